@@ -7,10 +7,10 @@ class CoreConfig(AppConfig):
     name = "channels_core"
 
     def ready(self) -> None:
-        from channels_core.control.activity import scrub_reasons
+        from channels_core.control.gate.activity import scrub_reasons
         from channels_core.log.redaction import SCRUBBERS
 
         SCRUBBERS.append(scrub_reasons)
         import_module("channels_core.messages.receipts")  # registers its job
-        for module in ("approvals", "budgets", "leases", "work"):
+        for module in ("gate.approvals", "spending.budgets", "sharing.leases", "sharing.work"):
             import_module(f"channels_core.control.{module}")

@@ -9,7 +9,9 @@ from django.core.asgi import get_asgi_application
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
 _django = get_asgi_application()
 
-from console.api import alerts_doors, doors, hot  # noqa: E402
+from console.api import doors  # noqa: E402
+from console.api.alerts import doors as alerts_doors  # noqa: E402
+from console.api.messages import hot  # noqa: E402
 from console.mcp import door as mcp_door  # noqa: E402
 from console.serving.background import start_background  # noqa: E402
 from console.serving.scopes import Receive, Scope, SendEvent, host_is_allowed  # noqa: E402

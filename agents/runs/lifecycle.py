@@ -9,7 +9,8 @@ from agents.runs import members
 from agents.runs.reading import find_run, names_in
 from alerts.actions import resolve
 from alerts.watching.raising import own_alerts, raise_own
-from channels_core.control import leases, presence
+from channels_core.control import presence
+from channels_core.control.sharing import leases
 from channels_core.errors import Conflict, Invalid
 from channels_core.jobs.rows import handler, schedule
 from channels_core.log.transaction import Log, open_log

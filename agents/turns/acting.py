@@ -12,9 +12,9 @@ from agents.runs import notes
 from agents.turns.functions import functions_of
 from agents.turns.table import Table
 from alerts.for_models import WhichAlerts, read_alerts
-from channels_core.control import leases
+from channels_core.control.looping.turns import start_afresh
+from channels_core.control.sharing import leases
 from channels_core.control.telling import one_line
-from channels_core.control.turns import start_afresh
 from channels_core.errors import Invalid, Rejected
 from channels_core.log.sql import fetch_entries
 from channels_core.messages import corrections

@@ -5,9 +5,10 @@ from agents.runs import lifecycle
 from agents.turns.answering import paused_and_asked
 from agents.turns.table import Table
 from channels_core import needs
-from channels_core.control import budgets, presence
-from channels_core.control.approvals import pending_approvals
-from channels_core.control.gate import ToolCall, check_gate
+from channels_core.control import presence
+from channels_core.control.gate.approvals import pending_approvals
+from channels_core.control.gate.asking import ToolCall, check_gate
+from channels_core.control.spending import budgets
 from channels_core.control.telling import because
 from channels_core.models import Loop, Member
 from channels_core.text import listing

@@ -11,7 +11,7 @@ from agents.turns.answering import Answering
 from agents.turns.table import Table, saving
 from channels_core import clock
 from channels_core.control import presence
-from channels_core.control.usage import Usage, report_usage
+from channels_core.control.spending.usage import Usage, report_usage
 from channels_core.log import sql
 from channels_core.log.redaction import REDACTION
 from channels_core.messages.receipts import acknowledge

@@ -6,7 +6,7 @@ agent stop, so it calls the agent paused only once the gate has denied it a tool
 
 from django.db.models import Q, QuerySet
 
-from channels_core.control import budgets
+from channels_core.control.spending import budgets
 from channels_core.errors import Invalid
 from channels_core.log.transaction import Log
 from channels_core.models import LogRow, Member, Team

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
 
 from channels_core import clock
-from channels_core.control.paths import check_pattern
+from channels_core.control.sharing.paths import check_pattern
 from channels_core.validation import AnyCase, Cleaned, Duration, Text, Typed
 
 

@@ -63,7 +63,7 @@ class Log:
         self.throttle: dict[str, float] = orjson.loads(self._opened_at[3])
         self.new_keys: dict[tuple[str, str], tuple[bytes, str]] = {}
         self.to_wake: set[str] = set()
-        self.turns_taken: set[tuple[str, str]] = set()  # senders and recipients; see control.turns
+        self.turns_taken: set[tuple[str, str]] = set()  # senders and recipients; see looping.turns
         self._salts = chain.salts()
         self._entries: dict[int, Entry] = {}
         self._deliveries: list[tuple[int, str, str, int, bool]] = []

@@ -3,8 +3,8 @@
 from typing import Any
 
 from channels_core import rules
-from channels_core.control.leases import list_leases
-from channels_core.control.work import list_work
+from channels_core.control.sharing.leases import list_leases
+from channels_core.control.sharing.work import list_work
 from channels_core.log import sql
 from channels_core.messages import envelope, inbox
 from channels_core.models import Member

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from channels_core.clock import SECOND, now
-from channels_core.control.gate import ToolCall, ask_gate
+from channels_core.control.gate.asking import ToolCall, ask_gate
 from channels_core.log.transaction import Log
 from channels_core.log.writer import writer
 from channels_core.messages import inbox, receipts

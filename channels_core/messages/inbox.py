@@ -6,7 +6,8 @@ from functools import cache
 from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
-from channels_core.control import presence, turns
+from channels_core.control import presence
+from channels_core.control.looping import turns
 from channels_core.log import sql
 from channels_core.log.entry import Entry
 from channels_core.log.transaction import QUIET, Log

@@ -7,7 +7,8 @@ from typing import Any
 import orjson
 
 from channels_core import rules
-from channels_core.control import loops, presence, turns
+from channels_core.control import presence
+from channels_core.control.looping import loops, turns
 from channels_core.errors import Invalid, KeyReused, Paused, Rejected, Throttled
 from channels_core.log import sql
 from channels_core.log.entry import Entry

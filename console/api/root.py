@@ -7,21 +7,17 @@ from ninja.errors import HttpError, ValidationError
 
 from channels_core.errors import Invalid, Rejected, Unavailable
 from channels_core.validation import explain
-from console.api import (
-    administration,
-    alerts,
-    alerts_setup,
-    audit,
-    control,
-    following,
-    members,
-    messaging,
-    oversight,
-    review,
-    runs,
-)
+from console.api import runs
+from console.api.alerts import routes as alerts
+from console.api.alerts import setup as alerts_setup
 from console.api.answers import rejection_answer
+from console.api.audit import review
+from console.api.audit import routes as audit
 from console.api.base import Bearer, JsonParser, respond, strict_query
+from console.api.control import routes as control
+from console.api.messages import following, oversight
+from console.api.messages import routes as messaging
+from console.api.teams import administration, members
 
 api = NinjaAPI(
     title="Fivewire",

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from channels_core.control.calls import Cause
+from channels_core.control.gate.calls import Cause
 from channels_core.control.presence import State
 from channels_core.vocabulary import Channel, Kind, MemberType, Role, Route, Violation
-from console.api.control_shapes import Lease, Work
+from console.api.control.shapes import Lease, Work
 
 
 class Accepted(BaseModel):

@@ -8,7 +8,8 @@ from django.db import OperationalError
 from pydantic import BaseModel
 
 from alerts.for_models import WhichAlerts, read_alerts
-from channels_core.control import leases, usage, work
+from channels_core.control.sharing import leases, work
+from channels_core.control.spending import usage
 from channels_core.errors import NotFound, Rejected
 from channels_core.log import sql
 from channels_core.log.writer import writer

@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 from pydantic import Field
 
-from channels_core.control.gate import ToolCall
+from channels_core.control.gate.asking import ToolCall
 from channels_core.errors import Invalid, Rejected, Unauthorized
 from channels_core.messages import exchange
 from channels_core.messages.schemas import MAX_BATCH, Acks, Batch, Send

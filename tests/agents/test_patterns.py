@@ -4,7 +4,8 @@ from django.db import connection
 from agents.runs import lifecycle, reading
 from agents.runs.starting import rerun
 from channels_core import needs
-from channels_core.control import leases, loops
+from channels_core.control.looping import loops
+from channels_core.control.sharing import leases
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.log.history import channel_page
 from channels_core.log.sql import fetch_entries

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from channels_core.control import activity, approvals
+from channels_core.control.gate import activity, approvals
 from channels_core.errors import Invalid
 from tests.support.models import calls, ends, in_order
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from console.api import alerts_shapes as shapes
+from console.api.alerts import shapes
 from tests.alerts.desk import failure, github_run, lint, ruff
 
 

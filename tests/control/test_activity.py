@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from channels_core.control import activity
-from channels_core.control.masking import masked
+from channels_core.control.gate import activity
+from channels_core.control.gate.masking import masked
 from channels_core.errors import Forbidden, Invalid
 from channels_core.log.history import head_seq
 from channels_core.models import Activity

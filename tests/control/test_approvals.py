@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from channels_core.control import approvals
+from channels_core.control.gate import approvals
 from channels_core.control.pauses import pause, resume
 from channels_core.errors import Conflict, Forbidden, Invalid, NotFound
 from channels_core.jobs.rows import run_due

@@ -1,7 +1,7 @@
 import pytest
 
-from channels_core.control import usage
 from channels_core.control.pauses import pause, resume
+from channels_core.control.spending import usage
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.jobs.rows import run_due
 from channels_core.teams.teamfile import read_team, write_team

@@ -1,7 +1,7 @@
 import pytest
 
-from channels_core.control import leases
 from channels_core.control.pauses import pause
+from channels_core.control.sharing import leases
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.jobs.rows import run_due
 from tests.control.asking import alerts, gate, holdings, lease, lease_id, records

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from channels_core.control import loops
-from channels_core.control.turns import says_nothing_new
+from channels_core.control.looping import loops
+from channels_core.control.looping.turns import says_nothing_new
 from channels_core.errors import Forbidden, NotFound
 from channels_core.log.history import member_messages
 from channels_core.messages import inbox

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from channels_core.control.holdings import Held, Holdings
-from channels_core.control.paths import Pattern, check_pattern, claimed, overlap, touched
+from channels_core.control.sharing.holdings import Held, Holdings
+from channels_core.control.sharing.paths import Pattern, check_pattern, claimed, overlap, touched
 
 names = st.text("ab*?", min_size=1, max_size=3).filter(lambda name: "**" not in name)
 globs = st.lists(st.sampled_from(["a", "b", "*", "a*", "*b", "**"]), min_size=1, max_size=3)

@@ -1,6 +1,6 @@
 import pytest
 
-from channels_core.control.gate import ToolCall, check_gate
+from channels_core.control.gate.asking import ToolCall, check_gate
 from channels_core.control.pauses import pause, resume
 from channels_core.control.presence import team_presence
 from channels_core.errors import Forbidden, Invalid

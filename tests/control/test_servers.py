@@ -6,7 +6,9 @@ from threading import Barrier
 
 import pytest
 
-from console.api import control, control_shapes, shapes
+from console.api import shapes
+from console.api.control import routes as control
+from console.api.control import shapes as control_shapes
 from tests.support.server import Server, Team
 from tests.support.services import eventually
 

@@ -13,7 +13,7 @@ from channels_core.models import Head
 from channels_core.teams.editing import edit_team
 from channels_core.vocabulary import Role
 from console.accounts.access import TeamRequest, refuse, team_view
-from console.api.audit import download
+from console.api.audit.routes import download
 from console.live.regions import Context, Viewer, region
 from console.pages.audit.reading import audit_page
 

@@ -6,7 +6,8 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from channels_core.control import activity, usage
+from channels_core.control.gate import activity
+from channels_core.control.spending import usage
 from channels_core.errors import NotFound
 from console.accounts.access import TeamRequest, team_view
 from console.live.regions import Context, Viewer, region

@@ -8,7 +8,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 from pydantic import Field
 
-from channels_core.control import approvals, loops
+from channels_core.control.gate import approvals
+from channels_core.control.looping import loops
 from channels_core.errors import NotFound
 from channels_core.log.sql import fetch_entries
 from channels_core.models import Approval

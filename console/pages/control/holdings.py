@@ -5,7 +5,8 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from channels_core.control import leases, usage, work
+from channels_core.control.sharing import leases, work
+from channels_core.control.spending import usage
 from channels_core.text import clean
 from console.accounts.access import TeamRequest, team_view
 from console.live.regions import Context, Viewer, region

@@ -9,9 +9,9 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from channels_core import clock
-from channels_core.control.holdings import live_leases
 from channels_core.control.presence import team_presence
-from channels_core.control.work import list_work
+from channels_core.control.sharing.holdings import live_leases
+from channels_core.control.sharing.work import list_work
 from channels_core.log.entry import entries
 from channels_core.log.history import head_seq
 from channels_core.messages.tracking import receipts_for

@@ -14,7 +14,7 @@ from alerts.intake import uploads
 from channels_core.log.transaction import Log, open_log
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.validation import Text
-from console.api import alerts_shapes as shapes
+from console.api.alerts import shapes
 from console.api.answers import Answer
 from console.api.base import Request, ok, respond, responses
 

@@ -8,10 +8,10 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from channels_core import clock, needs
-from channels_core.control import paths
-from channels_core.control.calls import Cause, Decision, ToolCall, texts_in
-from channels_core.control.masking import mask, masked
+from channels_core.control.gate.calls import Cause, Decision, ToolCall, texts_in
+from channels_core.control.gate.masking import mask, masked
 from channels_core.control.sections import ApprovalRule
+from channels_core.control.sharing import paths
 from channels_core.control.telling import because, one_line, tell
 from channels_core.errors import Conflict, NotFound
 from channels_core.jobs.rows import handler, schedule

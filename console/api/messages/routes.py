@@ -3,12 +3,13 @@
 from django.http import HttpResponse
 from ninja import Query, Router
 
-from channels_core.control.gate import ToolCall
+from channels_core.control.gate.asking import ToolCall
 from channels_core.messages.briefing import briefing
 from channels_core.messages.schemas import Acks, Batch, Read, Send
 from channels_core.teams.roster import current_roster
-from console.api import hot, shapes
+from console.api import shapes
 from console.api.base import Problem, Request, ok, respond, responses
+from console.api.messages import hot
 
 router = Router(tags=["Agents"])
 _VERDICTS = {200: shapes.Group, 201: shapes.Accepted, 403: shapes.Refused | Problem}

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from django.conf import settings
 
-from channels_core.control.calls import Cause, Decision, ToolCall
-from channels_core.control.paths import tidy
+from channels_core.control.gate.calls import Cause, Decision, ToolCall
+from channels_core.control.sharing.paths import tidy
 
 _END = r"(?![\w-]|\.\w)"
 _USER_HOME = r"(?:~[\w.-]{0,32}|\$home|%userprofile%)"

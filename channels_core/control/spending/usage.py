@@ -5,9 +5,9 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import Field, model_validator
 
 from channels_core import clock
-from channels_core.control import budgets
-from channels_core.control.budgets import TEAM, Used
 from channels_core.control.sections import Budget, Money, Period, Words, plain
+from channels_core.control.spending import budgets
+from channels_core.control.spending.budgets import TEAM, Used
 from channels_core.errors import Conflict, Forbidden
 from channels_core.log import sql
 from channels_core.log.transaction import Log

@@ -3,7 +3,7 @@
 from typing import Any
 
 from channels_core import needs
-from channels_core.control import turns
+from channels_core.control.looping import turns
 from channels_core.control.telling import tell
 from channels_core.errors import NotFound
 from channels_core.log import sql

@@ -5,8 +5,8 @@ from typing import Any
 
 import orjson
 
-from channels_core.control.calls import Decision, ToolCall
-from channels_core.control.masking import mask, masked
+from channels_core.control.gate.calls import Decision, ToolCall
+from channels_core.control.gate.masking import mask, masked
 from channels_core.control.telling import because
 from channels_core.errors import Forbidden
 from channels_core.log import sql

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from channels_core.control.calls import Cause
+from channels_core.control.gate.calls import Cause
 
 
 class Lease(BaseModel):

@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from channels_core.control import presence, usage
-from channels_core.control.gate import ToolCall
+from channels_core.control import presence
+from channels_core.control.gate.asking import ToolCall
+from channels_core.control.spending import usage
 from channels_core.log.writer import writer
 from channels_core.messages import exchange
 from channels_core.messages.schemas import Acks, Batch, Read, Send

@@ -11,9 +11,9 @@ from django.db.models import Min, QuerySet
 from pydantic import Field, model_validator
 
 from channels_core import clock
-from channels_core.control.conflicts import report_conflict
-from channels_core.control.holdings import NAME, PATH, Held, Holdings, claim_on, live_leases
 from channels_core.control.sections import PathPattern, Words
+from channels_core.control.sharing.conflicts import report_conflict
+from channels_core.control.sharing.holdings import NAME, PATH, Held, Holdings, claim_on, live_leases
 from channels_core.control.telling import because, one_line, tell
 from channels_core.errors import Conflict, Forbidden, Invalid, NotFound, Paused
 from channels_core.jobs.rows import handler, schedule

@@ -6,8 +6,8 @@ from django.db.models import Q
 from pydantic import Field
 
 from channels_core import clock, rules
-from channels_core.control import leases
 from channels_core.control.sections import Words
+from channels_core.control.sharing import leases
 from channels_core.control.telling import because, one_line, tell
 from channels_core.errors import Conflict, Forbidden, Invalid, NotFound, Paused
 from channels_core.jobs.rows import handler, schedule

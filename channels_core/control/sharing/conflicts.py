@@ -1,8 +1,8 @@
 """Running into another agent's lease, at the gate or when asking for one."""
 
-from channels_core.control import paths
-from channels_core.control.calls import Cause, Decision, ToolCall
-from channels_core.control.holdings import Claim, Held, Holdings, live_leases
+from channels_core.control.gate.calls import Cause, Decision, ToolCall
+from channels_core.control.sharing import paths
+from channels_core.control.sharing.holdings import Claim, Held, Holdings, live_leases
 from channels_core.control.telling import one_line, tell
 from channels_core.log.transaction import Log
 from channels_core.models import Lease

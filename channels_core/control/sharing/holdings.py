@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from channels_core.control import paths
+from channels_core.control.sharing import paths
 from channels_core.log import sql
 from channels_core.teams.spec import fold
 

@@ -7,15 +7,18 @@ from django.http import HttpResponse
 from ninja import Query, Router
 from pydantic import Field
 
-from channels_core.control import activity, approvals, leases, loops, usage, work
+from channels_core.control.gate import activity, approvals
+from channels_core.control.looping import loops
+from channels_core.control.sharing import leases, work
+from channels_core.control.spending import usage
 from channels_core.control.telling import Reason
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import current_roster
 from channels_core.validation import Strict, Text
-from console.api import control_shapes as shapes
-from console.api import hot
 from console.api.answers import Answer, verdict_answer
 from console.api.base import Problem, Request, ok, respond, responses
+from console.api.control import shapes
+from console.api.messages import hot
 from console.api.shapes import Accepted, Refused
 
 router = Router(tags=["Control"])

@@ -5,9 +5,12 @@ from collections.abc import Awaitable
 from functools import partial
 from typing import Any, NamedTuple
 
-from channels_core.control import activity, approvals, budgets, conflicts, presence, tripwire
-from channels_core.control.calls import Cause, Decision, ToolCall
+from channels_core.control import presence
+from channels_core.control.gate import activity, approvals, tripwire
+from channels_core.control.gate.calls import Cause, Decision, ToolCall
 from channels_core.control.pauses import confirm_pause
+from channels_core.control.sharing import conflicts
+from channels_core.control.spending import budgets
 from channels_core.control.telling import because
 from channels_core.log import sql
 from channels_core.log.transaction import Log

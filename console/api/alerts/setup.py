@@ -5,8 +5,8 @@ from ninja import Router
 
 from alerts.intake import webhooks
 from alerts.notifying import receivers
-from console.api import alerts_shapes as shapes
-from console.api.alerts import change, created, roster_of
+from console.api.alerts import shapes
+from console.api.alerts.routes import change, created, roster_of
 from console.api.base import Request, ok, responses
 from console.serving.address import base_url
 
