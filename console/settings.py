@@ -24,6 +24,7 @@ TIME_ZONE = "UTC"
 
 INSTALLED_APPS = [
     "console",
+    "trials",
     "audit",
     "screening",
     "agents",

@@ -1,0 +1,35 @@
+"""What a trial must show, and how a measurement stands against it."""
+
+from typing import NamedTuple, Self
+
+from pydantic import FiniteFloat, model_validator
+
+from channels_core.validation import Typed
+
+
+class Threshold(Typed):
+    at_least: FiniteFloat | None = None
+    at_most: FiniteFloat | None = None
+
+    @model_validator(mode="after")
+    def _can_be_met_and_missed(self) -> Self:
+        if self.at_least is None and self.at_most is None:
+            raise ValueError("give at_least or at_most")
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            raise ValueError("at_least is above at_most, so nothing could meet it")
+        return self
+
+    def admits(self, value: float) -> bool:
+        return (self.at_least is None or value >= self.at_least) and (
+            self.at_most is None or value <= self.at_most
+        )
+
+
+class Finding(NamedTuple):
+    criterion: str
+    threshold: Threshold
+    value: float | None  # None if there was nothing to measure, which never counts as met
+
+    @property
+    def met(self) -> bool:
+        return self.value is not None and self.threshold.admits(self.value)

@@ -1,0 +1,109 @@
+"""The one place where a trial is found met, not met or withheld."""
+
+from collections.abc import Callable, Mapping, Sequence
+from enum import StrEnum
+from itertools import takewhile
+from typing import NamedTuple
+
+from channels_core.log.retention import floor_of
+from channels_core.log.verify import verify_log
+from channels_core.models import Team
+from trials.verdicts.criteria import Finding, Threshold
+from trials.verdicts.registering import Registration
+
+
+class Outcome(StrEnum):
+    MET = "met"
+    NOT_MET = "not_met"
+    WITHHELD = "withheld"
+
+    @property
+    def exit_status(self) -> int:
+        """2 is left to usage errors."""
+        return {Outcome.MET: 0, Outcome.NOT_MET: 1, Outcome.WITHHELD: 3}[self]
+
+
+class Round(NamedTuple):
+    """A generation of a study, or a stretch of a pilot."""
+
+    name: str
+    texts: int
+    failed_turns: int = 0
+    unchecked: int = 0  # counted texts that screening has not judged, or that were erased
+    finished: bool = True
+
+    @property
+    def fault(self) -> str:
+        if self.failed_turns:
+            return f"{self.name} has failed turns ({self.failed_turns:,})."
+        if not self.finished:
+            return f"{self.name} has not finished."
+        if not self.texts:
+            return f"{self.name} is empty."
+        if self.unchecked:
+            return f"{self.name} has unchecked texts ({self.unchecked:,})."
+        return ""
+
+
+class Verdict(NamedTuple):
+    outcome: Outcome
+    reasons: list[str]  # why it is withheld
+    findings: list[Finding]  # if it is withheld, these decide nothing
+    judged: int  # how many rounds, from the first
+    rounds: int
+
+    @property
+    def partial(self) -> bool:
+        return self.judged < self.rounds
+
+
+Measure = Callable[[int], Mapping[str, float | None]]
+
+
+def decide(
+    criteria: Mapping[str, Threshold],
+    rounds: Sequence[Round],
+    measure: Measure,
+    *,
+    faults: Sequence[str],
+    partial: bool = False,
+) -> Verdict:
+    """`measure(n)` gives each criterion's value over the first n rounds.
+
+    `rounds` lists every round that was planned, started or not. `faults` are from `log_faults`.
+    With `partial`, only the rounds before the first faulty one are judged.
+    """
+    sound = len(list(takewhile(lambda each: not each.fault, rounds)))
+    judged = sound if partial and sound else len(rounds)
+    reasons = [*faults, *(each.fault for each in rounds[:judged] if each.fault)]
+    if not rounds:
+        reasons.append("There is nothing to judge.")
+    values = measure(judged)
+    findings = [Finding(name, threshold, values[name]) for name, threshold in criteria.items()]
+    # A missed criterion is an answer whatever the others would have shown. A blank one is not.
+    if not reasons and all(found.met or found.value is None for found in findings):
+        reasons = [
+            f"There was nothing to measure for {found.criterion}."
+            for found in findings
+            if found.value is None
+        ]
+    met = Outcome.MET if all(found.met for found in findings) else Outcome.NOT_MET
+    return Verdict(Outcome.WITHHELD if reasons else met, reasons, findings, judged, len(rounds))
+
+
+def all_of(verdicts: Sequence[Verdict]) -> Outcome:
+    """For repeats, which pass only together."""
+    outcomes = {verdict.outcome for verdict in verdicts}
+    if not outcomes or Outcome.WITHHELD in outcomes:
+        return Outcome.WITHHELD
+    return Outcome.NOT_MET if Outcome.NOT_MET in outcomes else Outcome.MET
+
+
+def log_faults(registration: Registration) -> list[str]:
+    """Why the log cannot bear out a verdict. It reads the whole chain."""
+    if fault := verify_log(Team.objects.get(pk=registration.team_id)).fault:
+        return [f"The chain is broken: {fault}."]
+    floor = floor_of(registration.team_id)
+    if floor and floor.seq > registration.seq:
+        return [f"Entries up to {floor.seq:,} have been pruned."]
+    return []
