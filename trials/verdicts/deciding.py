@@ -31,9 +31,12 @@ class Round(NamedTuple):
     failed_turns: int = 0
     unchecked: int = 0  # counted texts that screening has not judged, or that were erased
     finished: bool = True
+    spoiled: str = ""  # any other reason why it cannot be judged, as a sentence
 
     @property
     def fault(self) -> str:
+        if self.spoiled:
+            return self.spoiled
         if self.failed_turns:
             return f"{self.name} has failed turns ({self.failed_turns:,})."
         if not self.finished:
