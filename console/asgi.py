@@ -14,12 +14,14 @@ from console.api.alerts import doors as alerts_doors  # noqa: E402
 from console.api.messages import hot  # noqa: E402
 from console.mcp import door as mcp_door  # noqa: E402
 from console.serving.background import start_background  # noqa: E402
+from console.serving.proxies import apply_forwarding  # noqa: E402
 from console.serving.scopes import Receive, Scope, SendEvent, host_is_allowed  # noqa: E402
 from console.sockets.routes import sockets  # noqa: E402
 
 
 async def application(scope: Scope, receive: Receive, send: SendEvent) -> None:
     start_background()
+    apply_forwarding(scope)
     door: Any = _django
     if scope["type"] == "websocket":
         door = sockets

@@ -4,6 +4,7 @@ import os
 import secrets
 from dataclasses import dataclass
 from importlib.util import find_spec
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,12 +20,23 @@ VARIABLES = [
     "FIVEWIRE_PUBLIC_URL",
     "FIVEWIRE_ALLOWED_HOSTS",
     "FIVEWIRE_SECRET_KEY",
+    "FIVEWIRE_TRUSTED_PROXIES",
+    "FIVEWIRE_HSTS",
+    "FIVEWIRE_DATABASE_CONNECTIONS",
+    "FIVEWIRE_METRICS_TOKEN",
+    "FIVEWIRE_LOG_FORMAT",
+    "FIVEWIRE_LOG_LEVEL",
     "FIVEWIRE_WAKEUPS",
     "FIVEWIRE_SCREENING",
     "FIVEWIRE_ENCODER",
     "FIVEWIRE_SECOND_OPINION",
     "FIVEWIRE_SECOND_OPINION_MODEL",
     "FIVEWIRE_PRIVATE_RECEIVERS",
+    "FIVEWIRE_OIDC_ISSUER",
+    "FIVEWIRE_OIDC_CLIENT_ID",
+    "FIVEWIRE_OIDC_CLIENT_SECRET",
+    "FIVEWIRE_OIDC_NAME",
+    "FIVEWIRE_OIDC_REQUIRED",
     # The client's, which is often used from the same shell.
     "FIVEWIRE_URL",
     "FIVEWIRE_TOKEN",
@@ -74,16 +86,45 @@ def read_environment() -> Environment:
 
 
 def switch(variable: str, *, default: bool) -> bool:
-    value = os.environ.get(variable, "").lower()
-    if value not in ("", "on", "off"):
-        raise ImproperlyConfigured(f"{variable} must be 'on' or 'off', not {value!r}")
-    return value == "on" if value else default
+    return choice(variable, "on", "off", default="on" if default else "off") == "on"
+
+
+def choice(variable: str, *options: str, default: str) -> str:
+    value = os.environ.get(variable, "").lower() or default
+    if value not in options:
+        valid = " or ".join(map(repr, options))
+        raise ImproperlyConfigured(f"{variable} must be {valid}, not {value!r}")
+    return value
+
+
+def number(variable: str, *, least: int) -> int | None:
+    value = os.environ.get(variable, "")
+    if value and not (value.isdecimal() and int(value) >= least):
+        raise ImproperlyConfigured(f"{variable} must be a number from {least} up, not {value!r}")
+    return int(value) if value else None
+
+
+def networks(variable: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        found = [*map(ip_network, os.environ.get(variable, "").replace(",", " ").split())]
+    except ValueError as error:
+        raise ImproperlyConfigured(
+            f"{variable} lists addresses or networks, such as 10.0.0.0/24: {error}"
+        ) from None
+    if any(network.prefixlen == 0 for network in found):
+        raise ImproperlyConfigured(f"{variable} cannot be everyone: list the proxies' addresses")
+    return found
+
+
+def secret(variable: str) -> str:
+    value = os.environ.get(variable, "")
+    if value and len(value) < 32:
+        raise ImproperlyConfigured(f"{variable} must be at least 32 characters long")
+    return value
 
 
 def secret_key(home: Path) -> str:
-    if given := os.environ.get("FIVEWIRE_SECRET_KEY"):
-        if len(given) < 32:
-            raise ImproperlyConfigured("FIVEWIRE_SECRET_KEY must be at least 32 characters long")
+    if given := secret("FIVEWIRE_SECRET_KEY"):
         return given
     path = home / "secret-key"
     with FileLock(home / "setup.lock"):

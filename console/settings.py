@@ -1,6 +1,16 @@
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from console.environment import read_environment, secret_key, switch
+from console.accounts.provider_settings import read_provider
+from console.environment import (
+    choice,
+    networks,
+    number,
+    read_environment,
+    secret,
+    secret_key,
+    switch,
+)
 
 _environment = read_environment()
 _package = Path(__file__).parent
@@ -14,6 +24,12 @@ WAKEUPS = _environment.wakeups
 SCREENING = switch("FIVEWIRE_SCREENING", default=True)
 SECOND_OPINION = switch("FIVEWIRE_SECOND_OPINION", default=False)
 PRIVATE_RECEIVERS = switch("FIVEWIRE_PRIVATE_RECEIVERS", default=False)
+OIDC = read_provider()
+TRUSTED_PROXIES = networks("FIVEWIRE_TRUSTED_PROXIES")
+DATABASE_CONNECTIONS = number("FIVEWIRE_DATABASE_CONNECTIONS", least=16)
+METRICS_TOKEN = secret("FIVEWIRE_METRICS_TOKEN")
+LOG_FORMAT = choice("FIVEWIRE_LOG_FORMAT", "text", "json", default="text")
+LOG_LEVEL = choice("FIVEWIRE_LOG_LEVEL", "debug", "info", "warning", "error", default="warning")
 
 DEBUG = False
 SECRET_KEY = secret_key(HOME)
@@ -84,6 +100,14 @@ CONTENT_SECURITY_POLICY = {
 SESSION_COOKIE_NAME = "fivewire_session"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+if PUBLIC_URL.startswith("https:"):
+    SECURE_SSL_REDIRECT = True  # when a trusted proxy reports plain HTTP; see serving/proxies.py
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600 if switch("FIVEWIRE_HSTS", default=True) else 0
+    # HSTS for subdomains, and the browsers' preload list, bind hosts that are not ours and take
+    # months to undo. They are for the domain's owner to set, at the proxy.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 if REDIS_URL:
     CHANNEL_LAYERS = {
