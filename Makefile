@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: adapters clis run setup test lint bench requirements
+.PHONY: cluster drills soak adapters clis run setup test lint bench requirements
 
 run: setup
 	$(BIN)/python manage.py serve --demo $(if $(PORT),--port $(PORT))
@@ -31,6 +31,15 @@ clis: .venv/.tools
 
 bench: .venv/.tools
 	$(BIN)/python -m bench $(ARGS)
+
+cluster: setup
+	$(BIN)/python -m deploy.local $(if $(PORT),--port $(PORT)) $(ARGS)
+
+drills: .venv/.tools
+	$(BIN)/python -m drills $(ARGS)
+
+soak: .venv/.tools
+	$(BIN)/python -m drills.soak $(ARGS)
 
 # Pins what pyproject.toml lists, for every platform and supported Python.
 requirements:

@@ -1,10 +1,6 @@
 """PostgreSQL and Redis of the tests' own, on free loopback ports."""
 
 import os
-import pwd
-import shutil
-import socket
-import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
@@ -13,15 +9,22 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from deploy.local import programs
+from deploy.local.parts import free_port
+from deploy.local.parts import listening as listening
+
 
 def missing(what):
     """Skip for want of a program, except in CI, where that would hide a gap."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+def require(*names):
+    for name in names:
+        try:
+            programs.find(name)
+        except programs.NotInstalled:
+            missing(name)
 
 
 def eventually(check, timeout=15):
@@ -33,18 +36,13 @@ def eventually(check, timeout=15):
     return result
 
 
-def listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 class Postgres:
     def __init__(self, port):
         self.port = port
         self._count = 0
 
     def url(self, name):
-        return f"postgresql://postgres@127.0.0.1:{self.port}/{name}"
+        return programs.postgres_url(self.port, name)
 
     def new_database(self):
         self._count += 1
@@ -54,44 +52,34 @@ class Postgres:
 
 
 @contextmanager
-def run_postgres():
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    initdb = debian[-1] if debian else shutil.which("initdb")
-    if not initdb:
-        missing("PostgreSQL")
-    # PostgreSQL refuses to run as root.
-    user = pwd.getpwnam("nobody").pw_uid if os.geteuid() == 0 else None
-    port = free_port()
-    with tempfile.TemporaryDirectory(prefix="fivewire-pg-") as folder:
-        if user:
-            os.chown(folder, user, -1)
+def scratch_folder():
+    """Unlike pytest's, it lets `nobody` through, as whom root runs PostgreSQL and nginx."""
+    with tempfile.TemporaryDirectory(prefix="fivewire-") as name:
+        Path(name).chmod(0o711)
+        yield Path(name)
 
-        def run(program, *arguments):
-            command = [
-                Path(initdb).resolve().with_name(program),
-                "-D",
-                f"{folder}/data",
-                *arguments,
-            ]
-            subprocess.run(command, user=user, cwd=folder, check=True, capture_output=True)
 
-        run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-        options = f"-h 127.0.0.1 -p {port} -k {folder} -N 300"
-        run("pg_ctl", "start", "-w", "-l", f"{folder}/log", "-o", options)
+@contextmanager
+def _running(make_part, port, grace):
+    with scratch_folder() as folder:
+        part = make_part(folder, port, folder / "log")
+        part.start()
         try:
-            yield Postgres(port)
+            part.wait_until_ready()
+            yield
         finally:
-            run("pg_ctl", "stop", "-m", "immediate")
+            part.stop(grace)
+
+
+@contextmanager
+def run_postgres():
+    require("initdb")
+    with _running(programs.postgres_part, port := free_port(), grace=30):
+        yield Postgres(port)
 
 
 @contextmanager
 def run_redis(port=None):
-    program = shutil.which("redis-server") or missing("Redis")
-    port = port or free_port()
-    command = [program, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        try:
-            eventually(lambda: listening(port))
-            yield f"redis://127.0.0.1:{port}/0"
-        finally:
-            process.kill()
+    require("redis-server")
+    with _running(programs.redis_part, port := port or free_port(), grace=0):
+        yield programs.redis_url(port)

@@ -1,0 +1,1 @@
+"""The production arrangement, run from local programs on loopback."""
