@@ -1,0 +1,100 @@
+"""From entries of the log to a generation: what agents said, and what was put to them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from agents.models import Run
+from agents.turns.functions import functions_of
+from channels_core.log.entry import Entry
+from channels_core.log.history import withheld
+from channels_core.messages import envelope
+from channels_core.vocabulary import MemberType, Status
+from screening.reading import labels_for
+from screening.vocabulary import Label
+from trials.judge.society import Generation, Utterance
+from trials.verdicts.deciding import Round
+
+_PER_QUERY = 5000
+
+
+def read_generation(
+    team_id: int,
+    name: str,
+    entries: Iterable[Entry],
+    *,
+    lineages: Mapping[str, str] | None = None,
+    failed_turns: int = 0,
+    finished: bool = True,
+    injected: Iterable[str] = (),
+    inherited: Sequence[str] = (),
+    artefacts: Sequence[str] = (),
+) -> Generation:
+    """`entries` are in order: all that the generation's agents sent and received.
+
+    Only agents' delivered messages are utterances. What humans and systems sent, the envelopes
+    and the members' names join `injected`. `lineages` is by speaker, who is otherwise its own.
+    """
+    delivered = [entry for entry in entries if entry.status != Status.RECORD and entry.deliverable]
+    held = _held(team_id, delivered)
+    delivered = [entry for entry in delivered if entry.seq not in held]
+    given = [entry for entry in delivered if entry.sender_type != MemberType.AGENT]
+    said = _once_each(entry for entry in delivered if entry.sender_type == MemberType.AGENT)
+    readable = [entry for entry in said if not entry.redacted]
+    # An erased goal matters as much as an erased speech: its words can no longer be removed.
+    erased = sum(entry.redacted for entry in (*said, *_once_each(given)))
+    lineage = (lineages or {}).get
+    return Generation(
+        Round(name, len(said), failed_turns, erased + _unchecked(team_id, readable), finished),
+        [
+            Utterance(e.seq, e.sender, lineage(e.sender, e.sender), e.sender_channel, e.body)
+            for e in readable
+        ],
+        list(dict.fromkeys([*injected, *(e.body for e in given), *_framing(delivered)])),
+        inherited,
+        artefacts,
+    )
+
+
+def told_to(run: Run) -> list[str]:
+    """A run's instructions, personas and functions, for `injected`.
+
+    Its `context` is left out, because that is where a study puts what is inherited.
+    """
+    background = f"<context>\n{envelope.escape(run.options.get('context') or '')}\n</context>"
+    instructions = [seat.instructions.replace(background, "") for seat in run.seats.all()]
+    return [*instructions, *(repr(function) for function in functions_of(run))]
+
+
+def _held(team_id: int, messages: Sequence[Entry]) -> set[int]:
+    if not messages:
+        return set()
+    rows = withheld(team_id).filter(seq__range=(messages[0].seq, messages[-1].seq))
+    return set(rows.values_list("seq", flat=True))
+
+
+def _once_each(messages: Iterable[Entry]) -> list[Entry]:
+    """The log has a message once for each recipient. Saying it again to one of them is new."""
+    kept = []
+    latest: dict[str, tuple[str, set[str]]] = {}
+    for entry in messages:
+        body, hearers = latest.get(entry.sender, (None, set()))
+        if entry.body != body or entry.recipient in hearers:
+            kept.append(entry)
+            hearers = set()
+            latest[entry.sender] = (entry.body, hearers)
+        hearers.add(entry.recipient)
+    return kept
+
+
+def _unchecked(team_id: int, said: Sequence[Entry]) -> int:
+    return sum(
+        label is Label.UNCHECKED
+        for start in range(0, len(said), _PER_QUERY)
+        for label in labels_for(team_id, said[start : start + _PER_QUERY]).values()
+    )
+
+
+def _framing(messages: Sequence[Entry]) -> list[str]:
+    """The members' names, and one empty envelope of each sort."""
+    names = {name for entry in messages for name in (entry.sender, entry.recipient)}
+    sorts = {(entry.route, entry.kind, entry.violation): entry for entry in messages}
+    return [*sorted(names), *(envelope.render(e._replace(body="")) for e in sorts.values())]
