@@ -23,12 +23,17 @@ logger = logging.getLogger(__name__)
 
 # None can be a member's name.
 WATCHERS = ""  # listen under this to wake on every commit of a team
-STEERING = "!steering"  # sideways messages, and records about an earlier entry, such as receipts
+ROSTER = "!roster"  # never announced, so it wakes only with everyone: on an edit, a pause or a pin
 ALERTING = "!alerting"  # notifications, and what operators do about them
 EVERYONE = "*"  # announce this to wake all of a team's listeners
 
 POLL_SECONDS = 1.0
 _GROUP = "fivewire.wake"
+
+
+def steering(member: str) -> str:
+    """The topic of a member's sideways messages, and of records such as their receipts."""
+    return f"!steering {member}"
 
 
 async def woken(event: asyncio.Event, timeout: float) -> bool:

@@ -29,6 +29,13 @@ def fetch_entries(team_id: int, seqs: Collection[int]) -> dict[int, Entry]:
     return {row[0]: Entry._make(row) for row in run(sql, team_id, *seqs)}
 
 
+def fetch_range(team_id: int, after: int, through: int) -> list[Entry]:
+    if after == through:
+        return []
+    sql = f"SELECT {_ENTRY_COLUMNS} FROM log WHERE team_id = %s AND seq > %s AND seq <= %s"
+    return list(map(Entry._make, run(sql + " ORDER BY seq", team_id, after, through)))
+
+
 def insert(table: str, columns: Sequence[str], team_id: int, rows: Sequence[Sequence[Any]]) -> None:
     if not rows:
         return

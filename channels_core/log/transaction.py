@@ -22,7 +22,7 @@ from channels_core.log.read_only import refuse_unless_upkeep
 from channels_core.rules import Ruling
 from channels_core.teams.roster import Roster, roster_at
 from channels_core.vocabulary import Channel, MemberType, Status
-from channels_core.wake import ALERTING, EVERYONE, STEERING, hub
+from channels_core.wake import ALERTING, EVERYONE, hub, steering
 
 QUIET = "quiet"
 _RECORD = Ruling(Status.RECORD, None, "", "")
@@ -110,7 +110,7 @@ class Log:
         self._hash = chain.link(self._hash, header, digest)
         entry = self._entries[self.seq] = Entry._make((*header, digest, body, salt, self._hash))
         if Channel.SIDEWAYS in (ruling.sender_channel, ruling.recipient_channel):
-            self.to_wake.add(STEERING)
+            self.to_wake.update(map(steering, (sender, recipient)))
         if entry.deliverable:
             lane = QUIET if quiet else entry.recipient_channel
             from_human = sender_type is MemberType.HUMAN
@@ -131,7 +131,7 @@ class Log:
     ) -> Entry:
         """Log something that is not a message. It reaches no inbox and no channel."""
         if ref:
-            self.to_wake.add(STEERING)
+            self.to_wake.add(steering(subject))
         if what.startswith("alert."):
             self.to_wake.add(ALERTING)
         return self.write(_RECORD, what, author, subject, body, ref, data=data)

@@ -12,10 +12,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from django.template.loader import render_to_string
-from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from channels_core.errors import NotFound, Rejected
+from channels_core.errors import NotFound
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.text import quoted
 from channels_core.vocabulary import Role
@@ -84,6 +83,7 @@ class Region(NamedTuple):
     provide: Provider
     role: Role
     page_wide: bool
+    alike: bool
     topic: str
 
 
@@ -96,15 +96,17 @@ def region(
     *,
     role: Role = Role.VIEWER,
     page_wide: bool = False,
+    alike: bool = False,
     topic: str = WATCHERS,
 ) -> Callable[[Provider], Provider]:
     """Register a region. A `page_wide` one stands under the header of every page of a team.
 
+    One that is `alike` for all people of a role is rendered once for all of them.
     One with a `topic` from `wake` is urgent: only that and the tick wake it, and it goes first.
     """
 
     def register(provide: Provider) -> Provider:
-        REGIONS[name] = Region(template, provide, role, page_wide, topic)
+        REGIONS[name] = Region(template, provide, role, page_wide, alike, topic)
         return provide
 
     return register
@@ -116,22 +118,3 @@ def render_region(viewer: Viewer, name: str, argument: str) -> SafeString:
     found = REGIONS[name]
     viewer.roster.admit(viewer.actor, found.role)
     return render_to_string(found.template, {"viewer": viewer, **found.provide(viewer, argument)})
-
-
-class RegionFeed:
-    """One region of one open page."""
-
-    def __init__(self, index: int, name: str, argument: str) -> None:
-        self._index, self._name, self._argument = index, name, argument
-        self._sent: str | None = None
-
-    def poll(self, viewer: Viewer) -> dict[str, Any] | None:
-        viewer = viewer.refreshed()
-        try:
-            html = render_region(viewer, self._name, self._argument)
-        except Rejected as rejection:
-            html = format_html('<p class="notice warn">{}</p>', rejection.detail)
-        if html == self._sent:
-            return None
-        self._sent = html
-        return {"type": "region", "index": self._index, "html": html}

@@ -1,7 +1,7 @@
 """/ws/console/TEAM: the one socket that keeps an open page up to date."""
 
 import asyncio
-from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, NoReturn
 from urllib.parse import urlsplit
 
@@ -16,18 +16,15 @@ from channels_core.teams.roster import current_roster
 from channels_core.threads import in_thread
 from channels_core.validation import Strict, Text, parse, read_json
 from channels_core.vocabulary import Channel
-from channels_core.wake import WATCHERS, hub, woken
 from console.accounts.sessions import session_actor
 from console.live import pacing
 from console.live.outbox import Outbox
-from console.live.regions import REGIONS, RegionFeed, Viewer
+from console.live.region_feed import follow_region
+from console.live.regions import Viewer
 from console.pages.agent.feed import PaneFeed, Turn, Watch, feed_of
 from console.serving.scopes import Receive, Scope, SendEvent, header
 
-TICK_SECONDS = 1.0
 _MOST_REQUEST_CHARACTERS = 64 * 1024
-
-Poll = Callable[[Viewer], dict[str, Any] | None]
 
 
 class Hello(Strict):
@@ -71,7 +68,7 @@ class _Page:
         self._session = parse_cookie(header(scope, b"cookie")).get(settings.SESSION_COOKIE_NAME)
         self._team: str = scope["url_route"]["kwargs"]["team"]
         self._receive, self._outbox = receive, Outbox(send)
-        self._behind = 0  # feeds that have not yet sent how things stand
+        self._behind: set[int | str] = set()  # feeds that have not yet sent how things stand
 
     async def serve(self) -> None:
         viewer = await in_thread(self._identify)
@@ -79,15 +76,12 @@ class _Page:
         panes = {}
         if watch := hello.panes:
             panes = {name: PaneFeed(name, viewer.team_id, watch) for name in map(feed_of, Channel)}
-        self._behind = len(hello.regions) + len(panes)
+        self._behind = {*range(len(hello.regions)), *panes}
         async with asyncio.TaskGroup() as tasks:
             for index, (name, argument) in enumerate(hello.regions):
-                poll = RegionFeed(index, name, argument).poll
-                kind = f"region {name}" if name in REGIONS else "unknown"
-                topic = REGIONS[name].topic if name in REGIONS else WATCHERS
-                tasks.create_task(self._follow(viewer, kind, poll, asyncio.Event(), topic))
+                tasks.create_task(self._follow_region(viewer, index, name, argument))
             for name, feed in panes.items():
-                tasks.create_task(self._follow(viewer, name, feed.poll, feed.asked, feed.topic))
+                tasks.create_task(self._follow_panes(viewer, name, feed))
             tasks.create_task(self._guard(viewer))
             tasks.create_task(self._listen(panes))
 
@@ -121,48 +115,27 @@ class _Page:
         while True:
             if not self._outbox.is_busy:
                 await self._pulse()
-            await asyncio.sleep(TICK_SECONDS)
+            await asyncio.sleep(pacing.TICK_SECONDS)
             if (await in_thread(self._identify)).actor != viewer.actor:
                 raise Unauthorized("Someone else has signed in.")
 
     async def _pulse(self) -> None:
         await self._outbox.write({"type": "pulse", "now": clock.now(), "current": not self._behind})
 
-    async def _follow(
-        self, viewer: Viewer, kind: str, poll: Poll, asked: asyncio.Event, topic: str
-    ) -> None:
-        """News goes out at once; what follows it is gathered while the feed rests.
+    async def _follow_region(self, viewer: Viewer, index: int, name: str, argument: str) -> None:
+        async def show(html: str) -> None:
+            await self._update(index, {"type": "region", "index": index, "html": html})
 
-        An urgent feed sleeps through other traffic, so it is rested when its own news comes.
-        """
-        urgent = topic != WATCHERS
+        await follow_region(viewer, name, argument, show)
 
-        async def update() -> float:
-            news.clear()
-            asked.clear()
-            change, cost = await pacing.measured(lambda: poll(viewer), urgent)
-            if change:
-                await self._outbox.write(change)
-            return cost
+    async def _follow_panes(self, viewer: Viewer, name: str, feed: PaneFeed) -> None:
+        poll, show = partial(feed.poll, viewer), partial(self._update, name)
+        await pacing.keep_up(viewer.team_id, feed.topic, name, poll, show, feed.asked)
 
-        with hub.listen(viewer.team_id, topic) as news:
-            await update()
-            self._behind -= 1
+    async def _update(self, feed: int | str, change: dict[str, Any] | None) -> None:
+        if change:
+            await self._outbox.write(change)
+        if feed in self._behind:
+            self._behind.remove(feed)
             if not self._behind:
                 await self._pulse()
-            while True:
-                had_news = await _either(news, asked)
-                cost = await update()
-                if had_news:
-                    await woken(asked, pacing.rest_after(kind, cost, urgent))
-
-
-async def _either(news: asyncio.Event, asked: asyncio.Event) -> bool:
-    """Wait for news, a request or the tick, and say whether there is news."""
-    waits = [asyncio.create_task(event.wait()) for event in (news, asked)]
-    try:
-        await asyncio.wait(waits, timeout=TICK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for wait in waits:
-            wait.cancel()
-    return news.is_set()

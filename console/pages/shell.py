@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from django.db.models import QuerySet
 from django.urls import reverse
-from django.utils.encoding import escape_uri_path
 
 from alerts.models import Incident
 from audit.violations.filing import count_unreviewed
@@ -39,12 +38,10 @@ def firing_incidents(team_id: int) -> QuerySet[Incident]:
     return Incident.objects.filter(team_id=team_id, resolved_at=None)
 
 
-@region("sidebar", "shell/sidebar.html")
-def sidebar(viewer: Viewer, path: str) -> Context:
-    path = escape_uri_path(path)
+@region("sidebar", "shell/sidebar.html", alike=True)
+def sidebar(viewer: Viewer, _: str) -> Context:
     presence = team_presence(viewer.roster)
     return {
-        "path": path,
         "needs": open_needs(viewer.team_id)[: MOST_COUNTED + 1].count(),
         "alerts": firing_incidents(viewer.team_id)[: MOST_COUNTED + 1].count(),
         "violations": count_unreviewed(viewer.team_id, MOST_COUNTED + 1),
@@ -53,8 +50,7 @@ def sidebar(viewer: Viewer, path: str) -> Context:
                 "name": name,
                 "depth": min(depth, _DEEPEST_INDENT),
                 "state": presence[name].state,
-                "url": (url := agent_url(viewer.team, name)),
-                "current": path.startswith(url),
+                "url": agent_url(viewer.team, name),
             }
             for name, depth in walk(viewer.roster.graph)
             if name in presence
@@ -62,7 +58,7 @@ def sidebar(viewer: Viewer, path: str) -> Context:
     }
 
 
-@region("banners", "shell/banners.html", page_wide=True)
+@region("banners", "shell/banners.html", page_wide=True, alike=True)
 def banners(viewer: Viewer, _: str) -> Context:
     overdue = open_needs(viewer.team_id).filter(reason=OVERDUE)
     context: Context = {"overdue": overdue.last()}

@@ -16,6 +16,7 @@ from twisted.internet import reactor
 from channels_core.messages.schemas import MAX_REQUEST_BYTES
 from console.asgi import application
 from console.serving.background import start_background
+from console.serving.flow import PacedSocket, Valve
 
 MAX_UPLOAD_BYTES = 25 * 1024 * 1024  # the largest that any route takes
 
@@ -76,23 +77,15 @@ class _Factory(HTTPFactory):  # type: ignore[misc]
         return protocol
 
 
-class _Valve:
-    """A Twisted producer that only tells whether the client is keeping up."""
-
-    def __init__(self) -> None:
-        self.open = asyncio.Event()
-        self.open.set()
-        self.pauseProducing = self.open.clear
-        self.resumeProducing = self.stopProducing = self.open.set
-
-
 class _Server(Server):  # type: ignore[misc]
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
-        """Hold a streamed response to its reader's pace. Daphne would buffer all of it."""
+        """Hold a socket or a streamed response to its reader's pace."""
+        if message["type"] == "websocket.send":
+            await protocol.valve.open.wait()
         if not message.get("more_body") or getattr(protocol, "channel", None) is None:
             await super().handle_reply(protocol, message)
             return
-        channel, valve = protocol.channel, _Valve()
+        channel, valve = protocol.channel, Valve()
         channel.registerProducer(valve, True)
         try:
             await super().handle_reply(protocol, message)
@@ -115,6 +108,7 @@ def serve(listener: socket.socket, on_ready: Callable[[], object]) -> None:
 
     def started() -> None:
         server.http_factory = _Factory(server)
+        server.ws_factory.protocol = PacedSocket
         listener.setblocking(False)
         reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
         twisted_loop.call_soon(start_background)

@@ -7,7 +7,6 @@ import asyncio
 from collections.abc import Awaitable
 from typing import Any
 
-import orjson
 from pydantic import Field
 
 from channels_core.control.gate.asking import ToolCall
@@ -15,63 +14,41 @@ from channels_core.errors import Invalid, Rejected, Unauthorized
 from channels_core.messages import exchange
 from channels_core.messages.schemas import MAX_BATCH, Acks, Batch, Send
 from channels_core.messages.sending import as_error
-from channels_core.teams.roster import Actor, current_roster
 from channels_core.text import clean, quoted
-from channels_core.threads import in_thread
 from channels_core.validation import Strict, parse, read_json
-from console.serving.scopes import Receive, Scope, SendEvent, query_of, token_holder
+from console.serving.scopes import Scope, query_of
+from console.sockets.frames import Line, in_frames, token_socket, until_one_ends
 
-_FRAME_BYTES = 256 * 1024  # well under the 1 MiB at which many clients hang up
-_UNANSWERED = 2000
+# So up to 2,000 small frames, or two of the largest, wait for their answers.
+_MOST_UNANSWERED_BYTES, _LEAST_FRAME_BYTES = 8_000_000, 4000
 
 
 class Options(Strict):
     window: int = Field(50, ge=0, le=MAX_BATCH)
 
 
-async def agent_socket(scope: Scope, receive: Receive, send: SendEvent) -> None:
-    await receive()
-    try:
-        actor = await token_holder(scope)
-        roster = await in_thread(current_roster, actor.team_id)
-        roster.admit(actor)
-    except Unauthorized:
-        await send({"type": "websocket.close"})
-        return
-    await send({"type": "websocket.accept"})
-    connection = _Connection(actor, receive, send)
-    try:
-        options = parse(Options, query_of(scope))
-        await connection.write({"type": "hello", "team": roster.name, "name": actor.name})
-        await connection.run(options.window)
-    except Rejected as rejection:
-        await connection.write({"type": "error", **as_error(rejection)})
-        await send({"type": "websocket.close", "code": 4000 + rejection.code})
+@token_socket
+async def agent_socket(line: Line, scope: Scope) -> None:
+    options = parse(Options, query_of(scope))
+    await line.write({"type": "hello", "team": line.roster.name, "name": line.actor.name})
+    await _Connection(line).run(options.window)
 
 
 class _Connection:
-    def __init__(self, actor: Actor, receive: Receive, send: SendEvent) -> None:
-        self._actor, self._receive, self._send = actor, receive, send
-        self._pending: asyncio.Queue[tuple[Any, str, Awaitable[Any]]] = asyncio.Queue(_UNANSWERED)
+    def __init__(self, line: Line) -> None:
+        self._line, self._actor = line, line.actor
+        self._pending: asyncio.Queue[tuple[Any, str, int, Awaitable[Any]]] = asyncio.Queue()
+        self._unanswered = 0  # in bytes
+        self._answered = asyncio.Event()
 
     async def run(self, window: int) -> None:
-        loops = [self._read(), self._answer(), self._push(window)]
-        tasks = [asyncio.create_task(loop) for loop in loops]
-        try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            await asyncio.gather(*done)
-        finally:
-            for task in tasks:
-                task.cancel()
-
-    async def write(self, frame: dict[str, Any]) -> None:
-        await self._send({"type": "websocket.send", "text": orjson.dumps(frame).decode()})
+        await until_one_ends(self._read(), self._answer(), self._push(window))
 
     async def _read(self) -> None:
-        while (event := await self._receive())["type"] == "websocket.receive":
-            frame_id, kind = None, ""
+        while (event := await self._line.receive())["type"] == "websocket.receive":
+            frame_id, kind, raw = None, "", event.get("text") or event.get("bytes") or ""
             try:
-                frame = read_json(event.get("text") or event.get("bytes") or "")
+                frame = read_json(raw)
                 if not isinstance(frame, dict):
                     raise Invalid("A frame is a JSON object with a 'type'.")
                 frame_id, kind = _checked_id(frame.pop("id", None)), frame.pop("type", None)
@@ -79,7 +56,12 @@ class _Connection:
             except Rejected as rejection:
                 outcome = failed = asyncio.get_running_loop().create_future()
                 failed.set_exception(rejection)
-            await self._pending.put((frame_id, kind, outcome))
+            size = max(len(raw), _LEAST_FRAME_BYTES)
+            self._pending.put_nowait((frame_id, kind, size, outcome))
+            self._unanswered += size
+            while self._unanswered > _MOST_UNANSWERED_BYTES:
+                self._answered.clear()
+                await self._answered.wait()
 
     def _start(self, kind: object, frame: dict[str, Any]) -> Awaitable[Any]:
         match kind:
@@ -96,7 +78,7 @@ class _Connection:
     async def _answer(self) -> None:
         """Answer frames in the order in which they came."""
         while True:
-            frame_id, kind, outcome = await self._pending.get()
+            frame_id, kind, size, outcome = await self._pending.get()
             try:
                 # What was sent before a close is still carried out; only the gate stops waiting.
                 result = await (outcome if kind == "gate" else asyncio.shield(outcome))
@@ -109,25 +91,18 @@ class _Connection:
                     [result] = result
                 elif kind == "batch":
                     result = {"results": result}
-            await self.write({"type": "result", "id": frame_id, **result})
+            await self._line.write({"type": "result", "id": frame_id, **result})
+            self._unanswered -= size
+            self._answered.set()
 
     async def _push(self, window: int) -> None:
         told = None
         async for messages, situation in exchange.follow_inbox(self._actor, window):
             if situation != told:
-                await self.write({"type": "state", **situation})
+                await self._line.write({"type": "state", **situation})
                 told = situation
-            frame: list[orjson.Fragment] = []
-            size = 0
-            for message in messages:
-                encoded = orjson.dumps(message)
-                if frame and size + len(encoded) > _FRAME_BYTES:
-                    await self.write({"type": "messages", "messages": frame})
-                    frame, size = [], 0
-                frame.append(orjson.Fragment(encoded))
-                size += len(encoded)
-            if frame:
-                await self.write({"type": "messages", "messages": frame})
+            for frame, _ in in_frames(messages):
+                await self._line.write({"type": "messages", "messages": frame})
 
 
 def _checked_id(frame_id: object) -> str | int | None:

@@ -6,6 +6,7 @@ from django.urls import path, re_path
 from console.live.socket import console_socket
 from console.serving.scopes import Receive, Scope, SendEvent, host_is_allowed
 from console.sockets.agent import agent_socket
+from console.sockets.watch import watch_socket
 
 
 async def _refuse(scope: Scope, receive: Receive, send: SendEvent) -> None:
@@ -15,6 +16,7 @@ async def _refuse(scope: Scope, receive: Receive, send: SendEvent) -> None:
 
 _routes: Any = [
     path("ws/v1/agent", agent_socket),  # type: ignore[arg-type]
+    path("ws/v1/watch", watch_socket),  # type: ignore[arg-type]
     path("ws/console/<team>", console_socket),  # type: ignore[arg-type]
     re_path("", _refuse),  # type: ignore[arg-type]
 ]

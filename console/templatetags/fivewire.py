@@ -130,11 +130,9 @@ def my_teams(context: template.Context) -> list[str]:
 def nav_link(
     context: template.Context, page: str, symbol: str, label: str, count: int = 0, tone: str = ""
 ) -> dict[str, Any]:
-    url, path = reverse(page, args=[context["viewer"].team]), context["path"]
-    current = path == url if page == "overview" else path.startswith(url)
     return {
-        "url": url,
-        "current": current,
+        "url": reverse(page, args=[context["viewer"].team]),
+        "exact": page == "overview",
         "symbol": symbol,
         "label": label,
         "count": count,

@@ -1,4 +1,5 @@
 // What every page does: menus, dialogs, copy boxes, confirmations, local times and failed actions.
+import { markCurrentPage } from "./nav.js";
 import { showTimes } from "./times.js";
 import { causeOf, toast } from "./toasts.js";
 
@@ -61,4 +62,5 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
 document.addEventListener("htmx:afterSwap", () => showTimes(document));
 
 showTimes(document);
+markCurrentPage();
 document.querySelector(".tree [aria-current]")?.scrollIntoView({ block: "nearest" });

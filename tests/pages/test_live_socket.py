@@ -98,3 +98,27 @@ def test_a_page_that_stops_reading_is_sent_a_bounded_backlog_then_catches_up(tea
         while b"<p>late" not in received:
             received = received[-10:] + socket.recv(15)[1:]
             socket.send('{"type": "ack"}')
+
+
+def test_a_shared_region_outlasts_the_person_who_opened_it_and_keeps_roles_apart(server, sign_in):
+    members = MEMBERS | {"second": {"type": "human"}}
+    team = server.new_team(members=members)
+    hello = {"regions": [["banners", ""]]}
+
+    def banner(socket):
+        return next(u["html"] for u in updates(socket) if "team-paused" in u.get("html", ""))
+
+    with watching(team, sign_in(team, "operator"), hello) as first:
+        next(updates(first))
+        with (
+            watching(team, sign_in(team, "second"), hello) as second,
+            watching(team, sign_in(team, "viewer"), hello) as viewer,
+        ):
+            next(updates(second)), next(updates(viewer))
+            server.new_team(
+                team.name, members={k: v for k, v in members.items() if k != "operator"}
+            )
+            team.post("owner", "/team/pause").raise_for_status()
+            assert close_code(first) == 4401
+            assert "Resume all" in banner(second)
+            assert "Resume all" not in banner(viewer)

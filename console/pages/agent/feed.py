@@ -19,7 +19,7 @@ from channels_core.log.sql import fetch_entries
 from channels_core.models import LogRow
 from channels_core.validation import Seq, Strict, Text
 from channels_core.vocabulary import Channel, Status
-from channels_core.wake import STEERING, WATCHERS
+from channels_core.wake import WATCHERS, steering
 from console.live.regions import Viewer
 from console.pages.agent import panes
 from console.pages.agent.panes import PAGE, Filter, Pane
@@ -60,7 +60,7 @@ def feed_of(channel: Channel) -> str:
 class PaneFeed:
     def __init__(self, name: str, team_id: int, watch: Watch) -> None:
         self._name = name
-        self.topic = STEERING if name == feed_of(Channel.SIDEWAYS) else WATCHERS
+        self.topic = steering(watch.agent) if name == feed_of(Channel.SIDEWAYS) else WATCHERS
         self._team_id, self._agent, self._cursor = team_id, watch.agent, watch.cursor
         self._panes = {
             channel: Pane(team_id, watch.agent, channel, chosen)

@@ -38,7 +38,7 @@ def alerts_page(request: TeamRequest) -> HttpResponse:
     return render(request, "alerts/page.html")
 
 
-@region("alert-banner", "alerts/banner.html", page_wide=True, topic=ALERTING)
+@region("alert-banner", "alerts/banner.html", page_wide=True, alike=True, topic=ALERTING)
 def banner(viewer: Viewer, _: str) -> Context:
     """Without the ORM, which would take most of the time from an alert to its banner."""
     newest = sql.run(

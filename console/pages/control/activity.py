@@ -30,7 +30,7 @@ def activity_page(request: TeamRequest, name: str) -> HttpResponse:
     return render(request, "control/activity_page.html", context)
 
 
-@region("activity", "control/activity.html")
+@region("activity", "control/activity.html", alike=True)
 def latest(viewer: Viewer, name: str) -> Context:
     return _calls(viewer, name, _LATEST) | {
         "account": usage.agent_spend(viewer.roster, viewer.actor, name),

@@ -1,4 +1,5 @@
 // The page's one socket. It says what the page shows, applies what comes back, and reconnects.
+import { markCurrentPage } from "../nav.js";
 import { setServerTime, showTimes } from "../times.js";
 import { raiseAttention } from "./attention.js";
 import { parse, patchChildren } from "./patch.js";
@@ -40,6 +41,7 @@ function apply(update) {
     const region = regions[update.index];
     patchChildren(region, parse(update.html));
     htmx.process(region);
+    markCurrentPage();
     raiseAttention();
   }
   if (update.type === "pulse" && update.current) {

@@ -1,0 +1,76 @@
+"""What the sockets for programs share: a token at the door, JSON frames, and errors that close."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
+from typing import Any
+
+import orjson
+
+from channels_core.errors import Rejected, Unauthorized
+from channels_core.messages.sending import as_error
+from channels_core.teams.roster import Actor, Roster, current_roster
+from channels_core.threads import in_thread
+from console.serving.scopes import Receive, Scope, SendEvent, token_holder
+
+_FRAME_BYTES = 256 * 1024  # well under the 1 MiB at which many clients hang up
+
+
+class Line:
+    """An accepted socket, and whose it is."""
+
+    def __init__(self, actor: Actor, roster: Roster, receive: Receive, send: SendEvent) -> None:
+        self.actor, self.roster, self.receive, self._send = actor, roster, receive, send
+
+    async def write(self, frame: dict[str, Any]) -> None:
+        await self.write_text(orjson.dumps(frame).decode())
+
+    async def write_text(self, text: str) -> None:
+        await self._send({"type": "websocket.send", "text": text})
+
+
+def token_socket(
+    converse: Callable[[Line, Scope], Awaitable[None]],
+) -> Callable[[Scope, Receive, SendEvent], Awaitable[None]]:
+    async def socket(scope: Scope, receive: Receive, send: SendEvent) -> None:
+        await receive()
+        try:
+            actor = await token_holder(scope)
+            roster = await in_thread(current_roster, actor.team_id)
+            roster.admit(actor)
+        except Unauthorized:
+            await send({"type": "websocket.close"})
+            return
+        await send({"type": "websocket.accept"})
+        line = Line(actor, roster, receive, send)
+        try:
+            await converse(line, scope)
+        except Rejected as rejection:
+            await line.write({"type": "error", **as_error(rejection)})
+            await send({"type": "websocket.close", "code": 4000 + rejection.code})
+
+    return socket
+
+
+async def until_one_ends(*loops: Coroutine[Any, Any, None]) -> None:
+    tasks = [asyncio.create_task(loop) for loop in loops]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.gather(*done)
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+def in_frames(messages: Iterable[dict[str, Any]]) -> Iterator[tuple[list[orjson.Fragment], int]]:
+    """As many messages as fit in each frame, with the seq of its last."""
+    frame: list[orjson.Fragment] = []
+    size = last = 0
+    for message in messages:
+        encoded = orjson.dumps(message)
+        if frame and size + len(encoded) > _FRAME_BYTES:
+            yield frame, last
+            frame, size = [], 0
+        frame.append(orjson.Fragment(encoded))
+        size, last = size + len(encoded), message["seq"]
+    if frame:
+        yield frame, last

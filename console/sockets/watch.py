@@ -1,0 +1,70 @@
+"""/ws/v1/watch: a team's messages as they are committed, for a human's programs."""
+
+from typing import NamedTuple
+
+import orjson
+from pydantic import Field
+
+from channels_core.errors import Invalid
+from channels_core.log import tail
+from channels_core.log.entry import Entry
+from channels_core.threads import in_thread
+from channels_core.validation import Strict, Text, parse
+from channels_core.vocabulary import Channel, Role, Status
+from console.serving.scopes import Scope, query_of
+from console.sockets.frames import Line, in_frames, token_socket, until_one_ends
+
+
+class Options(Strict):
+    after: int | None = Field(None, ge=0, lt=2**62)
+    member: Text | None = None
+    channel: Channel | None = None
+    refused: bool = False
+
+
+class View(NamedTuple):
+    member: str | None
+    channel: Channel | None
+    refused: bool
+
+    def shows(self, entry: Entry) -> bool:
+        if entry.status == Status.RECORD or (entry.status == Status.REFUSED and not self.refused):
+            return False
+        if self.member is None:
+            return True
+        is_theirs = self.member in (entry.sender, entry.recipient)
+        return is_theirs and self.channel in (None, entry.channel_for(self.member))
+
+
+@token_socket
+async def watch_socket(line: Line, scope: Scope) -> None:
+    line.roster.admit(line.actor, Role.VIEWER)
+    options = parse(Options, query_of(scope))
+    if options.member is not None:
+        line.roster.member(options.member)
+    elif options.channel:
+        raise Invalid("channel: a channel belongs to a member, so name one.")
+    view = View(options.member, options.channel, options.refused)
+    first = await in_thread(tail.read_stretch, line.actor.team_id, options.after)
+
+    async def forward(stretch: tail.Stretch) -> None:
+        stretch.roster.admit(line.actor, Role.VIEWER)
+        if view not in stretch.encoded:
+            stretch.encoded[view] = _frames(stretch, view)
+        for frame in stretch.encoded[view]:
+            await line.write_text(frame)
+
+    await line.write({"type": "hello", "team": line.roster.name, "cursor": first.after})
+    await until_one_ends(tail.follow(line.actor.team_id, first, forward), _listen(line))
+
+
+def _frames(stretch: tail.Stretch, view: View) -> list[str]:
+    return [
+        orjson.dumps({"type": "messages", "cursor": last, "messages": messages}).decode()
+        for messages, last in in_frames(e.as_data() for e in stretch.entries if view.shows(e))
+    ]
+
+
+async def _listen(line: Line) -> None:
+    if (await line.receive())["type"] == "websocket.receive":
+        raise Invalid("This socket takes no frames.")
