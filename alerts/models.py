@@ -16,7 +16,7 @@ class Incident(PerTeam):
     title = models.TextField()
     severity = models.TextField()
     owner = models.TextField()
-    seq = models.BigIntegerField()  # the record of its first notification
+    seq = models.BigIntegerField()  # the record of its opening: but for a storm, a notification
     opened_at = models.BigIntegerField()
     repeat = models.BigIntegerField(null=True)
     escalate_at = models.BigIntegerField(null=True)

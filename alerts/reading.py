@@ -145,7 +145,7 @@ async def wait_for_notifications(actor: Actor, query: NotificationQuery) -> list
     with hub.listen(actor.team_id) as news:
         while not (found := await in_thread(look)):
             looked_at = now()
-            if looked_at >= deadline or not await woken(news, deadline - looked_at):
+            if not hub.may_wait(deadline) or not await woken(news, deadline - looked_at):
                 break
             await asyncio.sleep(looked_at + _LOOK_AT_MOST_EVERY - now())
             news.clear()

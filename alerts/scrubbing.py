@@ -6,13 +6,14 @@ from django.db.models import Min, Q, QuerySet
 
 from alerts.formats.report import MAX_TITLE
 from alerts.models import Alert, Group, Incident, Notification
+from alerts.notifying.incidents import STORM_LEAD_IN
 from channels_core.log.chain import REDACTED
 from channels_core.log.redaction import SCRUBBERS, erase
 from channels_core.log.transaction import Log
 from channels_core.models import LogRow
 from channels_core.vocabulary import HARNESS, Channel, Status
 
-_LEAD_IN = re.compile(r"^(- |Resolved: |Still firing: |Escalated: )")
+_LEAD_IN = re.compile(f"^(- |Resolved: |Still firing: |Escalated: |{STORM_LEAD_IN})")
 _RECORDS = ("alert.notified", "alert.acknowledged", "alert.resolved")
 _ABOUT_ALERTS = Q(status=Status.RECORD, kind__in=_RECORDS) | Q(recipient_channel=Channel.ALERT)
 

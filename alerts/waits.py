@@ -8,12 +8,14 @@ from channels_core.log.transaction import Log
 
 UPLOAD = "upload"  # the rest of a large report
 STORM = "storm"  # the end of a minute in which too many were told
+BURST = "burst"  # in a storm, its owner's reading of the alerts before it
 QUIET_HOURS = "quiet hours"
 INHIBITED = "inhibited"
 SILENCE = "silence "  # and its id
 DIGEST = "digest "  # and its interval and count
 
 STORM_WINDOW = clock.MINUTE
+BURST_WINDOW = clock.SECOND
 # One sender may use this many allowances for one type, over all its sources and branches.
 ALLOWANCES = 4
 JOB = "alerts.release"

@@ -23,7 +23,6 @@ from channels_core import clock
 from channels_core.log import sql
 from channels_core.log.transaction import Log
 
-CHANGED = "alert.changed"  # the record that wakes live pages when nothing else was logged
 _GROUPS_AT_ONCE = 200
 _REMEMBER_GREEN = 30 * 24 * clock.HOUR
 _COLUMNS = ("group_id", "stream", "run", "last_at", "key", "times", *Item._fields[7:])
@@ -94,7 +93,7 @@ class _Step:
             body = f"{progress.cleared:,} resolved by {self.report.source}"
             log.record("alert.resolved", self.origin.sender, body=body)
         elif progress.new and log.seq == seq:
-            log.record(CHANGED, self.origin.sender, data={"new": progress.new})
+            log.record(incidents.CHANGED, self.origin.sender, data={"new": progress.new})
 
     def store(self, items: list[Item]) -> None:
         rows = sql.run(

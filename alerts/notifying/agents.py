@@ -1,11 +1,14 @@
 """Telling the owning agent, without flooding its inbox.
 
-Each kind of alert has an allowance of messages a minute. What comes beyond it waits, and is told
-as one summary when the minute ends.
+Each kind of alert has an allowance of messages a minute. What comes beyond it is gathered into one
+summary, which is sent as soon as the agent has taken the alerts before it, or when the minute ends.
+Queued alerts always wait for the minute.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
+
+from django.db.models import Min
 
 from alerts import store, waits
 from alerts.formats.report import digest
@@ -23,6 +26,7 @@ from channels_core.vocabulary import HARNESS, Channel
 _A_MINUTE = 10
 _A_MINUTE_FOR_ONE_COMMIT = 3
 _MOST_RESOLVED = 2000
+_MOST_IN_A_BURST = 5000
 
 
 def tell_agents(log: Log, groups: Sequence[Group], hider: Hider, *, waited: bool = False) -> None:
@@ -39,11 +43,29 @@ def tell_agents(log: Log, groups: Sequence[Group], hider: Hider, *, waited: bool
         else:
             messages[group.owner, group.sender, agent == "queue"].append(group)
     for (_, _, quiet), together in messages.items():
-        if not waited and _over_allowance(log, together, quiet):
+        if waited or not _over_allowance(log, together, quiet):
+            send_summary(log, together, quiet=quiet)
+        elif quiet:
             store.change(together, agent_wait=waits.STORM)
             waits.end_by(log, waits.STORM, log.now + waits.STORM_WINDOW)
         else:
-            send_summary(log, together, quiet=quiet)
+            store.change(together, agent_wait=waits.BURST)
+            waits.end_by(log, waits.BURST, log.now + waits.BURST_WINDOW)
+
+
+def tell_of_bursts(log: Log, hider: Hider) -> None:
+    """An agent that has yet to take its earlier alerts would hear no sooner from one more."""
+    waits.clear(log, waits.BURST)
+    held = Group.objects.filter(team_id=log.team_id, agent_wait=waits.BURST)
+    unread = Delivery.objects.filter(
+        team_id=log.team_id, state=Delivery.OPEN, lane=Channel.ALERT, delivered_at=None
+    )
+    for owner, since in list(held.values_list("owner").annotate(Min("at"))):
+        if since <= log.now - waits.STORM_WINDOW or not unread.filter(recipient=owner).exists():
+            groups = list(held.filter(owner=owner).order_by("pk")[:_MOST_IN_A_BURST])
+            tell_agents(log, groups, hider, waited=True)
+    if held.exists():
+        waits.end_by(log, waits.BURST, log.now + waits.BURST_WINDOW)
 
 
 def _over_allowance(log: Log, groups: list[Group], quiet: bool) -> bool:

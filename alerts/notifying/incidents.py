@@ -9,27 +9,72 @@ from alerts.models import Group, Incident
 from alerts.notifying import wording
 from alerts.notifying.notifications import notify
 from alerts.routing.hiding import Hider
-from alerts.routing.matcher import load_verdict
+from alerts.routing.matcher import RANK, load_verdict
 from alerts.routing.policy import policy_of
 from alerts.routing.quiet import is_quiet
 from channels_core import clock, needs
 from channels_core.jobs.rows import cancel, handler, schedule
 from channels_core.log import sql
 from channels_core.log.transaction import Log, open_log
+from channels_core.vocabulary import HARNESS
+from channels_core.wake import ALERTING
 
 NEED = "alert"  # the reason under "Needs you"; the need's seq is `Incident.seq`
+CHANGED = "alert.changed"  # the record that wakes live pages when nothing else was logged
+STORM_LEAD_IN = "Storm, newest: "
 _REMIND = "alerts.remind"
 _MOST_GROUPS = 5000
 
 
 def open_incident(log: Log, cause: str, groups: Sequence[Group], reason: str) -> None:
+    incident = _create(log, cause, groups, _title(groups))
+    notification = notify(log, groups, reason, incident)
+    store.change(groups, operator_wait="", incident_id=incident.pk, notification_id=notification.pk)
+
+
+def show_in_storm(log: Log, cause: str, groups: Sequence[Group]) -> None:
+    """Put them before the operator now, in an incident whose notification comes later."""
+    title, severity = STORM_LEAD_IN + _title(groups), wording.worst(groups)
+    found = sql.run(
+        "SELECT id, severity FROM alert_incident "
+        "WHERE team_id = %s AND cause = %s AND resolved_at IS NULL AND acknowledged_at IS NULL",
+        *(log.team_id, cause),
+    )
+    if found:
+        incident_id, before = found[0]
+        sql.run(
+            "UPDATE alert_incident SET title = %s, severity = %s WHERE id = %s",
+            *(title, max(before, severity, key=RANK.__getitem__), incident_id),
+        )
+        log.to_wake.add(ALERTING)
+    else:
+        incident_id = _create(log, cause, groups, title).pk
+        log.record(CHANGED, HARNESS, groups[0].owner, data={"incident": incident_id})
+    store.change(groups, operator_wait=waits.STORM, incident_id=incident_id)
+    waits.end_by(log, waits.STORM, log.now + waits.STORM_WINDOW)
+
+
+def notify_of_storm(log: Log, groups: Sequence[Group]) -> None:
+    newest = Incident.objects.get(pk=max(group.incident_id or 0 for group in groups))
+    store.change(groups, operator_wait="", notification_id=notify(log, groups, "new", newest).pk)
+    # Or the first failure of a later storm would join an incident that is old news.
+    Incident.objects.filter(pk__in={group.incident_id for group in groups}).update(cause="")
+
+
+def _title(groups: Sequence[Group]) -> str:
     first, count = groups[0], wording.count(groups)
+    return first.title if count == first.total == 1 else wording.kinds(groups, count)
+
+
+def _create(log: Log, cause: str, groups: Sequence[Group], title: str) -> Incident:
+    """The caller writes the next entry, by which the incident is known under "Needs you"."""
+    first = groups[0]
     verdict = load_verdict(first.verdict)
     incident = store.add(
         Incident(
             team_id=log.team_id,
             cause=cause,
-            title=first.title if count == first.total == 1 else wording.kinds(groups, count),
+            title=title,
             severity=wording.worst(groups),
             owner=first.owner,
             seq=log.seq + 1,
@@ -38,11 +83,10 @@ def open_incident(log: Log, cause: str, groups: Sequence[Group], reason: str) ->
             escalate_at=verdict.escalate_after and log.now + verdict.escalate_after,
         )
     )
-    notification = notify(log, groups, reason, incident)
-    store.change(groups, operator_wait="", incident_id=incident.pk, notification_id=notification.pk)
     if any(group.needs_listing for group in groups):
         needs.open_need(log, NEED, incident.seq, first.owner or first.sender)
     _set_reminder(log, incident)
+    return incident
 
 
 def join(log: Log, cause: str, groups: Sequence[Group], within: int) -> bool:

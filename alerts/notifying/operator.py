@@ -24,12 +24,15 @@ def tell_operator(log: Log, groups: Sequence[Group], hider: Hider, *, waited: bo
     """Groups that have `waited` are told together, and no storm delays them again."""
     at_once: dict[tuple[object, ...], list[Group]] = defaultdict(list)
     digests: dict[str, list[Group]] = defaultdict(list)
+    stormed: dict[tuple[object, ...], list[Group]] = defaultdict(list)
     for group in groups:
         verdict = load_verdict(group.verdict)
         if verdict.operator == "never":
             store.change([group], operator_wait="")
         elif hidden := hider.hides_group(group) or _in_quiet_hours(log, group, verdict):
             _hold(log, [group], hidden)
+        elif group.incident_id:
+            stormed[_kind(group)].append(group)
         elif verdict.operator == "digest":
             digests[f"{waits.DIGEST}{verdict.every} {verdict.or_count or 0}"].append(group)
         else:
@@ -41,9 +44,11 @@ def tell_operator(log: Log, groups: Sequence[Group], hider: Hider, *, waited: bo
         if cause and incidents.join(log, cause, together, within):
             continue
         if not waited and _is_one_too_many(log, together[0]):
-            _hold(log, together, Hidden(waits.STORM, log.now + waits.STORM_WINDOW))
+            incidents.show_in_storm(log, digest(waits.STORM, key[:2], together[0].owner), together)
         else:
             incidents.open_incident(log, cause, together, "new")
+    for together in stormed.values():
+        incidents.notify_of_storm(log, together)
     for wait, together in digests.items():
         _add_to_digest(log, wait, together)
 

@@ -22,6 +22,7 @@ from channels_core.log.transaction import Log, open_log
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.teams.spec import Name
 from channels_core.text import quoted
+from channels_core.threads import release_connection
 from channels_core.validation import AnyCase, Strict, Text
 from channels_core.vocabulary import HARNESS, Role
 
@@ -114,6 +115,7 @@ def send_next(receiver_id: int) -> int | None:
     if len(queue) <= _SENT_SINGLY and receiver.failures < _FAILING_AFTER:
         queue = queue[:1]
     team = current_roster(receiver.team_id).name
+    release_connection()
     error = transport.send(receiver.url, *_compose(team, [row.notification for row in queue]))
     with open_log(receiver.team_id) as log:
         if not error:

@@ -1,7 +1,7 @@
 """The job that ends a wait, and tells whatever still fires."""
 
 from alerts import store, waits
-from alerts.notifying.agents import tell_agents, tell_resolutions
+from alerts.notifying.agents import tell_agents, tell_of_bursts, tell_resolutions
 from alerts.notifying.operator import MOST_GROUPS, send_digest, tell_operator
 from alerts.routing.hiding import Hider
 from alerts.routing.policy import policy_of
@@ -18,6 +18,8 @@ def release(team_id: int, wait: str) -> None:
     with open_log(team_id) as log:
         if wait.startswith(waits.DIGEST):
             send_digest(log, wait)
+        elif wait == waits.BURST:
+            tell_of_bursts(log, Hider(policy_of(log.roster), log.now))
         else:
             _release(log, wait)
 

@@ -4,13 +4,14 @@ import json
 
 import pytest
 
-from alerts import reading
+from alerts import actions, reading
 from alerts.intake import storing
 from alerts.intake.parcel import Origin
 from alerts.intake.uploads import pack_body
 from channels_core.log.transaction import open_log
 from channels_core.messages import inbox
 from channels_core.messages.schemas import Read
+from channels_core.models import LogRow
 from tests.alerts.desk import failure, github_run, lint, ruff
 from tests.alerts.formats.bodies import check_run
 
@@ -48,6 +49,57 @@ def test_a_storm_with_no_known_cause_is_told_once_a_minute(desk):
     assert desk.told()[5:] == [("immediate", 95)]
     assert len(desk.bodies("lead")) == 11
     assert desk.bodies("lead")[-1].startswith("90 alerts")
+
+
+def test_every_failure_of_a_storm_shows_at_once_also_after_an_acknowledgement(desk):
+    def newest():
+        return desk.read(reading.list_incidents, reading.StatusPage())[0]
+
+    for n in range(8):
+        desk.post(failure(f"shard {n} failed"))
+        assert newest()["title"].endswith(f"shard {n} failed")
+    assert (newest()["firing"], desk.needs()) == (3, ["alert"] * 6)
+    desk.do("operator", actions.acknowledge_incident, newest()["id"])
+    desk.post(failure("shard 8 failed"))
+    assert (newest()["title"], newest()["acknowledged_at"]) == (
+        "Storm, newest: shard 8 failed",
+        None,
+    )
+    desk.wait(minutes=1)
+    assert desk.told() == [("immediate", 1)] * 5 + [("immediate", 4)]
+    assert desk.needs() == ["alert"] * 6
+
+
+def test_a_storm_that_flaps_sends_no_more_notifications(desk):
+    for n in range(30):
+        desk.post(failure(f"shard {n} failed"))
+        desk.post(failure(f"shard {n} failed", status="resolved"))
+    desk.wait(minutes=1)
+    assert (desk.told(), desk.needs()) == ([("immediate", 1)] * 5, [])
+
+
+def test_an_agent_that_reads_hears_of_a_storm_within_a_second(desk):
+    for n in range(30):
+        desk.post(failure(f"shard {n} failed"))
+    desk.wait(seconds=5)
+    assert len(desk.inbox("lead", limit=100)) == 10
+    desk.wait(seconds=1)
+    assert desk.bodies("lead")[-1].startswith("20 alerts")
+    desk.ack("lead", *(message["seq"] for message in desk.inbox("lead", limit=100)))
+    desk.post(failure("the deployment failed"))
+    desk.wait(seconds=1)
+    assert desk.bodies("lead")[-1].startswith("the deployment failed")
+
+
+def test_redacting_an_alert_erases_it_from_its_storm(desk):
+    for n in range(6):
+        desk.post(failure(f"token {n} leaked"))
+    newest = desk.alerts()[0]
+    desk.do("operator", actions.acknowledge_alert, newest["id"])
+    desk.do("owner", actions.redact_alert, newest["id"])
+    desk.wait(minutes=1)
+    incidents = desk.read(reading.list_incidents, reading.StatusPage())
+    assert "token 5" not in f"{incidents} {desk.notifications()} {list(LogRow.objects.values())}"
 
 
 def test_a_storm_of_one_kind_delays_no_other(desk):

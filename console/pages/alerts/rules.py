@@ -71,7 +71,7 @@ _QUIET = Sheet(
 _STORM = Sheet(
     "storm",
     "Storms",
-    "Past this, alerts of one kind are told together a minute later.",
+    "Past this, alerts of one kind still show at once, and share one notification a minute later.",
     [Column("storm_after", "Notifications a minute", "5 (default)", "number")],
 )
 
