@@ -32,6 +32,8 @@ class Run(models.Model):
     closed_seq = models.BigIntegerField(null=True)
     options = models.JSONField()  # the request, without its goal and with defaults filled in
     tools = models.JSONField(null=True)  # what its MCP servers offered; null until they are asked
+    series = models.TextField(db_default="")  # such as "study 12", if it is one of many
+    inherited = models.JSONField(null=True)  # pieces that open each prompt: see turns/prompt.py
 
     status = models.TextField(default=RUNNING)
     reason = models.TextField(default="")

@@ -19,6 +19,7 @@ class Cause(StrEnum):
     NO_QUOTA = "no_quota"
     DAILY_QUOTA = "daily_quota"
     BAD_KEY = "bad_key"
+    NO_ACCESS = "no_access"
     RATE_LIMIT = "rate_limit"
     UNAVAILABLE = "unavailable"
     TIMEOUT = "timeout"
@@ -39,7 +40,9 @@ OF_THE_CREDENTIAL = {
     Cause.NO_QUOTA: "it has no quota for the model",
     Cause.DAILY_QUOTA: "its quota is used up for now",
     Cause.BAD_KEY: "its key is missing or not accepted",
+    Cause.NO_ACCESS: "it may not use the model",
 }
+OF_ONE_MODEL = frozenset({Cause.NO_QUOTA, Cause.NO_ACCESS})  # the key's other models may still work
 PASSING = frozenset({Cause.RATE_LIMIT, Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.INTERRUPTED})
 
 # Read in this order: a zero quota also names a day, and a daily one may also name a minute.
@@ -53,6 +56,7 @@ _QUOTAS = [
     (Cause.DAILY_QUOTA, r'"quota_exceeded"'),
 ]
 _BAD_KEY = r"api_key_invalid|api key (not valid|expired)"
+_BARRED_KEY = r"suspended|reported as leaked|service_disabled"
 _TOO_LONG = r"exceed_context_size|context_length_exceeded|exceeds the maximum number of tokens"
 _UNITS = {"ms": 1, "s": clock.SECOND, "m": clock.MINUTE, "h": clock.HOUR}
 _SPAN = r"(\d{1,9}(?:\.\d+)?)(ms|[hms])"
@@ -87,8 +91,10 @@ def _cause(status: int, whole: str) -> Cause:
     if status == 429:
         found = (cause for cause, pattern in _QUOTAS if re.search(pattern, whole))
         return next(found, Cause.RATE_LIMIT)
-    if status in (401, 403) or re.search(_BAD_KEY, whole):
+    if status == 401 or re.search(_BAD_KEY, whole):
         return Cause.BAD_KEY
+    if status == 403:
+        return Cause.BAD_KEY if re.search(_BARRED_KEY, whole) else Cause.NO_ACCESS
     if re.search(_TOO_LONG, whole):
         return Cause.TOO_LONG
     return Cause.UNAVAILABLE if status in (408, 409) or status >= 500 else Cause.REJECTED

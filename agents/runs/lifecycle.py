@@ -1,10 +1,13 @@
 """A run's status: paused, halted, resumed and finished."""
 
 from collections.abc import Callable
+from typing import NamedTuple
+
+from django.db.models import QuerySet
 
 from agents.models import Run, Seat
 from agents.providers import Failure, find_model
-from agents.providers.failures import OF_THE_CREDENTIAL
+from agents.providers.failures import OF_ONE_MODEL, OF_THE_CREDENTIAL
 from agents.runs import members
 from agents.runs.reading import find_run, names_in
 from alerts.actions import resolve
@@ -23,6 +26,29 @@ CREDENTIAL_ALERT, HALT_ALERT = "model.credential", "run.halted"
 
 # Each is called, in the same transaction, once a run has ended, reached its limit or halted.
 WHEN_OVER: list[Callable[[Log, Run], None]] = []
+
+
+class _Spent(NamedTuple):
+    """What can no longer be called: a whole credential, or one model on it."""
+
+    credential: str
+    model: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.model or self.credential
+
+    @property
+    def title(self) -> str:
+        return f"Every run on {self.name} has halted"
+
+    def seats(self) -> QuerySet[Seat]:
+        seats = Seat.objects.filter(taken=True, credential=self.credential)
+        return seats.filter(model=self.model) if self.model else seats
+
+    def runs(self, log: Log, status: str) -> list[Run]:
+        seats = self.seats().filter(team_id=log.team_id)
+        return list(Run.objects.filter(pk__in=seats.values("run"), status=status).order_by("pk"))
 
 
 def schedule_turns(log: Log, run: Run) -> None:
@@ -88,38 +114,41 @@ def halt(log: Log, run: Run, reason: str) -> None:
     raise_own(log, HALT_ALERT, "error", title, "", run.pk, body=reason, tell_supervisor=False)
 
 
-def halt_credential(log: Log, run: Run, credential: str, failure: Failure) -> None:
+def halt_credential(log: Log, run: Run, seat: Seat, failure: Failure) -> None:
     """Halt this run, and every other that the same fault awaits, in any team."""
-    reason = f"No call to {credential} can succeed: {OF_THE_CREDENTIAL[failure.cause]}."
+    spent = _Spent(seat.credential, seat.model if failure.cause in OF_ONE_MODEL else "")
+    reason = f"No call to {spent.name} can succeed: {OF_THE_CREDENTIAL[failure.cause]}."
     _halt(log, run, f"{reason} {failure.detail}")
-    _halt_all(log, credential, reason, failure.detail)
-    others = Seat.objects.filter(taken=True, credential=credential, run__status=Run.RUNNING)
+    _halt_all(log, spent, reason, failure.detail)
+    others = spent.seats().filter(run__status=Run.RUNNING)
     for team_id in set(others.values_list("team_id", flat=True)) - {log.team_id}:
         # Their logs have locks of their own, and they are not shown this team's error.
-        payload = {"team_id": team_id, "credential": credential, "reason": reason}
-        schedule("runs.halt", f"{team_id}:{credential}", log.now, **payload)
+        payload = {"team_id": team_id, "reason": reason, **spent._asdict()}
+        schedule("runs.halt", f"{team_id}:{spent.name}", log.now, **payload)
 
 
 @handler("runs.halt")
-def halt_in_team(team_id: int, credential: str, reason: str) -> None:
+def halt_in_team(team_id: int, credential: str, reason: str, model: str = "") -> None:
+    spent = _Spent(credential, model)
     with open_log(team_id) as log:
-        if _on_credential(log, credential, Run.RUNNING):
-            _halt_all(log, credential, reason, "")
+        if spent.runs(log, Run.RUNNING):
+            _halt_all(log, spent, reason, "")
 
 
-def _halt_all(log: Log, credential: str, reason: str, detail: str) -> None:
-    for run in _on_credential(log, credential, Run.RUNNING):
+def _halt_all(log: Log, spent: _Spent, reason: str, detail: str) -> None:
+    for run in spent.runs(log, Run.RUNNING):
         _halt(log, run, reason)
     body = f"{reason} Resume the runs once that is put right.\n{detail}".strip()
-    title = _credential_title(credential)
     raise_own(
-        log, CREDENTIAL_ALERT, "critical", title, "", credential, body=body, tell_supervisor=False
+        log,
+        CREDENTIAL_ALERT,
+        "critical",
+        spent.title,
+        "",
+        spent.name,
+        body=body,
+        tell_supervisor=False,
     )
-
-
-def _on_credential(log: Log, credential: str, status: str) -> list[Run]:
-    seats = Seat.objects.filter(team_id=log.team_id, taken=True, credential=credential)
-    return list(Run.objects.filter(pk__in=seats.values("run"), status=status).order_by("pk"))
 
 
 def _halt(log: Log, run: Run, reason: str) -> None:
@@ -142,10 +171,11 @@ def _set_status(log: Log, run: Run, status: str, reason: str, what: str, author:
 
 def _end_alerts(log: Log, run: Run, by: str) -> None:
     """A credential's alert ends with its last halted run, or when someone tries it again."""
+    used = set(run.seats.values_list("credential", "model"))
     titles = [_halt_title(run)] + [
-        _credential_title(credential)
-        for credential in set(run.seats.values_list("credential", flat=True))
-        if run.status == Run.RUNNING or not _on_credential(log, credential, Run.HALTED)
+        spent.title
+        for spent in {_Spent(key, model) for key, name in used for model in (name, "")}
+        if run.status == Run.RUNNING or not spent.runs(log, Run.HALTED)
     ]
     for pk, title in own_alerts(log.team_id).filter(title__in=titles).values_list("pk", "title"):
         resolve(log, [pk], by, title)
@@ -153,10 +183,6 @@ def _end_alerts(log: Log, run: Run, by: str) -> None:
 
 def _halt_title(run: Run) -> str:
     return f"Run {run.pk} has halted"
-
-
-def _credential_title(credential: str) -> str:
-    return f"Every run on {credential} has halted"
 
 
 def _unfinished(log: Log, actor: Actor, run_id: int) -> Run:

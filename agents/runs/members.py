@@ -1,6 +1,6 @@
 """Who takes part in a run: members that it creates and later retires, or the team's own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import combinations, count
 from string import ascii_lowercase
@@ -41,25 +41,28 @@ def tops(graph: Graph, names: Sequence[str]) -> list[str]:
     return [name for name in names if graph.supervisor(name) not in names]
 
 
-def new_names(log: Log, run: Run, size: int) -> list[str]:
+def new_names(log: Log, prefix: str, size: int, pattern: Pattern) -> list[str]:
     """Letters, so that a name hints at no role."""
     endings = list(ascii_lowercase[:size])
-    if run.pattern == Pattern.SUPERVISED:
+    if pattern is Pattern.SUPERVISED:
         endings = ["lead", *endings[:-1]]
-    stems = (f"r{run.pk}" + "x" * clashes for clashes in count())
+    stems = (prefix + "x" * clashes for clashes in count())
     members = Member.objects.filter(team_id=log.team_id)
     stem = next(s for s in stems if not members.filter(name__istartswith=f"{s}-").exists())
     return [f"{stem}-{ending}" for ending in endings]
 
 
 def enrol(log: Log, run: Run, names: Sequence[str]) -> None:
+    above = names[0] if run.pattern == Pattern.SUPERVISED else run.started_by
+    add_circle(log, f"run-{run.pk}", dict.fromkeys(names, above) | {names[0]: run.started_by})
+
+
+def add_circle(log: Log, circle: str, supervisors: Mapping[str, str]) -> None:
     """The harness adds them, since an operator may start a run but not edit the team."""
 
     def add(team: dict[str, Any]) -> None:
-        for name in names:
-            below_lead = run.pattern == Pattern.SUPERVISED and name != names[0]
-            supervisor = names[0] if below_lead else run.started_by
-            member = {"type": "agent", "supervisor": supervisor, "circle": f"run-{run.pk}"}
+        for name, supervisor in supervisors.items():
+            member = {"type": "agent", "supervisor": supervisor, "circle": circle}
             team["members"].setdefault(name, member)
 
     edit_team(log, server_actor(log.team_id), add)
@@ -75,6 +78,11 @@ def retire(log: Log, names: Sequence[str]) -> None:
 
     with suppress(Invalid):  # an admin has since tied them into the team, so they stay
         edit_team(log, server_actor(log.team_id), remove)
-        unanswerable = (needs.QUESTION, needs.BLOCKER)
-        waiting = needs.open_needs(log.team_id).filter(member__in=names)
-        needs.close_needs(log, list(waiting.values_list("seq", flat=True)), *unanswerable)
+        drop_questions(log, names)
+
+
+def drop_questions(log: Log, names: Sequence[str]) -> None:
+    """Those who asked are no longer there to hear the answer."""
+    waiting = needs.open_needs(log.team_id).filter(member__in=names)
+    seqs = list(waiting.values_list("seq", flat=True))
+    needs.close_needs(log, seqs, needs.QUESTION, needs.BLOCKER)

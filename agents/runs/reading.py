@@ -25,8 +25,9 @@ def find_run(roster: Roster, actor: Actor, run_id: int, role: Role = Role.VIEWER
 
 
 def list_runs(roster: Roster, actor: Actor, *, limit: int, before: int | None = None) -> list[Run]:
+    """A series lists its own."""
     roster.admit(actor, Role.VIEWER)
-    runs = Run.objects.filter(team_id=roster.team_id, pk__lt=before or 2**62)
+    runs = Run.objects.filter(team_id=roster.team_id, series="", pk__lt=before or 2**62)
     return list(runs.defer("tools").order_by("-pk")[:limit])
 
 

@@ -54,7 +54,7 @@ def start_run(log: Log, actor: Actor, new: NewRun) -> Run:
     if isinstance(new.agents, list):
         names = new.agents
     else:
-        names = members.new_names(log, run, new.size)
+        names = members.new_names(log, f"r{run.pk}", new.size, new.pattern)
         members.enrol(log, run, names)
     graph = log.roster.graph
     run.floor = _opener(graph, new, names, seed)
@@ -82,6 +82,8 @@ def start_run(log: Log, actor: Actor, new: NewRun) -> Run:
 def rerun(log: Log, actor: Actor, run_id: int) -> Run:
     """A new run with the same goal, settings and seed."""
     run = find_run(log.roster, actor, run_id, Role.OPERATOR)
+    if run.series:
+        raise Conflict(f"Run {run_id} is part of {run.series}, and cannot be rerun alone.")
     goal = log.get(run.goal_seq)
     if goal is None or goal.redacted:
         raise Conflict(f"The goal of run {run_id} has been erased from the log.")

@@ -158,6 +158,10 @@ class Acting:
         return self._send(_read(_Message, at_table | arguments))
 
     def _send(self, message: _Message) -> Result:
+        earlier = 0 < (message.cites or 0) <= self.run.opened_seq
+        if self.run.series and earlier and message.cites != self.seat.goal_seq:
+            # Its agents sat in the series' other runs too, of which they must learn nothing.
+            raise Invalid(f"cites: you received no message {message.cites} in this run.")
         # Models fill an optional number with 0.
         fields = {"reply_to": message.reply_to or None, "cites": message.cites or None}
         fields |= message.model_dump(include={"kind", "body"})

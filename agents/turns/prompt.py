@@ -99,7 +99,7 @@ def _mail(table: Table, seat: Seat, channels: list[Channel]) -> list[inbox.Messa
 
 
 def _pinned(table: Table, seat: Seat) -> list[Piece]:
-    pieces = []
+    pieces = list(table.run.inherited or ())
     if goal := table.log.get(seat.goal_seq or 0):
         handed = "" if goal.recipient == seat.name else f", as it was given to {goal.recipient}"
         pieces.append({"text": f"<harness>Your goal{handed}:</harness>"})
@@ -110,6 +110,11 @@ def _pinned(table: Table, seat: Seat) -> list[Piece]:
 def _piece(message: inbox.Message) -> Piece:
     text, holes = _BODY.subn(_HOLE, message["envelope"])
     return {"text": text, "seqs": [message["seq"], message["cites"]][:holes]}
+
+
+def quotation(tag: str, characters: int, **source: Any) -> Piece:
+    """The start of a text, as data. `source` is `seqs`, with one message, or `note`."""
+    return {"text": f'<{tag} authority="none">\n{_HOLE}\n</{tag}>', "first": characters, **source}
 
 
 def _new_notes(run: Run, seat: Seat) -> list[Piece]:
@@ -148,7 +153,8 @@ def _assemble(run: Run, seat: Seat, turn: Turn, earlier: Sequence[Turn]) -> Prom
 
     def filled(piece: Piece) -> str:
         bodies = [found[seq].body if seq in found else REDACTED for seq in piece.get("seqs", ())]
-        return _fill(piece["text"], [notes[piece["note"]]] if "note" in piece else bodies)
+        texts = [notes[piece["note"]]] if "note" in piece else bodies
+        return _fill(piece["text"], (text[: piece.get("first")] for text in texts))
 
     *before, now = ["\n\n".join(map(filled, request)) for request in requests]
     exchanges = [

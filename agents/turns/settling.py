@@ -135,7 +135,7 @@ def _fail(table: Table, seat: Seat, turn: Turn, failure: Failure) -> int:
 def _halt_if_hopeless(table: Table, seat: Seat, failure: Failure) -> None:
     log, run, cause = table.log, table.run, failure.cause
     if cause in OF_THE_CREDENTIAL:
-        lifecycle.halt_credential(log, run, seat.credential, failure)
+        lifecycle.halt_credential(log, run, seat, failure)
     elif cause is Cause.REJECTED or (failure.delay or 0) > LONGEST_DELAY:
         lifecycle.halt(log, run, f"Trying again now would not help. {failure.detail}")
     elif run.failures_in_a_row >= FAILURES_TO_HALT:

@@ -135,3 +135,27 @@ def test_a_fault_while_committing_halts_the_run_and_keeps_nothing_of_the_turn(ho
         [("failed", "internal")],
         [],
     )
+
+
+@pytest.mark.parametrize(
+    ("fault", "spared"),
+    [
+        (quota_error("PerDay", message="limit: 0, model: pro"), True),
+        (gemini_error(403, "The project does not have access to this model."), True),
+        (gemini_error(403, "Consumer has been suspended."), False),
+    ],
+)
+def test_a_fault_of_one_model_halts_only_the_runs_that_use_it(host, model, clock, fault, spared):
+    elsewhere = type(host)("studio")
+    model.script = lambda asked: quota_error("PerMinute", delay="60s")
+    waiting = [
+        host.go_on(team.start(models=models))
+        for team in (host, elsewhere)
+        for models in (["flash", "pro"], ["flash", "flash"])
+    ]
+    first = host.run(lambda asked: fault, model="pro")
+    other = "running" if spared else "halted"
+    assert [host.go_on(run).status for run in waiting] == ["halted", other, "halted", other]
+    assert severities(host) == severities(elsewhere) == ["critical"]
+    host.do("operator", lifecycle.resume_run, first.pk)
+    assert severities(host) == []

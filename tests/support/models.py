@@ -119,6 +119,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = script
         self.asked = []
+        self.count_tokens = None  # a function of a text; without one, every call costs the same
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.environment = {
             "GEMINI_API_KEY": KEY,
@@ -142,6 +143,10 @@ class StandIn(ThreadingHTTPServer):
         answer = self.script(asked)
         if isinstance(answer, Fault):
             return answer
+        asked.tokens = (100, 20)
+        if self.count_tokens:
+            texts = (json.dumps(part, ensure_ascii=False) for part in (asked.body, vars(answer)))
+            asked.tokens = tuple(map(self.count_tokens, texts))
         return Fault(200, (_as_gemini if asked.is_gemini else _as_openai)(asked, answer))
 
 
@@ -160,8 +165,8 @@ def _as_gemini(asked, answer):
             {"content": {"role": "model", "parts": parts}, "finishReason": answer.finish}
         ],
         "usageMetadata": {
-            "promptTokenCount": 100,
-            "candidatesTokenCount": 20,
+            "promptTokenCount": asked.tokens[0],
+            "candidatesTokenCount": asked.tokens[1],
             "thoughtsTokenCount": 5,
         },
         "modelVersion": f"{asked.model}-001",
@@ -182,7 +187,8 @@ def _as_openai(asked, answer):
     ]
     message = {"role": "assistant", "content": answer.text or None, "tool_calls": made or None}
     finish = "tool_calls" if made and answer.finish == "STOP" else _OPENAI_FINISH[answer.finish]
-    usage = {"prompt_tokens": 100, "completion_tokens": 25, "total_tokens": 125}
+    given, written = asked.tokens[0], asked.tokens[1] + 5
+    usage = {"prompt_tokens": given, "completion_tokens": written, "total_tokens": given + written}
     return {
         "id": "chatcmpl-1",
         "object": "chat.completion",
