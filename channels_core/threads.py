@@ -24,6 +24,12 @@ async def in_pool(pool: Executor, work: Callable[[], Result]) -> Result:
     return await asyncio.get_running_loop().run_in_executor(pool, reconnecting, work)
 
 
+def release_connection() -> None:
+    """Give this thread's connection back to the pool, if there is one, before a long wait."""
+    if connection.settings_dict["OPTIONS"].get("pool"):
+        connection.close()
+
+
 def reconnecting(work: Callable[[], Result]) -> Result:
     try:
         return work()

@@ -51,6 +51,7 @@ class Hub:
         self._unpublished: dict[int, set[str]] = {}
         self._publish_now = asyncio.Event()
         self._origin = secrets.token_hex(8)
+        self.closing = False
 
     @contextmanager
     def listen(self, team_id: int, name: str = WATCHERS) -> Iterator[asyncio.Event]:
@@ -71,6 +72,20 @@ class Hub:
             self._loop.call_soon_threadsafe(self._spread, team_id, names)
         elif settings.REDIS_URL:
             async_to_sync(self._publish)({team_id: set(names)})
+
+    def may_wait(self, deadline: float) -> bool:
+        """Whether a long poll goes on. The deadline is by the event loop's clock."""
+        return not self.closing and asyncio.get_running_loop().time() < deadline
+
+    def close(self) -> None:
+        """End every long poll now, as if its time were up."""
+        self.closing = True
+        for team_id in self._listeners:
+            self._wake(team_id, [EVERYONE])
+
+    def members_waiting(self) -> int:
+        topics = (topic for team in self._listeners.values() for topic in team.items())
+        return sum(len(events) for name, events in topics if name and name[0] != "!")
 
     async def run(self) -> None:
         self._loop = asyncio.get_running_loop()

@@ -13,6 +13,7 @@ from console.api import doors  # noqa: E402
 from console.api.alerts import doors as alerts_doors  # noqa: E402
 from console.api.messages import hot  # noqa: E402
 from console.mcp import door as mcp_door  # noqa: E402
+from console.serving import probes  # noqa: E402
 from console.serving.background import start_background  # noqa: E402
 from console.serving.proxies import apply_forwarding  # noqa: E402
 from console.serving.scopes import Receive, Scope, SendEvent, host_is_allowed  # noqa: E402
@@ -25,6 +26,8 @@ async def application(scope: Scope, receive: Receive, send: SendEvent) -> None:
     door: Any = _django
     if scope["type"] == "websocket":
         door = sockets
+    elif scope["path"] in probes.PATHS:
+        door = probes.handle
     elif host_is_allowed(scope):
         if plain := hot.find(scope) or alerts_doors.find(scope):
             door = partial(doors.answer_at, plain)

@@ -4,12 +4,20 @@ A task only names a job row. The row holds the due time and the lease, so a lost
 does no harm.
 """
 
+import logging
 import os
+import threading
+import time
+from typing import Any
 
-from celery import Celery
+from celery import Celery, signals
 from django.conf import settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
+
+logger = logging.getLogger(__name__)
+
+_CONNECTIONS = 12  # for all of its threads, which hold one only while they query
 
 app = Celery("fivewire", broker=settings.REDIS_URL)
 app.conf.update(
@@ -27,3 +35,44 @@ def run_job_task(job_id: int) -> bool:
     from channels_core.jobs.rows import run_job  # Celery sets Django up after importing this module
 
     return run_job(job_id)
+
+
+@signals.setup_logging.connect  # type: ignore[untyped-decorator]
+def _log_like_the_server(loglevel: int, logfile: str | None, **details: Any) -> None:
+    """Without a receiver, Celery would put in handlers of its own, which print every value."""
+    from console.serving import logs
+
+    level = logging.getLevelName(loglevel) if loglevel < logging.WARNING else settings.LOG_LEVEL
+    logs.configure({"format": settings.LOG_FORMAT, "level": level, "file": logfile})
+    logs.log_what_python_would_print()
+
+
+@signals.worker_init.connect  # type: ignore[untyped-decorator]
+def _prepare(sender: Any, **details: Any) -> None:
+    from django.db import OperationalError
+
+    from console.serving import logs
+    from console.serving.database import migrate_if_needed, pool_connections
+
+    sender.quiet |= logs.is_for_machines()  # the banner
+    try:
+        migrate_if_needed()
+    except OperationalError as error:  # a server will migrate it once it is back
+        logger.warning("The database cannot be used yet: %r", error)
+    pool_connections(_CONNECTIONS)
+
+
+@signals.worker_shutting_down.connect  # type: ignore[untyped-decorator]
+def _stop_in_time(**details: Any) -> None:
+    """Celery would wait for every job, and a hosted turn may take minutes."""
+    from channels_core.jobs import leasing
+    from console.serving import deadline
+
+    def hand_back() -> None:
+        if leasing.hand_back(time.monotonic() + deadline.GRACE_SECONDS):
+            os._exit(0)  # their threads must not work on, now that others may take those jobs
+        time.sleep(2)  # for Celery's own farewell, which hangs while Redis is down
+        os._exit(0)
+
+    deadline.exit_in_time()
+    threading.Thread(target=hand_back, name="stopping", daemon=True).start()

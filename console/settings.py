@@ -120,14 +120,5 @@ if REDIS_URL:
         }
     }
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {
-        "django": {"handlers": [], "level": "WARNING"},
-        "django.request": {"level": "ERROR"},  # a 404 or 422 is the caller's to read
-    },
-}
+LOGGING_CONFIG = "console.serving.logs.configure"
+LOGGING = {"format": LOG_FORMAT, "level": LOG_LEVEL}

@@ -19,6 +19,8 @@ RENEW_EVERY_SECONDS = 2.5
 _lock = threading.Lock()  # held through a renewal, so that no claim ends in the middle of one
 _kept: set["Claim"] = set()
 _keeper: threading.Thread | None = None
+_held: set["Claim"] = set()
+_stopping = threading.Event()
 
 
 class Claim:
@@ -29,6 +31,39 @@ class Claim:
 
     def row(self) -> QuerySet[Job]:
         return Job.objects.filter(pk=self.job_id, leased_until=self.until)
+
+
+@contextmanager
+def holding(claim: Claim) -> Iterator[bool]:
+    """Around a whole run, from before the claim is made. False if this process is stopping."""
+    _held.add(claim)
+    try:
+        yield not _stopping.is_set()
+    finally:
+        _held.discard(claim)
+
+
+def stop_claiming() -> None:
+    _stopping.set()
+
+
+def hand_back(deadline: float) -> int:
+    """Wait for running jobs until `deadline`, by `time.monotonic`, then free the rest for others.
+
+    Returns how many those were. If there were any, the process must end at once.
+    """
+    stop_claiming()
+    while _held and time.monotonic() < deadline:
+        time.sleep(0.02)
+    if unfinished := _held.copy():
+        _lock.acquire()  # never released, so that no renewal follows
+        try:
+            with transaction.atomic():
+                for claim in unfinished:
+                    claim.row().update(leased_until=0)
+        except Error as error:
+            logger.warning("Could not hand jobs back, so their leases will run out: %r", error)
+    return len(unfinished)
 
 
 @contextmanager

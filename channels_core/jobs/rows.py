@@ -16,7 +16,7 @@ from django.db import connection, transaction
 from django.db.models import F, QuerySet
 
 from channels_core import clock
-from channels_core.jobs.leasing import Claim, kept_alive
+from channels_core.jobs.leasing import Claim, holding, kept_alive
 from channels_core.models import Job
 from channels_core.text import clean
 from channels_core.wake import POLL_SECONDS, hub
@@ -119,8 +119,14 @@ def run_job(job_id: int) -> bool:
 
 
 def _claim_and_run(job: Job, free: QuerySet[Job]) -> bool:
-    function, lease, pool = HANDLERS[job.name]
+    lease = HANDLERS[job.name].lease
     claim = Claim(job.pk, clock.now() + lease, lease)
+    with holding(claim) as may_start:
+        return may_start and _run_under(claim, job, free)
+
+
+def _run_under(claim: Claim, job: Job, free: QuerySet[Job]) -> bool:
+    function, _, pool = HANDLERS[job.name]
     if not free.filter(revision=job.revision).update(
         leased_until=claim.until, attempts=F("attempts") + 1
     ):

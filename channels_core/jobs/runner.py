@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -15,7 +16,7 @@ from channels_core import clock
 from channels_core.jobs.rows import HANDLERS, LONG, RUNNERS, run_job, schedule_recurring, upcoming
 from channels_core.jobs.writing import sharing_the_writer
 from channels_core.models import Job
-from channels_core.threads import in_pool, in_thread
+from channels_core.threads import in_pool, in_thread, release_connection
 from channels_core.wake import POLL_SECONDS, hub, woken
 
 logger = logging.getLogger(__name__)
@@ -26,7 +27,7 @@ WORKER_GRACE_SECONDS = 3.0
 
 
 class _ThreadEach(Executor):
-    """For long jobs. The server does not wait for them when it stops; their leases run out."""
+    """For long jobs, which a stopping server hands back rather than waits for."""
 
     def submit(self, work: Callable[..., Any], /, *args: Any, **options: Any) -> Future[Any]:
         future: Future[Any] = Future()
@@ -44,6 +45,13 @@ class _ThreadEach(Executor):
         return future
 
 
+def _run(job_id: int) -> None:
+    try:
+        run_job(job_id)
+    finally:
+        release_connection()  # there are more job threads than connections
+
+
 class Runner:
     def __init__(self, offer_to_workers: Callable[[int], object] | None = None) -> None:
         self._offer = offer_to_workers
@@ -51,6 +59,7 @@ class Runner:
             partial(ThreadPoolExecutor, _THREADS_PER_POOL, "job"), {LONG: _ThreadEach()}
         )
         self._started: dict[tuple[int, int, int], asyncio.Task[None]] = {}
+        self.ticked_at = time.monotonic()
 
     async def run(self) -> None:
         recurring_checked_at = 0
@@ -64,6 +73,7 @@ class Runner:
                         await in_thread(schedule_recurring)
                         recurring_checked_at = clock.now()
                     jobs = await in_thread(upcoming, next_look)
+                    self.ticked_at = time.monotonic()
                 except Exception as error:
                     logger.warning("Could not look for jobs: %r", error)
                     jobs = []
@@ -79,7 +89,7 @@ class Runner:
         try:
             if self._offer:
                 await self._wait_for_workers(partial(self._offer, job.pk))
-            await in_pool(self._pools[HANDLERS[job.name].pool], partial(run_job, job.pk))
+            await in_pool(self._pools[HANDLERS[job.name].pool], partial(_run, job.pk))
         except Exception:
             logger.exception("Could not run the job %s", job.name)
         finally:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
 
+from channels_core import tally
 from channels_core.errors import ReadOnly, Rejected, Unavailable
 from channels_core.log.transaction import Log, open_log
 
@@ -54,11 +55,17 @@ class Writer:
             self._task = asyncio.create_task(self._drain())
         return answer
 
+    def is_idle(self) -> bool:
+        return self._task is None or self._task.done()
+
     async def _drain(self) -> None:
         loop = asyncio.get_running_loop()
         while self._urgent or self._ordinary:
             for team_id, requests in self._next_round().items():
+                began = loop.time()
                 outcomes = await loop.run_in_executor(self._thread, _commit, team_id, requests)
+                tally.commit_seconds.add(loop.time() - began)
+                tally.commit_requests.add(len(requests))
                 for request, outcome in zip(requests, outcomes, strict=True):
                     if request.answer.cancelled():
                         continue

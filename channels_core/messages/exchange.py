@@ -44,7 +44,7 @@ async def read_inbox(actor: Actor, read: Read) -> dict[str, Any]:
     with hub.listen(actor.team_id, actor.name) as news:
         while True:
             news.clear()
-            patient = clock() < deadline
+            patient = hub.may_wait(deadline)
             look = partial(_look, actor=actor, read=read, patient=patient)
             mail = await writer.submit(actor.team_id, look, urgent=True)
             if mail["messages"] or not patient:

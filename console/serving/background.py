@@ -1,7 +1,9 @@
 """The loops that run beside requests. Daphne sends no lifespan events, so they start on demand."""
 
 import asyncio
+import time
 from contextvars import Context
+from functools import cache
 
 from django.conf import settings
 
@@ -13,9 +15,18 @@ _tasks: list[asyncio.Task[None]] = []
 
 def start_background() -> None:
     if not _tasks:
-        runner = Runner(_offer_to_celery if settings.REDIS_URL else None)
+        runner = _runner()
         loop = asyncio.get_running_loop()
         _tasks.extend(loop.create_task(run(), context=Context()) for run in (hub.run, runner.run))
+
+
+def seconds_since_job_tick() -> float:
+    return time.monotonic() - _runner().ticked_at
+
+
+@cache
+def _runner() -> Runner:
+    return Runner(_offer_to_celery if settings.REDIS_URL else None)
 
 
 def _offer_to_celery(job_id: int) -> None:

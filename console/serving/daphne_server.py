@@ -2,6 +2,8 @@
 
 import asyncio
 import gc
+import logging
+import signal
 import socket
 import sys
 from collections.abc import Callable
@@ -14,9 +16,13 @@ from daphne.server import Server, twisted_loop
 from twisted.internet import reactor
 
 from channels_core.messages.schemas import MAX_REQUEST_BYTES
+from channels_core.wake import hub
 from console.asgi import application
+from console.serving import deadline, stopping, traffic
 from console.serving.background import start_background
 from console.serving.flow import PacedSocket, Valve
+
+logger = logging.getLogger(__name__)
 
 MAX_UPLOAD_BYTES = 25 * 1024 * 1024  # the largest that any route takes
 
@@ -46,6 +52,12 @@ class _BoundedRequest(WebRequest):  # type: ignore[misc]
             self.channel.loseConnection()
         else:
             super().requestReceived(command, path, version)
+
+    def handle_reply(self, message: dict[str, Any]) -> None:
+        if hub.closing and self.channel and message["type"] == "http.response.start":
+            self.setHeader(b"Connection", b"close")  # so that its next request goes elsewhere
+            self.channel.persistent = False
+        super().handle_reply(message)
 
     def connectionLost(self, reason: object) -> None:
         if self.content is _DISCARDED:
@@ -93,6 +105,10 @@ class _Server(Server):  # type: ignore[misc]
         finally:
             channel.unregisterProducer()
 
+    def log_action(self, protocol: str, action: str, details: dict[str, Any]) -> None:
+        if protocol == "http":
+            traffic.note_answer(details["path"], details["status"], details["time_taken"])
+
     def kill_all_applications(self) -> Any:
         # Daphne assumes that every connection has an application, which a half-read one has not.
         self.connections: dict[Any, dict[str, Any]] = {
@@ -110,14 +126,34 @@ def serve(listener: socket.socket, on_ready: Callable[[], object]) -> None:
         server.http_factory = _Factory(server)
         server.ws_factory.protocol = PacedSocket
         listener.setblocking(False)
-        reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
+        port = reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
+        listener.close()  # the reactor has its own copy
+        twisted_loop.call_soon(listen_for_signals, port)
         twisted_loop.call_soon(start_background)
         twisted_loop.call_soon(on_ready)
 
+    def listen_for_signals(port: Any) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            twisted_loop.add_signal_handler(number, told_to_stop.set)
+        tasks.append(twisted_loop.create_task(stop_when_told(port)))
+
+    async def stop_when_told(port: Any) -> None:
+        await told_to_stop.wait()
+        logger.info("Stopping")
+        deadline.exit_in_time()
+        port.doRead()  # callers who are already in the queue would be reset
+        port.stopListening()
+        await stopping.drain(server)
+        server.stop()
+
+    told_to_stop = asyncio.Event()
+    tasks: list[asyncio.Task[None]] = []
+    traffic.count_sockets = lambda: len(stopping.open_sockets(server))
     server = _Server(
         application,
         endpoints=["adopted"],
         ready_callable=started,
+        signal_handlers=False,
         request_buffer_size=1024 * 1024,
         websocket_max_message_size=MAX_REQUEST_BYTES,
         websocket_max_frame_size=MAX_REQUEST_BYTES,

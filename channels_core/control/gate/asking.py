@@ -58,7 +58,7 @@ async def _wait_at_gate(actor: Actor, call: ToolCall) -> dict[str, Any]:
     with hub.listen(actor.team_id, actor.name) as news:
         while True:
             news.clear()
-            look = partial(_look, actor, call, reading, awaited, clock() < deadline)
+            look = partial(_look, actor, call, reading, awaited, hub.may_wait(deadline))
             outcome = await writer.submit(actor.team_id, look, urgent=True)
             if not isinstance(outcome, Decision):
                 return outcome

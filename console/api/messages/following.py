@@ -3,6 +3,7 @@
 import asyncio
 from typing import Any
 
+from asgiref.sync import sync_to_async
 from django.db.models import Q
 from django.http import HttpResponse
 from ninja import Query, Router
@@ -12,7 +13,7 @@ from channels_core.log import history
 from channels_core.models import LogRow
 from channels_core.teams.roster import Actor, current_roster
 from channels_core.text import clean
-from channels_core.threads import in_thread
+from channels_core.threads import in_thread, release_connection
 from channels_core.validation import Strict
 from channels_core.vocabulary import Channel
 from channels_core.wake import hub, woken
@@ -41,13 +42,14 @@ class Stream(shapes.History):
 async def follow_messages(request: Request, name: str, query: Query[Following]) -> HttpResponse:
     """One member's channels, oldest first, with no gap or repeat. For humans, or the member."""
     refuse_unknown_query(request.GET, list(Following.model_fields))
+    await sync_to_async(release_connection)()  # the one that checked the token
     clock = asyncio.get_running_loop().time
     deadline = clock() + query.wait
     with hub.listen(request.auth.team_id) as news:
         while True:
             news.clear()
             page = await in_thread(_next_page, request.auth, name, query)
-            if page["messages"] or page["more"] or clock() >= deadline:
+            if page["messages"] or page["more"] or not hub.may_wait(deadline):
                 return ok(page)
             query.after = page["cursor"]
             await asyncio.sleep(_COALESCE_SECONDS)

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.management import CommandError, CommandParser
 
 from console.management.base import ServerCommand
+from console.serving.logs import log_what_python_would_print
 from screening.blas import use_one_thread
 from screening.screener import Screener
 
@@ -21,6 +22,7 @@ class Command(ServerCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if not settings.SCREENING:
             raise CommandError("FIVEWIRE_SCREENING is set to off.")
+        log_what_python_would_print()
         use_one_thread()
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
         screener = Screener()

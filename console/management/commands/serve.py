@@ -1,3 +1,4 @@
+import logging
 import socket
 from functools import partial
 from typing import Any
@@ -7,11 +8,16 @@ from django.core.management import CommandError, CommandParser
 
 from console.accounts.welcome import welcome_lines
 from console.management.base import ServerCommand
+from console.serving import logs
 from console.serving.address import DEFAULT_PORT, base_url, remember_address
 from console.serving.database import pool_connections
+from console.serving.sharing import join_other_servers
 from screening.child import start_screener
 
+logger = logging.getLogger(__name__)
+
 _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+_CONNECTIONS = 28
 
 
 class Command(ServerCommand):
@@ -25,6 +31,8 @@ class Command(ServerCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         from console.serving.daphne_server import serve  # importing it installs a reactor
 
+        logs.log_what_python_would_print()
+        join_other_servers()
         listener = _bind(options["host"], options["port"])
         host = _ANY_ADDRESS.get(options["host"], options["host"])
         host = f"[{host}]" if ":" in host else host
@@ -38,11 +46,18 @@ class Command(ServerCommand):
             tokens = demo.prepare()
             lines += demo.welcome()
             demo.start(local_url, tokens)  # its calls wait in the listener's queue until we serve
-        else:
+        elif not logs.is_for_machines():
             lines += welcome_lines(sample_teams=["demo"])
         start_screener()
-        pool_connections()
-        serve(listener, partial(print, *lines, sep="\n", flush=True))
+        if settings.METRICS_TOKEN:
+            from console.serving import metrics
+
+            metrics.messages.count()  # from here on
+        pool_connections(_CONNECTIONS)
+        if logs.is_for_machines():  # a collector keeps standard output too, so it gets no link
+            serve(listener, partial(logger.info, "Serving on port %d", listener.getsockname()[1]))
+        else:
+            serve(listener, partial(print, *lines, sep="\n", flush=True))
 
 
 def _bind(host: str, port: int) -> socket.socket:

@@ -1,0 +1,22 @@
+"""How long a server or a worker may take to stop."""
+
+import logging
+import os
+import threading
+
+logger = logging.getLogger(__name__)
+
+GRACE_SECONDS = 6  # for requests and jobs under way
+LONGEST_SECONDS = 9  # Docker kills a container after ten
+
+
+def exit_in_time() -> None:
+    """Even if the database hangs. Whatever was answered has been committed."""
+
+    def give_up() -> None:
+        logger.error("Still busy after %d s, so stopping regardless", LONGEST_SECONDS)
+        os._exit(1)
+
+    timer = threading.Timer(LONGEST_SECONDS, give_up)
+    timer.daemon = True
+    timer.start()

@@ -1,0 +1,108 @@
+"""What a log record may say.
+
+No pattern can recognise a message's body, and exceptions and libraries quote whatever they choked
+on. So their text is left out unless it is of a kind known to hold no data. Patterns are only a
+second guard, for the text that remains.
+"""
+
+import errno
+import logging
+import os
+import re
+import traceback
+from collections.abc import Iterator, Mapping
+
+from django.core.exceptions import ImproperlyConfigured
+from django.template import TemplateDoesNotExist, TemplateSyntaxError
+
+OURS = ("agents", "alerts", "audit", "channels_core", "console", "screening", "trials")
+_QUOTES_NO_DATA = ("celery.apps.worker", "celery.worker.consumer.connection")
+_LEFT_OUT = "…"
+_SECRETS = re.compile(
+    r"(?<![\w+.-])[\w+.-]+://\S+"  # any URL
+    r"|\b(?:fw|whsec)_\S+|(?<=/link/)\S+|(?<=/hooks/)\S+|(?<=\?)[^\s?=]*=\S*"
+)
+_ABOUT_CODE = (
+    ImportError,
+    ImproperlyConfigured,
+    NameError,
+    TemplateDoesNotExist,
+    TemplateSyntaxError,
+)
+# Connections, logins, transactions, resources, shutdowns, and tables or columns that are missing.
+_PLAIN_SQLSTATES = ("08", "25", "28", "3D", "40", "53", "57", "58", "42P01", "42703", "42501")
+_PLAIN_SQLITE = ("no such table", "attempt to write", "database", "disk I/O", "unable to open")
+
+
+def message_of(record: logging.LogRecord) -> str:
+    if request := getattr(record, "request", None):
+        route = getattr(getattr(request, "resolver_match", None), "route", None)
+        status = getattr(record, "status_code", "An error")
+        return f"{status} at {'an unmatched path' if route is None else '/' + route}"
+    trusted = record.name.partition(".")[0] in OURS or record.name in _QUOTES_NO_DATA
+    if isinstance(record.msg, str) and (trusted or record.args):
+        if isinstance(record.args, Mapping):
+            return _SECRETS.sub(_LEFT_OUT, record.msg)
+        values = tuple(_value(each, trusted) for each in record.args or ())
+        try:
+            return _SECRETS.sub(_LEFT_OUT, record.msg % values if values else record.msg)
+        except (TypeError, ValueError):
+            pass
+    return f"Reported at {record.pathname}:{record.lineno}"
+
+
+def traceback_of(record: logging.LogRecord) -> str:
+    error = record.exc_info[1] if record.exc_info else None
+    parts = [
+        f"Traceback (most recent call last):\n{''.join(traceback.format_tb(each.__traceback__))}"
+        + describe(each)
+        for each in _with_causes(error, set())
+    ]
+    return "\nwhich led to:\n".join(parts)
+
+
+def describe(error: BaseException) -> str:
+    name, reason = type(error).__name__, _reason(error)
+    return f"{name}: {_SECRETS.sub(_LEFT_OUT, reason)}" if reason else name
+
+
+class _Unquoted(str):
+    __repr__ = str.__str__
+
+
+def _value(value: object, trusted: bool) -> object:
+    if isinstance(value, BaseException):
+        return _Unquoted(describe(value))
+    return value if trusted or isinstance(value, int | float) else _Unquoted(_LEFT_OUT)
+
+
+def _with_causes(error: BaseException | None, seen: set[int]) -> Iterator[BaseException]:
+    if error is None or id(error) in seen:
+        return
+    seen.add(id(error))
+    yield from _with_causes(error.__cause__ or error.__context__, seen)
+    if isinstance(error, BaseExceptionGroup):
+        for member in error.exceptions:
+            yield from _with_causes(member, seen)
+    yield error
+
+
+def _reason(error: BaseException) -> str:
+    library = type(error).__module__.partition(".")[0]
+    first_line = str(error).partition("\n")[0]
+    if type(error).__module__ == "django.db.utils" and error.__cause__:
+        return _reason(error.__cause__)
+    if state := getattr(error, "sqlstate", None):
+        said = first_line if state.startswith(_PLAIN_SQLSTATES) else type(error).__name__
+        return f"{said} (SQLSTATE {state})"
+    if library == "sqlite3":
+        code = getattr(error, "sqlite_errorname", "")
+        return f"{first_line} ({code})" if first_line.startswith(_PLAIN_SQLITE) else code
+    if library in ("psycopg", "psycopg_pool", "redis", "kombu"):
+        unreachable = ("OperationalError", "PoolTimeout", "ConnectionError", "AuthenticationError")
+        return first_line if type(error).__name__ in unreachable else ""
+    if isinstance(error, OSError) and error.errno in errno.errorcode:
+        return os.strerror(error.errno)
+    if isinstance(error, AttributeError) and error.name:
+        return f"{type(error.obj).__name__} has no attribute {error.name}"
+    return first_line if isinstance(error, _ABOUT_CODE) else ""
