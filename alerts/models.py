@@ -101,7 +101,13 @@ class Alert(PerTeam):
         constraints = [
             models.UniqueConstraint(fields=["key"], name="firing_once", condition=_UNRESOLVED)
         ]
-        indexes = [models.Index("stream", "id", name="firing_alerts", condition=_UNRESOLVED)]
+        # Every alert has a stream. The condition keeps PostgreSQL from reading all of this index
+        # to find one key, as it would if nothing was firing when it last took statistics.
+        indexes = [
+            models.Index(
+                "stream", "id", name="firing_alerts", condition=_UNRESOLVED & Q(stream__gt="")
+            )
+        ]
 
 
 class Notification(PerTeam):

@@ -6,9 +6,10 @@ between; if the server dies among them, `notifying.release` tells of what was st
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from alerts import store, waits
+from alerts.intake import flooding
+from alerts.intake.firing import Firing, find_firing
 from alerts.intake.parcel import CHUNK, Item, Parcel, facts_of
 from alerts.intake.resolving import SUPERSEDED, resolve_rows
 from alerts.models import Group
@@ -25,6 +26,7 @@ from channels_core.log.transaction import Log
 
 _GROUPS_AT_ONCE = 200
 _REMEMBER_GREEN = 30 * 24 * clock.HOUR
+_UNTOLD = flooding.Waits(waits.UPLOAD, waits.UPLOAD)
 _COLUMNS = ("group_id", "stream", "run", "last_at", "key", "times", *Item._fields[7:])
 
 
@@ -37,16 +39,6 @@ class Progress:
     new: int = 0
     cleared: int = 0
     done: bool = False
-
-
-class _Firing(NamedTuple):
-    id: int
-    run: str
-    group_id: int
-    severity: str
-    commit: str
-    owner: str
-    verdict: str
 
 
 def advance(log: Log, parcel: Parcel, before: Progress, *, needs_listing: bool = True) -> Progress:
@@ -96,13 +88,7 @@ class _Step:
             log.record(incidents.CHANGED, self.origin.sender, data={"new": progress.new})
 
     def store(self, items: list[Item]) -> None:
-        rows = sql.run(
-            'SELECT a."key", a.id, a.run, g.id, g.severity, g."commit", g.owner, g.verdict '
-            "FROM alert a JOIN alert_group g ON g.id = a.group_id "
-            f'WHERE a."key" IN ({sql.marks(items)}) AND a.resolved_at IS NULL',
-            *(item.key for item in items),
-        )
-        firing = {row[0]: _Firing._make(row[1:]) for row in rows}
+        firing = find_firing([item.key for item in items])
         new, ended, superseded = [], [], []
         repeated: dict[int, list[int]] = defaultdict(list)
         for item in items:
@@ -125,7 +111,7 @@ class _Step:
             )
         self.insert(new)
 
-    def is_news(self, item: Item, known: _Firing) -> bool:
+    def is_news(self, item: Item, known: Firing) -> bool:
         """Whether an alert that already fires has changed in a way that someone must hear of."""
         if self.report.order != known.run:
             return self.report.order > known.run
@@ -155,9 +141,14 @@ class _Step:
         rows = []
         for key, members in alike.items():
             group_id = self.progress.groups.get(key)
-            if not (group_id and self.grow(group_id, len(members))):
+            if len(alike) == len(self.parcel.chunks) == 1 and (
+                known := flooding.known_waits(self.log, key)
+            ):
+                group_id = self.new_group(members, verdicts[key], known).pk
+            elif not (group_id and self.grow(group_id, len(members))):
+                self.created.append(self.new_group(members, verdicts[key], _UNTOLD))
                 self.progress.groups.pop(key, None)
-                group_id = self.progress.groups[key] = self.new_group(members, verdicts[key])
+                group_id = self.progress.groups[key] = self.created[-1].pk
             head = (group_id, self.parcel.stream, self.report.order, self.log.now)
             rows += [(*head, item.key, item.times, *item[7:]) for item in members]
         sql.insert("alert", _COLUMNS, self.log.team_id, rows)
@@ -172,7 +163,7 @@ class _Step:
         )
         return bool(grown)
 
-    def new_group(self, members: list[Item], verdict: Verdict) -> int:
+    def new_group(self, members: list[Item], verdict: Verdict, waiting: flooding.Waits) -> Group:
         first = members[0]
         group = Group(
             team_id=self.log.team_id,
@@ -190,12 +181,11 @@ class _Step:
             verdict=verdict.dump(),
             total=len(members),
             firing=len(members),
-            operator_wait=waits.UPLOAD,
-            agent_wait=waits.UPLOAD,
+            operator_wait=waiting.operator,
+            agent_wait=waiting.agent,
             needs_listing=self.needs_listing,
         )
-        self.created.append(store.add(group))
-        return group.pk
+        return store.add(group)
 
     def sweep(self, after: int) -> int | None:
         report = self.report
@@ -208,7 +198,8 @@ class _Step:
         rows = sql.run(
             'SELECT id, "key", scope, run, '
             '(SELECT "commit" FROM alert_group g WHERE g.id = alert.group_id) FROM alert '
-            "WHERE stream = %s AND resolved_at IS NULL AND id > %s ORDER BY id LIMIT %s",
+            "WHERE stream = %s AND stream > '' AND resolved_at IS NULL "  # as its index has it
+            "AND id > %s ORDER BY id LIMIT %s",
             *(self.parcel.stream, after, 2 * CHUNK),
         )
         listed = self.parcel.keys
@@ -238,6 +229,8 @@ class _Step:
             groups = store.groups_where(log, untold, *ids, waits.UPLOAD, limit=len(ids))
         tell_operator(log, groups, self.hider)
         tell_agents(log, groups, self.hider)
+        if len(groups) == len(progress.groups) == 1:
+            flooding.note_waits(log, next(iter(progress.groups)), groups[0])
         for group in groups:
             count_towards_promotion(log, group, group.firing, self.hider)
         for group_id, events in self.repeats.items():

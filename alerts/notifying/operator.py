@@ -78,6 +78,11 @@ def _is_storm(log: Log, kind: object, allowances: int = 1) -> bool:
     return store.exceeds(log, digest("operator", kind), allowed, waits.STORM_WINDOW)
 
 
+def is_paced(log: Log, wait: str) -> bool:
+    """Whether this transaction has found that digest full, and left it for the minute's end."""
+    return digest("operator", wait) in store.known(log)
+
+
 def _in_quiet_hours(log: Log, group: Group, verdict: Verdict) -> Hidden | None:
     hours = policy_of(log.roster).section.quiet_hours
     if verdict.operator == "now" and group.severity != "critical" and is_quiet(hours, log.now):

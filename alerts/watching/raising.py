@@ -20,7 +20,7 @@ from channels_core.vocabulary import HARNESS
 def own_alerts(team_id: int) -> QuerySet[Alert]:
     """Those that fire now."""
     stream = pack(Origin(team_id, HARNESS), Report("fivewire", HARNESS)).stream
-    return Alert.objects.filter(stream=stream, resolved_at=None)
+    return Alert.objects.filter(stream=stream, stream__gt="", resolved_at=None)  # as indexed
 
 
 def raise_own(

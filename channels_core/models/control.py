@@ -89,6 +89,7 @@ class UsageMark(PerTeam):
     agent = models.TextField()
     name = models.TextField()
     report = models.TextField()
+    at = models.BigIntegerField(db_default=0)
 
 
 class BudgetLevel(PerTeam):

@@ -3,16 +3,18 @@
 import json
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from alerts import actions, reading
 from alerts.intake import storing
 from alerts.intake.parcel import Origin
-from alerts.intake.uploads import pack_body
+from alerts.intake.uploads import pack_body, raise_alerts
 from channels_core.log.transaction import open_log
 from channels_core.messages import inbox
 from channels_core.messages.schemas import Read
 from channels_core.models import LogRow
-from tests.alerts.desk import failure, github_run, lint, ruff
+from tests.alerts.desk import Desk, failure, github_run, lint, ruff
 from tests.alerts.formats.bodies import check_run
 
 ONE_CAUSE = {
@@ -280,3 +282,20 @@ def test_a_check_is_cleared_by_its_rerun_or_a_later_commit(desk, green):
     desk.post(check("failure", 5, 50))
     assert desk.post(green)["cleared"] == 1
     assert desk.post(check("failure", 5, 50))["new"] == 0
+
+
+def test_a_flood_in_one_commit_is_told_as_it_would_be_singly_in_fewer_statements(desk):
+    other = Desk(desk.traveller, "other")
+    for n in range(400):
+        desk.post(lint(n))
+    with open_log(other.team.pk) as log:
+        for n in range(399):
+            raise_alerts(log, other.actor("ci"), json.dumps(lint(n)).encode())
+        with CaptureQueriesContext(connection) as statements:
+            raise_alerts(log, other.actor("ci"), json.dumps(lint(399)).encode())
+    assert len(statements) <= 3
+    desk.wait(minutes=1)
+    assert other.told() == desk.told() == [("digest", 50)] * 5 + [("digest", 150)]
+    heard = [[body.split("\n")[0] for body in each.bodies("lead")] for each in (desk, other)]
+    assert heard[0] == heard[1]
+    assert heard[0][-1].startswith("390 alerts")
