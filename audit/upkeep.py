@@ -7,6 +7,7 @@ from audit.search.index import catch_up
 from channels_core import clock
 from channels_core.jobs.rows import recurring
 from channels_core.log.retention import prune
+from channels_core.log.sweeping import sweep
 from channels_core.log.transaction import open_log
 from channels_core.log.verify import verify_log
 from channels_core.log.writer import writer
@@ -34,7 +35,7 @@ def index_new_entries() -> int:
 @recurring("retention", lease=clock.HOUR)
 def apply_retention() -> int:
     for team in Team.objects.all():
-        if not current_roster(team.pk).spec.retention:
+        if not (retention := current_roster(team.pk).spec.retention):
             continue
         # Pruning would destroy the evidence, and seal a changed entry as if it were sound.
         if fault := verify_log(team).fault:
@@ -42,6 +43,7 @@ def apply_retention() -> int:
             continue
         while _prune_some(team.pk):
             time.sleep(0.05)  # the writer's turn
+        sweep(team.pk, clock.now() - retention)
     return clock.now() + clock.HOUR
 
 

@@ -158,4 +158,5 @@ def _recall(log: Log, agent: str, name: str) -> Usage | None:
 
 
 def _remember(log: Log, agent: str, name: str, usage: Usage) -> None:
-    UsageMark(team_id=log.team_id, agent=agent, name=name, report=usage.model_dump_json()).save()
+    report = usage.model_dump_json()
+    UsageMark(team_id=log.team_id, agent=agent, name=name, report=report, at=log.now).save()

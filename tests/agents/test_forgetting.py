@@ -1,0 +1,40 @@
+from agents.models import Run
+from agents.runs import forgetting, reading
+from channels_core.log.retention import prune
+from channels_core.log.sweeping import sweep
+from channels_core.log.transaction import open_log
+from tests.support.models import calls, ends, in_order, says
+from tests.support.stored import all_stored_text, read_everything
+
+
+def finished_run(host):
+    script = in_order(says("walrus") + calls("save_note", text="walrus") + ends())
+    typed = {name: "walrus" for name in ("context", "constraints", "label", "key")}
+    return host.run(script, roles=["walrus"] * 2, personas=["walrus"] * 2, **typed)
+
+
+def prune_all(host):
+    read_everything(host)
+    with open_log(host.team.pk) as log:
+        prune(log, log.now)
+    sweep(host.team.pk, log.now)
+
+
+def test_a_finished_run_keeps_only_its_figures_once_its_talk_is_pruned(host):
+    run = finished_run(host)
+    sweep(host.team.pk, run.finished_at + 1)
+    assert (run.notes.count(), reading.turns_of(run).count()) == (1, 2)
+    prune_all(host)
+    assert "walrus" not in all_stored_text()
+    after = Run.objects.get(pk=run.pk)
+    assert (after.status, after.turns, after.tokens) == ("ended", 2, run.tokens)
+    assert "retention" in after.reason
+
+
+def test_a_run_that_is_unfinished_or_still_needed_stays_whole(host, monkeypatch):
+    needed = finished_run(host)
+    monkeypatch.setattr(forgetting, "NEEDED_RUNS", [lambda team_id: [needed.pk]])
+    unfinished = host.start(context="narwhal")
+    prune_all(host)
+    assert needed.notes.count() == 1
+    assert Run.objects.get(pk=unfinished.pk).options["context"] == "narwhal"
