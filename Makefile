@@ -54,6 +54,7 @@ $(BIN)/python:
 
 .venv/.runtime: pyproject.toml requirements.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.txt -e .
+	$(BIN)/python -m compileall -q agents alerts audit channels_core console screening trials client/fivewire
 	@touch $@
 
 .venv/.tools: .venv/.runtime requirements-dev.txt

@@ -80,7 +80,7 @@ async def banner_times(team, times):
     """From sending a failure until its banner is on the socket of an open Alerts page."""
     taken = []
     regions = ["sidebar", "banners", "alert-banner", "incidents", "quiet-alerts", "digests"]
-    async with client(team, "ci") as ci, page(team, regions) as [watcher]:
+    async with client(team, "ci") as ci, page(team, [[name, ""] for name in regions]) as watcher:
         for number in itertools.islice(_numbers, times):
             await asyncio.sleep(0.1)
             failure = {"type": "build.failed", "title": f"Build {number} failed"}

@@ -1,7 +1,6 @@
 """What every benchmark shares: a real server, a lean client and result rows."""
 
 import asyncio
-import math
 import random
 import statistics
 import tempfile
@@ -33,11 +32,12 @@ class Row(NamedTuple):
 
     @property
     def missed(self):
-        return not (self.at_least or -math.inf) <= self.value <= (self.at_most or math.inf)
+        too_high = self.at_most is not None and self.value > self.at_most
+        return too_high or self.value < (self.at_least or 0)
 
     def __str__(self):
         target = f">= {self.at_least:,}" if self.at_least else ""
-        target = f"<= {self.at_most:,}" if self.at_most else target
+        target = f"<= {self.at_most:,}" if self.at_most is not None else target
         value = f"{self.value:,.0f}" if self.value >= 100 else f"{self.value:.2f}"
         return f"{self.what:<66}{value:>9} {self.unit:<4}{target:>10}{'  MISSED' * self.missed}"
 
@@ -58,17 +58,25 @@ def new_server(database="sqlite", **environment):
         if database == "postgres":
             environment["DATABASE_URL"] = stack.enter_context(run_postgres()).new_database()
             environment["REDIS_URL"] = stack.enter_context(run_redis())
-        # Not /tmp, which is often memory and would make every commit look instant.
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix=".bench-", dir="."))
-        yield stack.enter_context(Server(Path(folder).resolve() / "home", **environment))
+        folder = stack.enter_context(scratch_folder())
+        yield stack.enter_context(Server(folder / "home", **environment))
+
+
+@contextmanager
+def scratch_folder():
+    # Not /tmp, which is often memory and would make every commit look instant.
+    with tempfile.TemporaryDirectory(prefix=".bench-", dir=".") as folder:
+        yield Path(folder).resolve()
 
 
 class Client:
     """One keep-alive connection. A full HTTP library would use more CPU than the server does."""
 
-    def __init__(self, port, token=""):
+    def __init__(self, port, token="", **headers):
         self._port = port
-        self._headers = f"Host: 127.0.0.1\r\nAuthorization: Bearer {token}\r\n"
+        headers = {"Host": f"127.0.0.1:{port}", "Content-Type": "application/json"} | headers
+        headers |= {"Authorization": f"Bearer {token}"} if token else {}
+        self._headers = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
 
     async def __aenter__(self):
         self._reader, self._writer = await asyncio.open_connection("127.0.0.1", self._port)
@@ -81,16 +89,16 @@ class Client:
         """`body` is bytes, or data to send as JSON. A path not under /api gets /api/v1."""
         raw = b"" if body is None else body if isinstance(body, bytes) else orjson.dumps(body)
         path = path if path.startswith("/api/") else f"/api/v1{path}"
-        head = (
-            f"{method} {path} HTTP/1.1\r\n{self._headers}"
-            f"Content-Type: application/json\r\nContent-Length: {len(raw)}\r\n\r\n"
-        )
+        status, answer = await self.exchange(method, path, raw)
+        assert status in expect, (status, answer)
+        return orjson.loads(answer) if answer else None
+
+    async def exchange(self, method, path, raw=b""):
+        head = f"{method} {path} HTTP/1.1\r\n{self._headers}Content-Length: {len(raw)}\r\n\r\n"
         self._writer.write(head.encode() + raw)
         head = (await self._reader.readuntil(b"\r\n\r\n")).lower()
         length = int(head.partition(b"content-length:")[2].partition(b"\r")[0])
-        answer = await self._reader.readexactly(length)
-        assert int(head[9:12]) in expect, head + answer
-        return orjson.loads(answer) if answer else None
+        return int(head[9:12]), await self._reader.readexactly(length)
 
 
 def client(team, member):
@@ -98,8 +106,12 @@ def client(team, member):
 
 
 def agent_socket(team, member, window=50):
+    return token_socket(team, member, f"agent?window={window}")
+
+
+def token_socket(team, member, path):
     return connect(
-        f"ws://127.0.0.1:{team.server.port}/ws/v1/agent?window={window}",
+        f"ws://127.0.0.1:{team.server.port}/ws/v1/{path}",
         additional_headers={"Authorization": f"Bearer {team.tokens[member]}"},
         compression=None,
         max_size=None,

@@ -21,6 +21,7 @@ from console.live import pacing
 from console.live.outbox import Outbox
 from console.live.region_feed import follow_region
 from console.live.regions import Viewer
+from console.live.vigil import while_signed_in
 from console.pages.agent.feed import PaneFeed, Turn, Watch, feed_of
 from console.serving.scopes import Receive, Scope, SendEvent, header
 
@@ -65,7 +66,8 @@ def _from_own_page(scope: Scope) -> bool:
 
 class _Page:
     def __init__(self, scope: Scope, receive: Receive, send: SendEvent) -> None:
-        self._session = parse_cookie(header(scope, b"cookie")).get(settings.SESSION_COOKIE_NAME)
+        cookies = parse_cookie(header(scope, b"cookie"))
+        self._session = cookies.get(settings.SESSION_COOKIE_NAME, "")
         self._team: str = scope["url_route"]["kwargs"]["team"]
         self._receive, self._outbox = receive, Outbox(send)
         self._behind: set[int | str] = set()  # feeds that have not yet sent how things stand
@@ -82,7 +84,8 @@ class _Page:
                 tasks.create_task(self._follow_region(viewer, index, name, argument))
             for name, feed in panes.items():
                 tasks.create_task(self._follow_panes(viewer, name, feed))
-            tasks.create_task(self._guard(viewer))
+            seat = (self._session, self._team)
+            tasks.create_task(while_signed_in(seat, viewer.actor, self._show_life))
             tasks.create_task(self._listen(panes))
 
     def _identify(self) -> Viewer:
@@ -110,14 +113,10 @@ class _Page:
                 turn = parse(Turn, request)
                 panes[feed_of(turn.channel)].ask(turn)
 
-    async def _guard(self, viewer: Viewer) -> NoReturn:
-        """End with the session, and let the page tell a quiet team from a dead connection."""
-        while True:
-            if not self._outbox.is_busy:
-                await self._pulse()
-            await asyncio.sleep(pacing.TICK_SECONDS)
-            if (await in_thread(self._identify)).actor != viewer.actor:
-                raise Unauthorized("Someone else has signed in.")
+    async def _show_life(self) -> None:
+        """Let the page tell a quiet team from a dead connection."""
+        if not self._outbox.is_busy:
+            await self._pulse()
 
     async def _pulse(self) -> None:
         await self._outbox.write({"type": "pulse", "now": clock.now(), "current": not self._behind})

@@ -94,6 +94,8 @@ class _Server(Server):  # type: ignore[misc]
         """Hold a socket or a streamed response to its reader's pace."""
         if message["type"] == "websocket.send":
             await protocol.valve.open.wait()
+            if protocol.state != protocol.STATE_OPEN:  # closing, when a send would raise
+                return
         if not message.get("more_body") or getattr(protocol, "channel", None) is None:
             await super().handle_reply(protocol, message)
             return
