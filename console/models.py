@@ -3,6 +3,7 @@
 from django.db import models
 
 from channels_core.models import Token
+from channels_core.vocabulary import HARNESS
 
 
 class Account(models.Model):
@@ -13,6 +14,10 @@ class Account(models.Model):
     credential = models.OneToOneField(Token, models.PROTECT, related_name="account")
     password = models.TextField(default="")  # a Django hash, or empty until one is set
     stamp = models.TextField(unique=True)  # sessions hold this; a new one ends them all
+    # Who this is at the single sign-on provider. The address is only ever shown.
+    issuer = models.TextField(default="")
+    subject = models.TextField(default="", db_index=True)
+    email = models.TextField(default="")
 
 
 class Link(models.Model):
@@ -23,6 +28,10 @@ class Link(models.Model):
     at_start = models.BooleanField(default=False)  # printed by a starting server
     expires_at = models.BigIntegerField(db_index=True)
     used_at = models.BigIntegerField(null=True)
+    issued_by = models.TextField(default=HARNESS)
+    withdrawn = models.BooleanField(default=False)
+    is_invitation = models.BooleanField(default=False)
+    email = models.TextField(default="")  # the only address that may accept an invitation
 
 
 class Attempts(models.Model):

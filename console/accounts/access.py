@@ -17,6 +17,7 @@ from channels_core.errors import Forbidden, Unauthorized
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.teams.spec import MemberSpec
 from channels_core.vocabulary import Role
+from console.accounts.downloads import only_while
 from console.accounts.sessions import actor_of, session_account, session_actor, session_teams
 from console.models import Account
 
@@ -39,7 +40,10 @@ def team_view(role: Role = Role.VIEWER) -> Callable[[View], View]:
     def guard(view: View) -> View:
         @wraps(view)
         def guarded(request: HttpRequest, team: str, **arguments: Any) -> Any:
-            return _refusal(request, team, role) or view(request, **arguments)
+            if refusal := _refusal(request, team, role):
+                return refusal
+            key, actor = request.session.session_key, cast(TeamRequest, request).actor
+            return only_while(lambda: session_actor(key, team) == actor, view(request, **arguments))
 
         @wraps(view)
         async def guarded_async(request: HttpRequest, team: str, **arguments: Any) -> Any:

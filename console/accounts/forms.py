@@ -23,12 +23,22 @@ class SignInForm(Form):
     team = name_field("Team", required=False, help_text="Needed only if you are in several.")
 
 
-class PasswordForm(Form):
+class ConfirmForm(Form):
+    """Before a change to how someone signs in: a browser left open must not be enough."""
+
     current = _password_field(
         "Current password",
         "current-password",
         help_text="Forgotten it? Sign in with a new one-time link and come back here.",
     )
+
+    def __init__(self, *args: Any, ask_current: bool, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if not ask_current:
+            del self.fields["current"]
+
+
+class PasswordForm(ConfirmForm):
     new = _password_field(
         "New password",
         "new-password",
@@ -36,11 +46,6 @@ class PasswordForm(Form):
         help_text=f"At least {MIN_LENGTH} characters, and not a common one.",
     )
     again = _password_field("New password again", "new-password")
-
-    def __init__(self, *args: Any, ask_current: bool) -> None:
-        super().__init__(*args)
-        if not ask_current:
-            del self.fields["current"]
 
     def clean_again(self) -> None:
         if self.cleaned_data["again"] != self.data.get("new"):

@@ -1,35 +1,39 @@
 """Setting and checking passwords. An account has none until its person chooses one."""
 
+from collections.abc import Collection
 from functools import cache
 from typing import Any
 
 from django.contrib.auth import password_validation
 from django.contrib.auth.hashers import check_password, make_password
 
-from channels_core.errors import Unauthorized
-from channels_core.log.transaction import open_log
+from channels_core.errors import Forbidden, Unauthorized
+from channels_core.log.transaction import Log, open_log
 from channels_core.teams.spec import fold
-from console.accounts.people import announce, live_accounts, new_stamp
-from console.accounts.sessions import actor_of
-from console.accounts.throttle import guess
+from console.accounts.people import announce, live_accounts, renew
+from console.accounts.provider import sso_required
+from console.accounts.throttle import mark_of, own_guess, strangers_guess
 from console.models import Account
 
 MIN_LENGTH = 10
 
 
-def authenticate(address: str, team: str, name: str, password: str) -> Account:
+def authenticate(
+    address: str, marks: Collection[str], team: str, name: str, password: str
+) -> Account:
     """Every failure reads alike and costs one hash. The team may be empty if the name is unique."""
-    with guess(address, team, name):
-        account = _find(team, name)
+    _refuse_if_off()
+    account = _find(team, name)
+    known = account and mark_of(account) in marks
+    with own_guess(account) if account and known else strangers_guess(address, name):
         if not _matches(account, password) or account is None:
             hint = "" if team else " If you have a password in several teams, name the team."
             raise Unauthorized(f"The team, name or password is wrong.{hint}")
     return account
 
 
-def confirm_password(address: str, account: Account, password: str) -> None:
-    member = account.credential.member
-    with guess(address, member.team.name, member.name):
+def confirm_password(account: Account, password: str) -> None:
+    with own_guess(account):
         if not _matches(account, password):
             raise Unauthorized("current: This is not your current password.")
 
@@ -39,17 +43,22 @@ def check_strength(password: str) -> None:
 
 
 def set_password(account: Account, password: str) -> None:
-    """Ends every session and unused link of the account. The caller joins again."""
-    hashed, stamp = make_password(password), new_stamp()  # slow, so not under the log's lock
-    team_id, name, _ = actor_of(account)
-    with open_log(team_id) as log:
-        unchanged = live_accounts().filter(pk=account.pk, stamp=account.stamp)
-        if not unchanged.update(password=hashed, stamp=stamp):
-            raise Unauthorized("This session has ended. Sign in again.")
-        account.links.filter(expires_at__gt=log.now).update(expires_at=log.now)
-        verb = "changed" if account.password else "set"
-        announce(log, "password.set", name, name, f"The password of {name} was {verb}.")
-    account.password, account.stamp = hashed, stamp
+    hashed = make_password(password)  # slow, so not under the log's lock
+    with open_log(account.credential.member.team_id) as log:
+        store_password(log, account, hashed)
+
+
+def store_password(log: Log, account: Account, hashed: str) -> None:
+    """Ends every session and unused link of the account."""
+    _refuse_if_off()
+    name, verb = account.credential.member.name, "changed" if account.password else "set"
+    renew(log, account, password=hashed)
+    announce(log, "password.set", name, name, f"The password of {name} was {verb}.")
+
+
+def _refuse_if_off() -> None:
+    if sso_required():
+        raise Forbidden("Passwords are turned off on this server. Use single sign-on.")
 
 
 def _find(team: str, name: str) -> Account | None:

@@ -1,5 +1,8 @@
 """What a browser's session proves: a membership in each team that it signed in to."""
 
+from enum import StrEnum
+from typing import Any
+
 from django.contrib.sessions.backends.base import SessionBase
 from django.contrib.sessions.backends.db import SessionStore
 from django.db.models import QuerySet
@@ -10,23 +13,58 @@ from channels_core import clock
 from channels_core.teams.roster import Actor, current_roster
 from channels_core.vocabulary import Role
 from console.accounts.cleanup import schedule_cleanup
-from console.accounts.people import live_accounts
+from console.accounts.people import has_identity, live_accounts
+from console.accounts.provider import Identity, sso_required
 from console.models import Account
 
-_STAMPS, _LINKED, _SETUP = "stamps", "linked", "setup"
+_STAMPS, _WAYS, _LINKED, _SETUP, _IDENTITY = "stamps", "ways", "linked", "setup", "identity"
 _RESET_WINDOW = 15 * clock.MINUTE
 
 
-def join(request: HttpRequest, account: Account, *, by_link: bool = False) -> None:
+class Way(StrEnum):
+    """How a session came to be in a team."""
+
+    PASSWORD = "password"
+    ADMIN_LINK = "admin link"
+    SERVER_LINK = "server link"
+    SSO = "sso"
+
+
+# Where single sign-on is required. Whoever runs the server's commands is never locked out.
+_DESPITE_SSO = (Way.SSO, Way.SERVER_LINK)
+
+
+def join(request: HttpRequest, account: Account, way: Way) -> None:
     """Sign the browser in, in place of whoever it was in that team."""
-    request.session.cycle_key()  # a key planted before sign-in must not gain anything
-    if _STAMPS not in request.session:  # later, it would break the forms in other open tabs
+    session, team = request.session, account.credential.member.team.name
+    if _STAMPS not in session:  # later, it would break the forms in other open tabs
         rotate_token(request)
+    stay(request, account)
+    session[_WAYS] = session.get(_WAYS, {}) | {team: way}
+    if way in (Way.ADMIN_LINK, Way.SERVER_LINK):
+        session[_LINKED] = [account.stamp, clock.now() + _RESET_WINDOW]
+    session.set_expiry(None)
+    schedule_cleanup()
+
+
+def stay(request: HttpRequest, account: Account) -> None:
+    """Keep this browser in, after a change that ended the account's sessions."""
+    request.session.cycle_key()  # a key planted or copied earlier must not gain anything
     team = account.credential.member.team.name
     request.session[_STAMPS] = request.session.get(_STAMPS, {}) | {team: account.stamp}
-    if by_link:
-        request.session[_LINKED] = [account.stamp, clock.now() + _RESET_WINDOW]
-    schedule_cleanup()
+
+
+def hold_identity(session: SessionBase, identity: Identity) -> None:
+    session[_IDENTITY] = identity
+
+
+def held_identity(session: SessionBase) -> Identity | None:
+    """Who the provider said that this browser's person is, while that opens one of its teams."""
+    if _IDENTITY not in session:
+        return None
+    identity = Identity(*session[_IDENTITY])
+    opened = _held(session).filter(issuer=identity.issuer, subject=identity.subject)
+    return identity if any(map(has_identity, opened)) else None
 
 
 def just_used_link(session: SessionBase, account: Account) -> bool:
@@ -56,18 +94,26 @@ def may_create_team(session: SessionBase) -> bool:
     return in_setup(session)
 
 
+def founders_way(session: SessionBase) -> Way:
+    """A team that a session creates stays open to it no longer than those it held before."""
+    ways = {session.get(_WAYS, {}).get(team) for team in session_teams(session)}
+    if in_setup(session) or Way.SERVER_LINK in ways:
+        return Way.SERVER_LINK
+    return Way.SSO if Way.SSO in ways else Way.PASSWORD
+
+
 def session_teams(session: SessionBase) -> list[str]:
     """The teams that this session may open, in order of name."""
     return sorted(_held(session).values_list("credential__member__team__name", flat=True))
 
 
 def session_account(session: SessionBase, team_name: str) -> Account | None:
-    stamp = session.get(_STAMPS, {}).get(team_name)
+    stamp = stamps_of(session).get(team_name)
     return live_accounts().filter(stamp=stamp).first() if stamp else None
 
 
 def session_actor(session_key: str | None, team_name: str) -> Actor | None:
-    """Who the session is in that team right now. Two indexed reads, so sockets may repeat it."""
+    """Who the session is in that team right now."""
     account = session_account(SessionStore(session_key), team_name)
     return actor_of(account) if account else None
 
@@ -78,4 +124,13 @@ def actor_of(account: Account) -> Actor:
 
 
 def _held(session: SessionBase) -> QuerySet[Account]:
-    return live_accounts().filter(stamp__in=session.get(_STAMPS, {}).values())
+    return live_accounts().filter(stamp__in=stamps_of(session).values())
+
+
+def stamps_of(session: SessionBase | dict[str, Any]) -> dict[str, str]:
+    ways = session.get(_WAYS, {})
+    return {
+        team: stamp
+        for team, stamp in session.get(_STAMPS, {}).items()
+        if not sso_required() or ways.get(team) in _DESPITE_SSO
+    }

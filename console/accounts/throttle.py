@@ -1,33 +1,77 @@
-"""Limits on password guesses. They are kept in the database, so a restart forgives nothing."""
+"""Limits on password guesses. They are in the database, so they bind every process.
+
+Strangers share one allowance for a name. A browser that has been signed in to the account carries a
+mark and draws on another, so that no stranger can lock its person out.
+"""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from ipaddress import IPv6Address, ip_address
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F
+from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import salted_hmac
 
 from channels_core import clock
 from channels_core.errors import Throttled
 from channels_core.teams.spec import fold
 from console.accounts.cleanup import schedule_cleanup
-from console.models import Attempts
+from console.models import Account, Attempts
 
 WINDOW = 15 * clock.MINUTE
 PER_NAME = 8
 PER_ADDRESS = 40
 
+_COOKIE = "fivewire_browser"
+_COOKIE_SECONDS = 365 * 24 * 3600
+_MOST_MARKS = 30
+
+
+def strangers_guess(address: str, name: str) -> AbstractContextManager[None]:
+    """The name counts as typed, known or not, so a refusal does not tell which exist.
+
+    The team plays no part, or leaving it out would be a second allowance.
+    """
+    return _guess({_key("from", _network(address)): PER_ADDRESS, _key("as", name): PER_NAME})
+
+
+def own_guess(account: Account) -> AbstractContextManager[None]:
+    return _guess({_key("own", account.stamp): PER_NAME})
+
+
+def mark_of(account: Account) -> str:
+    """Whatever ends the account's sessions also voids its marks."""
+    return _key("mark", account.stamp)[:32]
+
+
+def marks_on(request: HttpRequest) -> list[str]:
+    return request.COOKIES.get(_COOKIE, "").split(".")[:_MOST_MARKS]
+
+
+def remember_browser(
+    request: HttpRequest, response: HttpResponse, accounts: Iterable[Account]
+) -> HttpResponse:
+    marks = list(dict.fromkeys([*map(mark_of, accounts), *filter(str.isalnum, marks_on(request))]))
+    response.set_cookie(
+        _COOKIE,
+        ".".join(marks[:_MOST_MARKS]),
+        max_age=_COOKIE_SECONDS,
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
+    return response
+
 
 @contextmanager
-def guess(address: str, team: str, name: str) -> Iterator[None]:
+def _guess(limits: dict[str, int]) -> Iterator[None]:
     """Count a guess before it is checked, and give it back if the block does not raise.
 
-    Names count as typed, known or not, so a refusal does not tell which exist. A success returns
-    only its own guess: signing in to one account must not buy more guesses at another.
+    A success returns only its own guess: signing in to one account must not buy more at another.
     """
-    limits = {_key("from", _network(address)): PER_ADDRESS, _key("as", team, name): PER_NAME}
     schedule_cleanup()
     with transaction.atomic():
         for key, limit in limits.items():

@@ -1,27 +1,32 @@
-"""Signing in and out, a person's own account, and new teams."""
+"""Signing in and out, and new teams."""
 
 from urllib.parse import urlencode
 
-from django.contrib import messages
+from django.conf import settings
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from channels_core.log.transaction import open_log
 from channels_core.models import Team
 from channels_core.teams.editing import create_team
+from channels_core.teams.tokens import digest_of
+from channels_core.vocabulary import HARNESS
 from console.accounts import passwords, sessions
-from console.accounts.access import TeamRequest, refuse, team_view
+from console.accounts.access import refuse
+from console.accounts.arriving import arrive, dead_link
 from console.accounts.base_form import posted, require_form_methods
-from console.accounts.forms import NewTeamFileForm, NewTeamForm, PasswordForm, SignInForm
-from console.accounts.links import DeadLink, spend_link
+from console.accounts.forms import NewTeamFileForm, NewTeamForm, SignInForm
+from console.accounts.identities import connect_identity
+from console.accounts.links import DeadLink, spend
 from console.accounts.people import account_for
+from console.accounts.provider import sso_required
+from console.accounts.sessions import Way
+from console.accounts.throttle import marks_on
 from console.accounts.welcome import command_name
-from console.models import Account
 
 
 @never_cache
@@ -44,10 +49,15 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     form = SignInForm(posted(request), initial={"team": request.GET.get("team", "")})
     if form.is_valid():
         with form.showing_refusals():
-            account = passwords.authenticate(_address(request), **form.cleaned_data)
-            sessions.join(request, account)
-            return _onwards(request, account)
-    context = {"form": form, "command": command_name()}
+            address, marks = request.META.get("REMOTE_ADDR", ""), marks_on(request)
+            account = passwords.authenticate(address, marks, **form.cleaned_data)
+            return arrive(request, [account], Way.PASSWORD, request.GET.get("next", ""))
+    context = {
+        "form": form,
+        "command": command_name(),
+        "sso": settings.OIDC and settings.OIDC.name,
+        "passwords": not sso_required(),
+    }
     return render(request, "accounts/sign_in.html", context, status=form.status)
 
 
@@ -63,42 +73,14 @@ def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
     if request.method == "HEAD":  # link checkers ask this way
         return HttpResponse()
     try:
-        account = spend_link(secret)
+        link = spend(digest_of(secret), is_invitation=False)
     except DeadLink as dead:
-        context = {
-            "title": dead.detail,
-            "command": command_name(),
-            "signed_in": sessions.session_teams(request.session)
-            or sessions.in_setup(request.session),
-        }
-        return render(request, "accounts/dead_link.html", context, status=dead.code)
-    if account is None:
+        return dead_link(request, dead)
+    if link.account is None:
         sessions.begin_setup(request.session)
         return redirect("new_team")
-    sessions.join(request, account, by_link=True)
-    return _onwards(request, account)
-
-
-@team_view()
-@require_form_methods
-def own_account(request: TeamRequest) -> HttpResponse:
-    account = request.account
-    ask_current = bool(account.password) and not sessions.just_used_link(request.session, account)
-    form = PasswordForm(posted(request), ask_current=ask_current)
-    if form.is_valid():
-        with form.showing_refusals():
-            if ask_current:
-                passwords.confirm_password(_address(request), account, form.cleaned_data["current"])
-            passwords.set_password(account, form.cleaned_data["new"])
-            sessions.join(request, account)
-            messages.success(request, "Your password is saved. Your other sessions have ended.")
-            return redirect("account", request.roster.name)
-    context = {
-        "form": form,
-        "has_password": bool(account.password),
-        "may_create_team": sessions.may_create_team(request.session),
-    }
-    return render(request, "accounts/account.html", context, status=form.status)
+    way = Way.SERVER_LINK if link.issued_by == HARNESS else Way.ADMIN_LINK
+    return arrive(request, [link.account], way, request.GET.get("next", ""))
 
 
 @never_cache
@@ -113,22 +95,15 @@ def new_team(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             spec, admin = form.team_and_admin()
+            identity = sessions.held_identity(request.session)
             with transaction.atomic(), open_log(create_team(spec, admin).pk) as log:
                 account = account_for(log, admin)
                 log.record("account.created", admin, admin, body=f"{admin} created the team.")
+                if identity:
+                    connect_identity(log, account, identity)
+            way = sessions.founders_way(request.session)
             sessions.end_setup(request.session)
-            sessions.join(request, account)
+            sessions.join(request, account, way)
             return redirect("connect", spec.team)
     context = {"form": form, "from_file": from_file, "first": sessions.in_setup(request.session)}
     return render(request, "accounts/new_team.html", context, status=form.status)
-
-
-def _address(request: HttpRequest) -> str:
-    return str(request.META.get("REMOTE_ADDR", ""))  # forwarding headers are anyone's to write
-
-
-def _onwards(request: HttpRequest, account: Account) -> HttpResponse:
-    wanted = request.GET.get("next", "")
-    if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None):
-        return HttpResponseRedirect(wanted)
-    return redirect("overview", account.credential.member.team.name)

@@ -7,6 +7,7 @@ from ninja.errors import HttpError, ValidationError
 
 from channels_core.errors import Invalid, Rejected, Unavailable
 from channels_core.validation import explain
+from console.accounts.downloads import end_with_token
 from console.api import runs
 from console.api.alerts import routes as alerts
 from console.api.alerts import setup as alerts_setup
@@ -17,7 +18,7 @@ from console.api.base import Bearer, JsonParser, respond, strict_query
 from console.api.control import routes as control
 from console.api.messages import following, oversight
 from console.api.messages import routes as messaging
-from console.api.teams import administration, members
+from console.api.teams import administration, members, people
 
 api = NinjaAPI(
     title="Fivewire",
@@ -28,6 +29,7 @@ api = NinjaAPI(
     urls_namespace="api",
 )
 api.add_decorator(strict_query)
+api.add_decorator(end_with_token)
 api.add_router("", messaging.router)
 api.add_router("", oversight.router)
 api.add_router("", following.router)
@@ -39,6 +41,7 @@ api.add_router("", audit.router)
 api.add_router("", review.router)
 api.add_router("", runs.router)
 api.add_router("", administration.router)
+api.add_router("", people.router)
 
 
 @api.exception_handler(Rejected)

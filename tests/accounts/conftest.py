@@ -5,7 +5,11 @@ from django.test import Client
 
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import server_actor
+from channels_core.validation import parse
+from console.accounts import invitations
 from console.accounts.links import issue_link
+from console.accounts.provider_settings import Provider
+from tests.accounts.provider import CLIENT_ID, SECRET, answer_at_provider, run_provider
 from tests.support.cast import Cast
 
 
@@ -27,6 +31,13 @@ class Visitor(Client):
         """Post with a valid CSRF token, whatever the page offers."""
         token = self.open("/sign-in/")["csrfmiddlewaretoken"]
         return self.post(path, {"csrfmiddlewaretoken": token} | fields)
+
+    def come_back(self, leaving, subject):
+        """Follow the page that leads to the provider, sign in there, and return."""
+        return self.get(answer_at_provider(leaving, subject))
+
+    def sso(self, subject, query=""):
+        return self.come_back(self.press(f"/sign-in/sso/{query}"), subject)
 
     def is_in(self, team="shop"):
         return self.get(f"/teams/{team}/account/").status_code == 200
@@ -70,3 +81,21 @@ def signed_in(shop, link):
 @pytest.fixture
 def owner(signed_in):
     return signed_in("owner")
+
+
+@pytest.fixture
+def invite(shop):
+    def make(name="ann", cast=shop, by="owner", **fields):
+        invitee = parse(invitations.Invitee, {"name": name} | fields)
+        return cast.do(by, invitations.invite, invitee)[1]
+
+    return make
+
+
+@pytest.fixture
+def provider(settings, monkeypatch):
+    """Single sign-on is on, against a provider of this test's own."""
+    monkeypatch.setenv("no_proxy", "*")
+    with run_provider() as running:
+        settings.OIDC = Provider(running.issuer, CLIENT_ID, SECRET, "Acme", required=False)
+        yield running

@@ -20,10 +20,11 @@ FORMS = [
     "limits/",
     "tokens/",
     "people/",
+    "people/invite/",
     "connect/",
     "file/",
 ]
-BUTTONS = ["tokens/1/revoke/", "members/viewer/reset/"]
+BUTTONS = ["tokens/1/revoke/", "members/viewer/reset/", "members/viewer/uninvite/"]
 EVERY = [*READ_ONLY, *FORMS, *BUTTONS, "file/export/", "../account/"]
 
 

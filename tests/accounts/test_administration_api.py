@@ -1,3 +1,4 @@
+import httpx
 import pytest
 
 CALLS = [
@@ -6,6 +7,11 @@ CALLS = [
     ("GET", "/tokens", None),
     ("POST", "/tokens", {"member": "owner"}),
     ("DELETE", "/tokens/1", None),
+    ("GET", "/people", None),
+    ("POST", "/people/viewer/reset", None),
+    ("GET", "/invitations", None),
+    ("POST", "/invitations", {"name": "ann"}),
+    ("DELETE", "/invitations/ann", None),
 ]
 
 
@@ -37,3 +43,31 @@ def test_it_issues_lists_and_revokes_tokens(team, server):
     assert call(team, "owner", "DELETE", path).json()["revoked_at"]
     assert server.call(secret, "GET", "/inbox").status_code == 401
     assert issued["id"] not in [t["id"] for t in team.get("owner", "/tokens").json()["tokens"]]
+
+
+def test_it_invites_lists_and_withdraws(team, server):
+    made = call(team, "owner", "POST", "/invitations", {"name": "ann", "role": "Viewer"})
+    assert made.status_code == 201
+    listed, url = made.json(), made.json()["url"]
+    del listed["url"]
+    assert (listed["name"], listed["role"], listed["invited_by"]) == ("ann", "viewer", "owner")
+    assert team.get("owner", "/invitations").json() == {"invitations": [listed]}
+    assert call(server.new_team(), "owner", "DELETE", "/invitations/ann").status_code == 404
+    assert httpx.get(url, trust_env=False).status_code == 200
+    assert call(team, "owner", "DELETE", "/invitations/ann").json() == listed
+    assert httpx.get(url, trust_env=False).status_code == 410
+    assert team.get("owner", "/invitations").json() == {"invitations": []}
+    misspelt = call(team, "owner", "POST", "/invitations", {"name": "bob", "rol": "admin"})
+    assert "'role'" in misspelt.json()["detail"]
+
+
+def test_it_lists_people_and_resets_one(team):
+    url = team.post("owner", "/invitations", {"name": "ann"}).json()["url"]
+    with httpx.Client(trust_env=False, timeout=60) as browser:
+        browser.get(url)
+        form = {"csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+        browser.post(url, data=form | dict.fromkeys(["new", "again"], "plum tree rain"))
+    ann = {"name": "ann", "role": "operator", "password": True, "sso": False, "email": ""}
+    assert ann in team.get("owner", "/people").json()["people"]
+    assert team.post("owner", "/people/ann/reset").json() == ann | {"password": False}
+    assert [team.post("owner", f"/people/{n}/reset").status_code for n in ("x", "ci")] == [404, 422]

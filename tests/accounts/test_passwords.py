@@ -4,6 +4,7 @@ import pytest
 import time_machine
 
 from channels_core.needs import open_needs
+from console.accounts.links import issue_link
 from console.accounts.throttle import PER_ADDRESS, PER_NAME
 
 ACCOUNT, PASSWORD, OTHER = "/teams/shop/account/", "plum tree rain", "fig bush snow"
@@ -122,3 +123,39 @@ def test_an_admin_can_end_someones_password_and_sessions(attempt, owner, signed_
     owner.press("/teams/shop/settings/members/viewer/reset/")
     assert not viewer.is_in()
     assert attempt(OTHER, "viewer").status_code == 403
+
+
+def test_leaving_the_team_out_buys_no_more_guesses(attempt):
+    for number in range(PER_NAME):
+        assert attempt("wrong", team=["shop", ""][number % 2]).status_code == 403
+    assert [attempt(team=team).status_code for team in ("shop", "")] == [429, 429]
+
+
+def test_a_stranger_cannot_lock_out_a_browser_that_has_signed_in_before(attempt):
+    own = attempt().client
+    own.press("/sign-out/")
+    for number in range(PER_ADDRESS):
+        attempt("wrong", "owner" if number < PER_NAME else f"guess{number}")
+    assert attempt().status_code == 429
+    assert own.submit("/sign-in/", name="owner", password=PASSWORD).status_code == 302
+    assert choose(own, OTHER, current=PASSWORD).status_code == 302
+
+
+def test_a_known_browser_has_a_limit_too_and_is_a_stranger_to_other_accounts(
+    attempt, signed_in, lab
+):
+    own, namesake = attempt().client, signed_in("owner", lab)
+    guesses = [own.submit("/sign-in/", name="owner", password="x") for _ in range(PER_NAME + 1)]
+    assert [guess.status_code for guess in guesses] == [403] * PER_NAME + [429]
+    assert namesake.submit("/sign-in/", name="owner", password=PASSWORD).status_code == 302
+
+
+def test_a_person_is_told_when_an_admin_made_a_way_to_act_as_them(shop, signed_in, visitor):
+    def sign_in():
+        browser = visitor().submit("/sign-in/", name="viewer", password=OTHER).client
+        return browser.get(ACCOUNT).text
+
+    choose(signed_in("viewer"), OTHER)
+    assert "acts as you" not in sign_in()
+    shop.do("owner", issue_link, "viewer")
+    assert "owner recently made a link or token that acts as you in shop" in sign_in()

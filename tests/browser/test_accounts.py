@@ -5,6 +5,7 @@ import subprocess
 
 from playwright.sync_api import expect
 
+from tests.accounts.provider import run_provider
 from tests.support.services import eventually, missing
 
 
@@ -47,3 +48,33 @@ def test_a_person_sets_a_password_and_returns_to_the_page_they_wanted(team, visi
     page.keyboard.press("Enter")
     page.wait_for_url(wanted)
     expect(page.get_by_label("goal on peer")).to_be_disabled()
+
+
+def test_an_invitee_joins_by_single_sign_on_and_signs_in_again(own_server, visit, new_page):
+    def sign_in_at_provider(page):
+        page.get_by_label("User").fill("ann")
+        page.get_by_role("button", name="Allow").click()
+
+    with run_provider() as provider:
+        server = own_server(**provider.variables, FIVEWIRE_OIDC_REQUIRED="on").start()
+        team = server.new_team()
+        admin = visit(team, path="settings/people/")
+        admin.get_by_role("link", name="Invite a person").click()
+        admin.get_by_label("Name").fill("ann")
+        admin.get_by_label("Email address").fill("ann@acme.example")
+        admin.get_by_role("button", name="Make invitation").click()
+
+        ann = new_page()
+        ann.goto(admin.locator("#secret").text_content())
+        expect(ann.get_by_label("New password")).to_have_count(0)
+        ann.get_by_role("button", name="Join with Acme").click()
+        sign_in_at_provider(ann)
+        ann.get_by_role("button", name="Sign out").click()
+        ann.wait_for_url("**/sign-in/")
+
+        wanted = f"{server.url}/teams/{team.name}/needs/"
+        ann.goto(wanted)
+        ann.get_by_role("button", name="Continue with Acme").click()
+        sign_in_at_provider(ann)
+        ann.wait_for_url(wanted)
+        expect(ann.get_by_text("Single sign-on was connected: ann@acme.example")).to_be_visible()

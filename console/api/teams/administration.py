@@ -9,11 +9,14 @@ from channels_core.log.transaction import open_log
 from channels_core.models import Token
 from channels_core.teams import tokens
 from channels_core.teams.editing import replace_spec
-from channels_core.teams.roster import Roster, current_roster
 from channels_core.teams.teamfile import read_team, write_team
 from channels_core.validation import Strict, Text
-from channels_core.vocabulary import Role
-from console.accounts.administration import bearer_tokens, fingerprint, refuse_if_changed
+from console.accounts.administration import (
+    admin_roster,
+    bearer_tokens,
+    fingerprint,
+    refuse_if_changed,
+)
 from console.api.answers import Answer
 from console.api.base import Request, ok, respond, responses
 
@@ -64,14 +67,14 @@ class TokenList(BaseModel):
 
 @router.get("/team/file", response=responses({200: TeamFile}))
 def read_team_file(request: Request) -> HttpResponse:
-    spec = _as_admin(request).spec
+    spec = admin_roster(request.auth).spec
     return ok({"yaml": write_team(spec), "version": fingerprint(spec.as_data())})
 
 
 @router.put("/team/file", response=responses({200: Applied}, 409, 413))
 def apply_team_file(request: Request, body: NewTeamFile) -> HttpResponse:
     """Replace the whole team. A member that the file leaves out is deactivated."""
-    team_id = _as_admin(request).team_id
+    team_id = admin_roster(request.auth).team_id
     spec = read_team(body.yaml)
     with open_log(team_id) as log:
         if body.version is not None:
@@ -82,7 +85,7 @@ def apply_team_file(request: Request, body: NewTeamFile) -> HttpResponse:
 
 @router.get("/tokens", response=responses({200: TokenList}))
 def list_tokens(request: Request, query: Query[TokenFilter]) -> HttpResponse:
-    found = bearer_tokens(_as_admin(request).team_id)
+    found = bearer_tokens(admin_roster(request.auth).team_id)
     found = found if query.revoked else found.filter(revoked_at=None)
     return ok({"tokens": [_describe(token) for token in found]})
 
@@ -98,18 +101,12 @@ def issue_token(request: Request, body: NewToken) -> HttpResponse:
 
 @router.delete("/tokens/{int:token_id}", response=responses({200: TokenInfo}, 404))
 def revoke_token(request: Request, token_id: int) -> HttpResponse:
-    found = bearer_tokens(_as_admin(request).team_id).filter(pk=token_id)
+    found = bearer_tokens(admin_roster(request.auth).team_id).filter(pk=token_id)
     if not found.exists():
         raise NotFound(f"This team has no token {token_id}.")
     with open_log(request.auth.team_id) as log:
         tokens.revoke_token(log, request.auth, token_id)
     return ok(_describe(found.get()))
-
-
-def _as_admin(request: Request) -> Roster:
-    roster = current_roster(request.auth.team_id)
-    roster.admit(request.auth, Role.ADMIN)
-    return roster
 
 
 def _describe(token: Token) -> dict[str, object]:

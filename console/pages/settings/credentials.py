@@ -1,4 +1,4 @@
-"""Tokens and sign-in links. A secret appears only in the answer to the POST that made it."""
+"""Tokens, and forms that issue a secret. It appears only in the answer to the POST that made it."""
 
 import json
 import shlex
@@ -24,8 +24,6 @@ from channels_core.vocabulary import Kind, MemberType, Role, Route
 from console.accounts.access import TeamRequest, refuse, team_view
 from console.accounts.administration import bearer_tokens
 from console.accounts.base_form import Form, name_field, posted
-from console.accounts.links import issue_link
-from console.accounts.people import reset_access, team_accounts
 from console.pages.settings.member_forms import add_to, choices
 from console.pages.settings.tabs import settings_view, tab
 
@@ -78,7 +76,7 @@ def _latest_issued(actor: Actor) -> str:
         team_id=actor.team_id,
         sender=actor.name,
         sender_channel="",
-        kind__in=["token.issued", "link.issued"],
+        kind__in=["token.issued", "link.issued", "link.invited"],
     )
     return str(records.order_by("-seq").values_list("seq", flat=True).first() or 0)
 
@@ -138,31 +136,6 @@ def revoke(request: TeamRequest, token_id: int) -> HttpResponse:
         request, f"The token of {token.member.name} ending in {token.hint} is revoked."
     )
     return redirect("settings_tokens", request.roster.name)
-
-
-@settings_view
-def people(request: TeamRequest) -> HttpResponse:
-    roster = request.roster
-    form = LinkForm(request, roster.graph.humans)
-    if url := form.issue(lambda log: issue_link(log, request.actor, form.cleaned_data["member"])):
-        return tab(request, "settings_people", "link", name=form.cleaned_data["member"], secret=url)
-    accounts = {a.credential.member.name: a for a in team_accounts(roster.team_id)}
-    rows = [
-        (name, roster.member(name).role, accounts.get(name))
-        for name in sorted(roster.graph.humans, key=fold)
-    ]
-    return tab(request, "settings_people", "people", form=form, people=rows)
-
-
-@team_view(Role.ADMIN)
-@require_POST
-def reset_sign_in(request: TeamRequest, name: str) -> HttpResponse:
-    if name not in request.roster.graph.humans:
-        return refuse(request, 404, "Not found", "This team has no such person.")
-    with open_log(request.roster.team_id) as log:
-        reset_access(log, request.actor, name)
-    messages.success(request, f"{name} is signed out everywhere, and needs a new link to return.")
-    return redirect("settings_people", request.roster.name)
 
 
 def _show_token(request: TeamRequest, name: str, secret: str) -> HttpResponse:

@@ -7,17 +7,10 @@ from django.views.decorators.http import require_safe
 from channels_core.models import LogRow
 from channels_core.vocabulary import HARNESS, Status
 from console.accounts.access import TeamRequest, team_view
+from console.accounts.people import CREDENTIAL_RECORDS
 from console.pages.settings.tabs import tab
 
-_KINDS = [
-    "team.changed",
-    "token.issued",
-    "token.revoked",
-    "link.issued",
-    "password.set",
-    "access.reset",
-    "account.created",
-]
+_KINDS = ["team.changed", *CREDENTIAL_RECORDS]
 
 
 @team_view()

@@ -34,6 +34,19 @@ def add_to(data: Data, name: str, member: Data) -> str:
     return name
 
 
+def role_field() -> forms.ChoiceField:
+    return forms.ChoiceField(
+        required=False,
+        widget=forms.RadioSelect({"class": "options"}),
+        choices=[
+            ("viewer", "Viewer: reads everything"),
+            ("operator", "Operator: also corrects, pauses and answers agents"),
+            ("admin", "Admin: also changes the team and its credentials"),
+        ],
+        initial=Role.OPERATOR,
+    )
+
+
 class Picker(forms.CheckboxSelectMultiple):
     def __init__(self) -> None:
         super().__init__({"class": "picker"})
@@ -51,16 +64,7 @@ class MemberForm(SpecForm):
         initial="agent",
     )
     about = forms.CharField(required=False, max_length=200, help_text="What it does, in a line.")
-    role = forms.ChoiceField(
-        required=False,
-        widget=forms.RadioSelect({"class": "options"}),
-        choices=[
-            ("viewer", "Viewer: reads everything"),
-            ("operator", "Operator: also corrects, pauses and answers agents"),
-            ("admin", "Admin: also changes the team and its credentials"),
-        ],
-        initial=Role.OPERATOR,
-    )
+    role = role_field()
     supervisor = forms.ChoiceField(required=False, help_text="Sets its goal and takes its reports.")
     peers = forms.MultipleChoiceField(
         label="Further peers",

@@ -1,0 +1,58 @@
+"""What follows every proof of who someone is: the session, any warnings, and the way on."""
+
+from collections.abc import Sequence
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from channels_core import clock
+from channels_core.errors import Rejected
+from channels_core.vocabulary import HARNESS
+from console.accounts import sessions
+from console.accounts.people import credential_history
+from console.accounts.sessions import Way
+from console.accounts.throttle import remember_browser
+from console.accounts.welcome import command_name
+from console.models import Account
+
+_WARN_FOR = 30 * 24 * clock.HOUR
+
+
+def arrive(
+    request: HttpRequest, accounts: Sequence[Account], way: Way, wanted: str = ""
+) -> HttpResponse:
+    """Sign in to each account, and go on to `wanted` or else to the first one's team."""
+    for account in accounts:
+        sessions.join(request, account, way)
+        if way in (Way.PASSWORD, Way.SSO):
+            _warn_of_others(request, account)
+    response: HttpResponse = redirect("overview", accounts[0].credential.member.team.name)
+    if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None):
+        response = HttpResponseRedirect(wanted)
+    return remember_browser(request, response, accounts)
+
+
+def dead_link(request: HttpRequest, dead: Rejected, *, invitation: bool = False) -> HttpResponse:
+    context = {
+        "title": dead.detail,
+        "invitation": invitation,
+        "command": command_name(),
+        "signed_in": sessions.session_teams(request.session) or sessions.in_setup(request.session),
+    }
+    return render(request, "accounts/dead_link.html", context, status=dead.code)
+
+
+def _warn_of_others(request: HttpRequest, account: Account) -> None:
+    """The admin who made a credential can dismiss its announcement, but cannot stop this."""
+    member = account.credential.member
+    made = credential_history(account).filter(
+        kind__in=["link.issued", "token.issued"], at__gt=clock.now() - _WARN_FOR
+    )
+    if maker := made.exclude(sender__in=[member.name, HARNESS]).values("sender").first():
+        messages.warning(
+            request,
+            f"{maker['sender']} recently made a link or token that acts as you in "
+            f"{member.team.name}. If you did not ask for it, see your account page.",
+        )

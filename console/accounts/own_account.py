@@ -1,0 +1,66 @@
+"""A person's own account page: their password, their single sign-on, and who else made a way in."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from channels_core.log.transaction import open_log
+from channels_core.vocabulary import HARNESS
+from console.accounts import passwords, sessions
+from console.accounts.access import TeamRequest, team_view
+from console.accounts.base_form import Form, require_form_methods
+from console.accounts.forms import ConfirmForm, PasswordForm
+from console.accounts.identities import disconnect_identity
+from console.accounts.people import credential_history, has_identity, has_password
+from console.accounts.provider import sso_required
+from console.accounts.sso_views import leave
+from console.accounts.throttle import remember_browser
+
+
+@team_view()
+@require_form_methods
+def own_account(request: TeamRequest) -> HttpResponse:
+    account, about_sso = request.account, "sso" in request.POST
+    ask_current = has_password(account) and not sessions.just_used_link(request.session, account)
+    for_password = request.POST if request.method == "POST" and not about_sso else None
+    password = PasswordForm(for_password, ask_current=ask_current)
+    sso = ConfirmForm(request.POST if about_sso else None, ask_current=ask_current, prefix="sso")
+    form, act = (sso, _change_sso) if about_sso else (password, _change_password)
+    if form.is_valid():
+        with form.showing_refusals():
+            if ask_current:
+                passwords.confirm_password(account, form.cleaned_data["current"])
+            return act(request, form)
+    context = {
+        "password_form": password,
+        "sso_form": sso,
+        "has_password": has_password(account),
+        "has_identity": has_identity(account),
+        "sso": settings.OIDC and settings.OIDC.name,
+        "passwords": not sso_required(),
+        "history": credential_history(account).values("at", "sender", "kind", "body")[:10],
+        "server": HARNESS,
+        "may_create_team": sessions.may_create_team(request.session),
+    }
+    return render(request, "accounts/account.html", context, status=form.status)
+
+
+def _change_password(request: TeamRequest, form: Form) -> HttpResponse:
+    passwords.set_password(request.account, form.cleaned_data["new"])
+    return _saved(request, "Your password is saved. Your other sessions have ended.")
+
+
+def _change_sso(request: TeamRequest, form: Form) -> HttpResponse:
+    if request.POST["sso"] != "disconnect":
+        errand = {"connect": request.account.stamp, "team": request.roster.name}
+        return leave(request, errand, afresh=True)
+    with open_log(request.actor.team_id) as log:
+        disconnect_identity(log, request.account)
+    return _saved(request, "Single sign-on is disconnected. Your other sessions have ended.")
+
+
+def _saved(request: TeamRequest, message: str) -> HttpResponse:
+    sessions.stay(request, request.account)
+    messages.success(request, message)
+    return remember_browser(request, redirect("account", request.roster.name), [request.account])
