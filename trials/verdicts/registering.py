@@ -56,12 +56,12 @@ def register(
 
 def registrations(team_id: int, trial: str) -> list[Registration]:
     """Newest first."""
-    rows = _records(team_id).filter(kind=f"{trial}.registered").order_by("-seq")
+    rows = records(team_id).filter(kind=f"{trial}.registered").order_by("-seq")
     return [_read(team_id, entry) for entry in entries(rows)]
 
 
 def registration(team_id: int, trial: str, seq: int) -> Registration:
-    for entry in entries(_records(team_id).filter(kind=f"{trial}.registered", seq=seq)):
+    for entry in entries(records(team_id).filter(kind=f"{trial}.registered", seq=seq)):
         return _read(team_id, entry)
     raise NotFound(f"There is no {trial} {seq}.")
 
@@ -73,7 +73,7 @@ def refuse_alike(effective_settings: Mapping[str, object]) -> None:
             raise Invalid(f"The conditions {one!r} and {other!r} have the same effective settings.")
 
 
-def _records(team_id: int) -> QuerySet[LogRow]:
+def records(team_id: int) -> QuerySet[LogRow]:
     # By way of the index on recipients, where the harness has few records.
     return LogRow.objects.filter(
         team_id=team_id, recipient=HARNESS, recipient_channel="", status=Status.RECORD
@@ -87,7 +87,7 @@ def _read(team_id: int, entry: Entry) -> Registration:
 
 
 def _all_registrations(log: Log) -> list[int]:
-    rows = _records(log.team_id).filter(kind__endswith=".registered")
+    rows = records(log.team_id).filter(kind__endswith=".registered")
     return list(rows.values_list("seq", flat=True))
 
 

@@ -1,0 +1,140 @@
+"""The pages of pilots, and their live regions."""
+
+from collections.abc import Callable, Collection
+from functools import wraps
+from typing import Any
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+from pydantic import Field
+
+from channels_core import clock
+from channels_core.errors import Invalid, NotFound
+from channels_core.log.transaction import open_log
+from channels_core.validation import Strict, parse
+from channels_core.vocabulary import Role
+from console.accounts.access import TeamRequest, View, team_view
+from console.accounts.base_form import require_form_methods
+from console.live.regions import Context, Viewer, region
+from console.pages.actions import action, commit
+from console.pages.needs import need_details
+from console.pages.pilots.files import FORMATS
+from console.pages.pilots.form import StartForm
+from console.pages.pilots.retrospective import about, retrospective
+from console.pages.problems import bad_address
+from screening import reading as screening
+from trials.pilots import lifecycle
+from trials.pilots.judging import progress
+from trials.pilots.reading import Pilot, find_pilot, list_pilots
+
+
+class Judged(Strict):
+    partial: bool = False
+
+
+class Named(Strict):
+    pilot: int | None = Field(None, ge=1, lt=2**62)
+
+
+def _explained(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def answer(request: TeamRequest, **arguments: Any) -> HttpResponse:
+        try:
+            return view(request, **arguments)
+        except NotFound as missing:
+            raise Http404 from missing
+        except Invalid as problem:
+            return bad_address(request, problem)
+
+    return answer
+
+
+def _page(view: Callable[..., HttpResponse]) -> View:
+    return team_view()(require_safe(_explained(view)))
+
+
+@_page
+def list_page(request: TeamRequest) -> HttpResponse:
+    return render(request, "pilots/list_page.html")
+
+
+@team_view(Role.OPERATOR)
+@require_form_methods
+@_explained
+def start_page(request: TeamRequest) -> HttpResponse:
+    like = parse(Named, request.GET.dict()).pilot
+    form = StartForm(request, find_pilot(request.roster, request.actor, like) if like else None)
+    if form.is_valid():
+        with form.showing_refusals():
+            with open_log(request.actor.team_id) as log:
+                pilot = lifecycle.start_pilot(log, request.actor, form.new_pilot())
+            return redirect("pilot", request.roster.name, pilot.id)
+    return render(request, "pilots/start_page.html", {"form": form}, status=form.status)
+
+
+@_page
+def pilot_page(request: TeamRequest, pilot_id: int) -> HttpResponse:
+    pilot = find_pilot(request.roster, request.actor, pilot_id)
+    if pilot.end:
+        return redirect("retrospective", request.roster.name, pilot.id)
+    return render(request, "pilots/progress_page.html", {"pilot": pilot})
+
+
+def _report(request: TeamRequest, pilot_id: int) -> Context:
+    pilot = find_pilot(request.roster, request.actor, pilot_id)
+    return retrospective(request.roster, pilot, partial=parse(Judged, request.GET.dict()).partial)
+
+
+@_page
+def retrospective_page(request: TeamRequest, pilot_id: int) -> HttpResponse:
+    return render(request, "pilots/retrospective_page.html", _report(request, pilot_id))
+
+
+@_page
+def retrospective_file(request: TeamRequest, pilot_id: int, format: str) -> HttpResponse:
+    if format not in FORMATS:
+        raise Http404
+    (write, media_type), report = FORMATS[format], _report(request, pilot_id)
+    name = f"pilot-{report['pilot'].name}{'-partial' * report['verdict'].partial}.{format}"
+    saved_as = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(write(report), f"{media_type}; charset=utf-8", headers=saved_as)
+
+
+@action
+async def stop(request: TeamRequest, pilot_id: int) -> None:
+    await commit(request, lifecycle.stop_pilot, pilot_id)
+
+
+def _named(viewer: Viewer, argument: str) -> Pilot:
+    return find_pilot(viewer.roster, viewer.actor, parse(Named, {"pilot": argument}).pilot)
+
+
+@region("pilots", "pilots/list.html")
+def listed(viewer: Viewer, _: str) -> Context:
+    return {"pilots": [about(pilot) for pilot in list_pilots(viewer.roster, viewer.actor)]}
+
+
+@region("pilot-header", "pilots/header.html")
+def header(viewer: Viewer, argument: str) -> Context:
+    return {"pilot": _named(viewer, argument)}
+
+
+@region("pilot-progress", "pilots/progress.html")
+def so_far(viewer: Viewer, argument: str) -> Context:
+    pilot = _named(viewer, argument)
+    context = about(pilot)
+    if pilot.end:
+        return context
+    if context["counts_flags"]:
+        context |= {"screening": screening.status(), "backlog": screening.backlog(viewer.team_id)}
+    now = clock.now()
+    elapsed = min(100 * (now - pilot.since) // pilot.terms.period, 100)
+    return context | progress(pilot)._asdict() | {"elapsed": elapsed, "now": now}
+
+
+@need_details(lifecycle.NEED)
+def ended(viewer: Viewer, seqs: Collection[int]) -> dict[int, Context]:
+    pilots = list_pilots(viewer.roster, viewer.actor)
+    return {pilot.end.seq: {"pilot": pilot} for pilot in pilots if pilot.end}

@@ -1,0 +1,99 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from channels_core.clock import HOUR
+from channels_core.errors import Conflict, Forbidden, Invalid
+from channels_core.jobs.rows import run_due
+from channels_core.needs import open_needs
+from trials.pilots.lifecycle import stop_pilot
+from trials.pilots.options import DAY, usual_rounds
+from trials.pilots.reading import pilots_of
+
+
+def told(shop):
+    return open_needs(shop.team.pk).filter(reason="pilot").count()
+
+
+def test_the_mode_is_put_back_on_time_and_the_operator_is_told(shop):
+    shop.start(mode="observe")
+    shop.clock.shift(7199)
+    run_due()
+    assert (shop.roster.spec.mode, told(shop)) == ("observe", 0)
+    shop.clock.shift(1)
+    run_due()
+    assert (shop.roster.spec.mode, told(shop), shop.pilot.state) == ("enforce", 1, "ended")
+
+
+def test_an_operator_cannot_switch_the_mode_but_stopping_puts_it_back(shop):
+    with pytest.raises(Forbidden, match="only an admin"):
+        shop.start("operator", mode="observe")
+    with pytest.raises(Forbidden):
+        shop.start("viewer")
+    pilot = shop.start(mode="observe")
+    with pytest.raises(Forbidden, match="only an admin"):
+        shop.start("operator", mode="observe", period="90d", replace=True)
+    shop.do("operator", stop_pilot, pilot.id)
+    assert shop.roster.spec.mode == "enforce"
+    with pytest.raises(Conflict):
+        shop.do("operator", stop_pilot, pilot.id)
+
+
+def test_changing_criteria_starts_afresh_and_still_puts_the_mode_back(shop):
+    first = shop.start(mode="observe")
+    shop.send("backend", "frontend", "goal")
+    for options in ({}, {"name": "other", "replace": True}):
+        with pytest.raises(Conflict, match="is running"):
+            shop.start(**options)
+    second = shop.start(mode="observe", replace=True, criteria={"violations_per_1000": 0})
+    shop.finish()
+    assert (second.registration.replaces, shop.verdict().outcome) == (first.id, "met")
+    assert [pilot.state for pilot in pilots_of(shop.team.pk)] == ["ended", "stopped"]
+    assert (shop.roster.spec.mode, told(shop)) == ("enforce", 1)
+
+
+def test_retention_can_never_reach_a_running_pilot(shop):
+    shop.apply(retention="7d")
+    with pytest.raises(Invalid, match="keeps entries for 7d"):
+        shop.start(period="7d")
+    pilot = shop.start(period="6d")
+    with pytest.raises(Invalid, match="at least 7d"):
+        shop.apply(retention="6d")
+    shop.do("owner", stop_pilot, pilot.id)
+    assert shop.apply(retention="6d") == ["changed retention"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"criteria": {"lease_colisions": 1}}, "nearest valid one is 'lease_collisions'"),
+        ({"criteria": {}}, "at least one"),
+        ({"criteria": {"messages": -1}}, "criteria.messages"),
+        ({"criteria": {"messages": "nan"}}, "finite"),
+        ({"period": "two weeks"}, "not a duration"),
+        ({"period": "181d"}, "180d at most"),
+    ],
+)
+def test_bad_terms_are_refused_with_their_cause(shop, options, cause):
+    with pytest.raises(Invalid, match=cause):
+        shop.start(**options)
+
+
+@given(st.integers(0, 7 * 24), st.integers(9, 60 * 24), st.integers(-8, 9))
+def test_no_usual_round_is_all_night_or_weekend(start, hours, offset):
+    since = 1_800_000_000_000 + start * HOUR
+    rounds = usual_rounds(since, hours * HOUR)
+
+    def at_work(hour):
+        local = datetime.fromtimestamp((since + (hour + offset) * HOUR) / 1000, UTC)
+        return local.weekday() < 5 and 8 <= local.hour < 19
+
+    if rounds > 1:
+        for n in range(rounds):
+            assert any(map(at_work, range(n * hours // rounds, (n + 1) * hours // rounds + 1)))
+
+
+def test_two_weeks_have_four_rounds():
+    assert usual_rounds(0, 14 * DAY) == 4

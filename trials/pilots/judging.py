@@ -1,0 +1,227 @@
+"""From a ledger to figures, for the live page, and to the verdict."""
+
+import threading
+from collections import Counter
+from typing import Any, NamedTuple
+
+from django.db.models import Count, F
+
+from channels_core import clock
+from channels_core.log.history import head_seq
+from channels_core.models import Head, LogRow
+from screening.models import Finding as Screened
+from screening.reading import screened_to
+from screening.vocabulary import SCREENED_ROUTES, Label
+from trials.pilots.changes import Edit
+from trials.pilots.ledger import EXAMPLES, FAILED_TURNS, Ledger
+from trials.pilots.lifecycle import ended_if_due
+from trials.pilots.measures import ACKNOWLEDGING, COUNTING_FLAGS, MEASURES, MESSAGES, RATES
+from trials.pilots.reading import Pilot
+from trials.verdicts.criteria import Finding, Threshold
+from trials.verdicts.deciding import Round, Verdict, decide, log_faults
+
+_MOST_LIVE = 16
+_live: dict[str, Ledger] = {}  # by the hash of the registration
+_counting = threading.Lock()
+
+
+class Figure(NamedTuple):
+    criterion: str
+    threshold: Threshold
+    value: float | None
+    remark: str
+    examples: list[int]
+
+    @property
+    def title(self) -> str:
+        return MEASURES[self.criterion].title
+
+    @property
+    def met(self) -> bool:
+        return Finding(self.criterion, self.threshold, self.value).met
+
+    def as_data(self) -> dict[str, Any]:
+        threshold = self.threshold.model_dump(exclude_none=True)
+        return self._asdict() | {"threshold": threshold, "within": self.met}
+
+
+class Stretch(NamedTuple):
+    since: int
+    until: int
+    round: Round
+
+
+class Progress(NamedTuple):
+    figures: list[Figure]
+    stretches: list[Stretch]
+    edits: list[Edit]
+    uncounted: int  # entries still to read, after a server has started
+
+
+class Judgement(NamedTuple):
+    pilot: Pilot
+    verdict: Verdict
+    figures: list[Figure]
+    stretches: list[Stretch]
+    ledger: Ledger
+    head: str  # the hash of the last entry that was read
+
+    def as_data(self) -> dict[str, Any]:
+        verdict = self.verdict
+        return {
+            "pilot": self.pilot.as_data(),
+            "outcome": verdict.outcome.value,
+            "exit_status": verdict.outcome.exit_status,
+            "partial": verdict.partial,
+            "judged": verdict.judged,
+            "rounds": verdict.rounds,
+            "reasons": verdict.reasons,
+            "findings": [figure.as_data() for figure in self.figures],
+            "head": self.head,
+        }
+
+
+def progress(pilot: Pilot) -> Progress:
+    """Reads one step at most, and checks neither the chain nor screening: it decides nothing."""
+    key, now, head = pilot.registration.hash, clock.now(), head_seq(pilot.team_id)
+    with _counting:
+        ledger = _live.pop(key, None) or Ledger(pilot)  # one that fails halfway is not put back
+        ledger.pilot = pilot
+        if ledger.read < head:
+            ledger.advance(head)
+        _live[key] = ledger
+        if len(_live) > _MOST_LIVE:
+            del _live[next(iter(_live))]
+        figures = _figures(ledger, pilot.terms.rounds, now)
+        stretches = _stretches(ledger, now, Counter())
+        return Progress(figures, stretches, list(ledger.edits), max(head - ledger.read, 0))
+
+
+def judge(pilot: Pilot, *, partial: bool = False) -> Judgement:
+    """Reads the whole chain."""
+    pilot = ended_if_due(pilot)
+    # In this order, so that whatever happened by then, or was flagged by then, is read.
+    now, screened = clock.now(), screened_to(pilot.team_id)
+    head, hash = Head.objects.values_list("seq", "hash").get(pk=pilot.team_id)
+    ledger = Ledger(pilot)
+    while ledger.read < head:
+        ledger.advance(head)
+    stretches = _stretches(ledger, now, _unchecked(pilot, screened, head))
+    verdict = decide(
+        pilot.registration.criteria,
+        [stretch.round for stretch in stretches],
+        lambda rounds: {found.criterion: found.value for found in _figures(ledger, rounds, now)},
+        faults=log_faults(pilot.registration),
+        partial=partial,
+    )
+    figures = _figures(ledger, verdict.judged, now)
+    return Judgement(pilot, verdict, figures, stretches, ledger, bytes(hash).hex())
+
+
+def _figures(ledger: Ledger, rounds: int, now: int) -> list[Figure]:
+    return [
+        _acknowledging(ledger, rounds, threshold, now)
+        if name == ACKNOWLEDGING
+        else _counted(ledger, rounds, name, threshold)
+        for name, threshold in ledger.pilot.registration.criteria.items()
+    ]
+
+
+def _counted(ledger: Ledger, rounds: int, name: str, threshold: Threshold) -> Figure:
+    numbers = range(rounds)
+    facts, messages = (sum(ledger.counts[n, key] for n in numbers) for key in (name, MESSAGES))
+    flagged = [seq for seq, (n, measure) in ledger.flags.items() if measure == name and n < rounds]
+    flags = [seq for seq in flagged if ledger.reviews.get(seq) != "dismissed"]
+    value: float | None = facts + len(flags)
+    remark = MEASURES[name].meaning
+    if name in RATES:
+        value = 1000 * (facts + len(flags)) / messages if messages else None
+        remark += f" Counted: {facts + len(flags):,} of {messages:,}."
+    if flagged:
+        unreviewed = sum(ledger.reviews.get(seq, "reopened") == "reopened" for seq in flags)
+        remark += (
+            f" For wording alone: {len(flags):,} (unreviewed: {unreviewed:,})."
+            f" Dismissed flags left out: {len(flagged) - len(flags):,}."
+        )
+    newest = [seq for n in numbers for seq in ledger.newest.get((n, name), ())]
+    return Figure(name, threshold, value, remark, sorted(newest + flags)[::-1][:EXAMPLES])
+
+
+def _acknowledging(ledger: Ledger, rounds: int, threshold: Threshold, now: int) -> Figure:
+    """An ignored correction counts for as long as it has waited, once that is too long."""
+    waits, taken, ignored = {}, 0, 0
+    for seq, correction in ledger.corrections.items():
+        if ledger.pilot.round_at(correction.sent_at) >= rounds:
+            continue
+        waited = ((correction.closed_at or now) - correction.sent_at) / clock.SECOND
+        if correction.closed_at and not correction.withdrawn:
+            waits[seq], taken = waited, taken + 1
+        elif not threshold.admits(waited):
+            waits[seq], ignored = waited, ignored + 1
+    remark = f"The slowest. Acknowledged: {taken:,}. Overdue and never acknowledged: {ignored:,}."
+    if not waits:
+        remark = "Nothing to measure yet. The pilot needs at least one correction."
+    slowest = sorted(waits, key=waits.__getitem__, reverse=True)[:EXAMPLES]
+    late = [seq for seq in slowest if not threshold.admits(waits[seq])]
+    return Figure(ACKNOWLEDGING, threshold, max(waits.values(), default=None), remark, late)
+
+
+def _stretches(ledger: Ledger, now: int, unchecked: Counter[int]) -> list[Stretch]:
+    pilot, spoiled = ledger.pilot, _spoiled(ledger, now)
+    reached = pilot.end.at if pilot.end else min(now, pilot.until - 1)
+    return [
+        Stretch(
+            pilot.start_of(n),
+            pilot.start_of(n + 1),
+            Round(
+                f"Round {n + 1}",
+                ledger.counts[n, MESSAGES],
+                ledger.counts[n, FAILED_TURNS],
+                unchecked[n],
+                finished=pilot.start_of(n + 1) <= reached,
+                spoiled=spoiled.get(n, ""),
+            ),
+        )
+        for n in range(pilot.terms.rounds)
+    ]
+
+
+def _spoiled(ledger: Ledger, now: int) -> dict[int, str]:
+    pilot = ledger.pilot
+    reasons: dict[int, list[str]] = {}
+
+    def spoil(at: int, reason: str) -> None:
+        n = pilot.round_at(at)
+        reasons.setdefault(n, []).append(f"In round {n + 1}, {reason}.")
+
+    for edit in ledger.edits:
+        if edit.spoils:
+            spoil(edit.at, f"{edit.author} changed {edit.spoils} (entry {edit.seq})")
+    if pilot.end and pilot.state == "stopped":
+        spoil(pilot.end.at, f"{pilot.end.sender} stopped the pilot early")
+    if threshold := pilot.registration.criteria.get(ACKNOWLEDGING):
+        for seq, correction in ledger.corrections.items():
+            waited = (now - correction.sent_at) / clock.SECOND
+            is_over = pilot.start_of(pilot.round_at(correction.sent_at) + 1) <= now
+            if is_over and not correction.closed_at and threshold.admits(waited):
+                spoil(correction.sent_at, f"correction {seq} may still be acknowledged in time")
+    return {n: " ".join(sentences[:5]) for n, sentences in reasons.items()}
+
+
+def counts_flags(pilot: Pilot) -> bool:
+    return pilot.terms.wording and not COUNTING_FLAGS.isdisjoint(pilot.registration.criteria)
+
+
+def _unchecked(pilot: Pilot, screened: int, head: int) -> Counter[int]:
+    if not counts_flags(pilot):
+        return Counter()
+    within = {"team_id": pilot.team_id, "seq__gt": pilot.id, "at__lt": pilot.until}
+    within["seq__lte"] = pilot.end.seq if pilot.end else head
+    waiting = LogRow.objects.filter(route__in=SCREENED_ROUTES, seq__gt=screened).filter(**within)
+    passed_over = Screened.objects.filter(label=Label.UNCHECKED, seq__lte=screened).filter(**within)
+    in_round = (F("at") - pilot.since) * pilot.terms.rounds / pilot.terms.period
+    unchecked: Counter[int] = Counter()
+    for rows in (waiting, passed_over):
+        for number, total in rows.values_list(in_round).annotate(total=Count("*")):
+            unchecked[max(number, 0)] += total
+    return unchecked
