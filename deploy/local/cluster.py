@@ -96,6 +96,7 @@ class Cluster:
             "PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "client")]),
             "FIVEWIRE_HOME": str(self.folder / "home"),
             "FIVEWIRE_PUBLIC_URL": self.url,
+            "FIVEWIRE_TRUSTED_PROXIES": "127.0.0.1",
             "DATABASE_URL": database_url,
             "REDIS_URL": programs.redis_url(redis_port, password),
         }

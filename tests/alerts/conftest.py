@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 
-from tests.alerts.desk import Desk, Service
+from tests.alerts.desk import Desk
+from tests.support.receiver import Service
 
 
 @pytest.fixture

@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.alerts.desk import Service, failure, lint
+from tests.alerts.desk import failure, lint
+from tests.support.receiver import Service
 from tests.support.server import ROOT
 from tests.support.services import eventually, run_redis
 

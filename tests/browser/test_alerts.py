@@ -2,8 +2,9 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.alerts.desk import Service, failure, ruff
+from tests.alerts.desk import failure, ruff
 from tests.browser.panes import expect_link
+from tests.support.receiver import Service
 
 
 def test_a_failure_reaches_any_page_as_a_banner_a_title_and_one_notification(team, visit):

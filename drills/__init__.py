@@ -1,0 +1,1 @@
+"""Faults under steady load, on the local cluster. See docs/drills.md."""
