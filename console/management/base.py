@@ -11,10 +11,12 @@ class ServerCommand(BaseCommand):
     """A command that works in an empty data folder and fails with a cause, not a traceback."""
 
     requires_system_checks = []
+    migrates = True
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            migrate_if_needed()
+            if self.migrates:
+                migrate_if_needed()
             return super().execute(*args, **options)
         except Rejected as rejection:
             raise CommandError(rejection.detail) from None

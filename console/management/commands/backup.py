@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from channels_core import clock
+from console.backups.reporting import describe, ending_cleanly
+from console.backups.taking import take_backup
+from console.management.base import ServerCommand
+
+
+class Command(ServerCommand):
+    help = "Write every team, and the data folder's files, to one file. Safe beside a server."
+    migrates = False  # the backup before an upgrade must not begin that upgrade
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("path", type=Path, help="a new file, or a folder for a dated one")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        path = options["path"]
+        if path.is_dir():
+            path /= f"fivewire-{clock.as_datetime(clock.now()):%Y%m%dT%H%M%SZ}.zip"
+        try:
+            with ending_cleanly():
+                manifest = take_backup(path)
+        except OSError as error:
+            raise CommandError(f"Cannot write {path}: {error.strerror}.") from None
+        self.stdout.write(f"Wrote {path}, which holds secrets.\n{describe(manifest)}")
