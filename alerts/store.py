@@ -14,6 +14,7 @@ from channels_core.log.transaction import Log
 
 Row = TypeVar("Row", bound=Model)
 
+_GROUP = ", ".join(f'"{field.column}"' for field in Group._meta.fields)
 _known: WeakKeyDictionary[Log, dict[str, int]] = WeakKeyDictionary()
 
 
@@ -51,13 +52,12 @@ def change(groups: Sequence[Group], **values: Any) -> None:
 
 
 def groups_where(log: Log, condition: str, *values: Any, limit: int) -> list[Group]:
-    names, columns = _columns(Group)
     rows = sql.run(
-        f"SELECT id, {columns} FROM alert_group WHERE team_id = %s AND {condition} "
+        f"SELECT {_GROUP} FROM alert_group WHERE team_id = %s AND {condition} "
         f"ORDER BY id LIMIT {limit:d}",
         *(log.team_id, *values),
     )
-    return [Group(**dict(zip(("id", *names), row, strict=True))) for row in rows]
+    return [Group(*row) for row in rows]  # by position, which is several times faster
 
 
 def recall(log: Log, key: str) -> Any:

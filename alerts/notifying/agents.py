@@ -26,7 +26,7 @@ from channels_core.vocabulary import HARNESS, Channel
 _A_MINUTE = 10
 _A_MINUTE_FOR_ONE_COMMIT = 3
 _MOST_RESOLVED = 2000
-_MOST_IN_A_BURST = 5000
+_MOST_IN_A_BURST = 2500
 
 
 def tell_agents(log: Log, groups: Sequence[Group], hider: Hider, *, waited: bool = False) -> None:

@@ -55,10 +55,11 @@ def show_in_storm(log: Log, cause: str, groups: Sequence[Group]) -> None:
 
 
 def notify_of_storm(log: Log, groups: Sequence[Group]) -> None:
-    newest = Incident.objects.get(pk=max(group.incident_id or 0 for group in groups))
+    shown = {group.incident_id or 0 for group in groups}
+    newest = Incident.objects.get(pk=max(shown))
     store.change(groups, operator_wait="", notification_id=notify(log, groups, "new", newest).pk)
     # Or the first failure of a later storm would join an incident that is old news.
-    Incident.objects.filter(pk__in={group.incident_id for group in groups}).update(cause="")
+    Incident.objects.filter(pk__in=shown).update(cause="")
 
 
 def _title(groups: Sequence[Group]) -> str:

@@ -16,7 +16,7 @@ from channels_core import clock
 from channels_core.log import sql
 from channels_core.log.transaction import Log
 
-MOST_GROUPS = 5000  # in one notification
+MOST_GROUPS = 2500  # in one notification, which bounds how long a message waits behind it
 _WAITING = "operator_wait = %s"
 
 

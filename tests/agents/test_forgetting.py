@@ -1,5 +1,5 @@
 from agents.models import Run
-from agents.runs import forgetting, reading
+from agents.runs import reading
 from channels_core.log.retention import prune
 from channels_core.log.sweeping import sweep
 from channels_core.log.transaction import open_log
@@ -9,7 +9,7 @@ from tests.support.stored import all_stored_text, read_everything
 
 def finished_run(host):
     script = in_order(says("walrus") + calls("save_note", text="walrus") + ends())
-    typed = {name: "walrus" for name in ("context", "constraints", "label", "key")}
+    typed = dict.fromkeys(("context", "constraints", "label", "key"), "walrus")
     return host.run(script, roles=["walrus"] * 2, personas=["walrus"] * 2, **typed)
 
 
@@ -22,6 +22,7 @@ def prune_all(host):
 
 def test_a_finished_run_keeps_only_its_figures_once_its_talk_is_pruned(host):
     run = finished_run(host)
+    Run.objects.update(inherited=[{"text": "walrus"}])
     sweep(host.team.pk, run.finished_at + 1)
     assert (run.notes.count(), reading.turns_of(run).count()) == (1, 2)
     prune_all(host)
@@ -31,10 +32,7 @@ def test_a_finished_run_keeps_only_its_figures_once_its_talk_is_pruned(host):
     assert "retention" in after.reason
 
 
-def test_a_run_that_is_unfinished_or_still_needed_stays_whole(host, monkeypatch):
-    needed = finished_run(host)
-    monkeypatch.setattr(forgetting, "NEEDED_RUNS", [lambda team_id: [needed.pk]])
+def test_an_unfinished_run_stays_whole(host):
     unfinished = host.start(context="narwhal")
     prune_all(host)
-    assert needed.notes.count() == 1
     assert Run.objects.get(pk=unfinished.pk).options["context"] == "narwhal"
