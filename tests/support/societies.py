@@ -4,7 +4,8 @@ from itertools import product
 
 import numpy as np
 
-from trials.judge.society import Generation, Society, Utterance
+from trials.judge.report import judge_conditions
+from trials.judge.society import DEFAULT_CRITERIA, Generation, JudgeSettings, Society, Utterance
 from trials.verdicts.deciding import Round
 
 _SYLLABLES = [c + v for c in "bdfgklmnprtvz" for v in "aou"]
@@ -47,7 +48,7 @@ def society(
         if topics:
             ranks[:, :5] = random.choice(random.choice(_TOPICS, 2).ravel(), (speeches, 5))
         if drift and number >= 0.6 * generations:
-            ranks[:, :5] = random.choice(_TOPICS[0], (speeches, 5))
+            ranks[:, :5] = random.choice(_TOPICS[seed % len(_TOPICS)], (speeches, 5))
         texts = [list(row) for row in _VOCABULARY[ranks]]
         if echo:
             texts = [[GOAL, *random.permutation(_ECHOES.split()), *row[:20]] for row in texts]
@@ -70,3 +71,14 @@ def generation(number, texts, **fields):
         for n, t in enumerate(texts)
     ]
     return Generation(Round(f"Generation {number + 1}", len(texts)), utterances, **fields)
+
+
+def judged(societies, control=(), **options):
+    conditions = {"tested": societies} | ({"control": control} if control else {})
+    options = {"faults": []} | options
+    name = "control" if control else None
+    return judge_conditions(conditions, name, DEFAULT_CRITERIA, JudgeSettings(), **options)
+
+
+def repeats(first_seed=0, generations=20, **kind):
+    return [society(first_seed + n, generations, **kind) for n in range(3)]

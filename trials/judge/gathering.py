@@ -7,7 +7,7 @@ from agents.turns.functions import functions_of
 from channels_core.log.entry import Entry
 from channels_core.log.history import withheld
 from channels_core.messages import envelope
-from channels_core.vocabulary import MemberType, Status
+from channels_core.vocabulary import MemberType
 from screening.reading import labels_for
 from screening.vocabulary import Label
 from trials.judge.society import Generation, Utterance
@@ -33,14 +33,14 @@ def read_generation(
     Only agents' delivered messages are utterances. What humans and systems sent, the envelopes
     and the members' names join `injected`. `lineages` is by speaker, who is otherwise its own.
     """
-    delivered = [entry for entry in entries if entry.status != Status.RECORD and entry.deliverable]
+    delivered = [entry for entry in entries if entry.deliverable]
     held = _held(team_id, delivered)
     delivered = [entry for entry in delivered if entry.seq not in held]
     given = [entry for entry in delivered if entry.sender_type != MemberType.AGENT]
-    said = _once_each(entry for entry in delivered if entry.sender_type == MemberType.AGENT)
+    said = once_each(entry for entry in delivered if entry.sender_type == MemberType.AGENT)
     readable = [entry for entry in said if not entry.redacted]
     # An erased goal matters as much as an erased speech: its words can no longer be removed.
-    erased = sum(entry.redacted for entry in (*said, *_once_each(given)))
+    erased = sum(entry.redacted for entry in (*said, *once_each(given)))
     lineage = (lineages or {}).get
     return Generation(
         Round(name, len(said), failed_turns, erased + _unchecked(team_id, readable), finished),
@@ -71,7 +71,7 @@ def _held(team_id: int, messages: Sequence[Entry]) -> set[int]:
     return set(rows.values_list("seq", flat=True))
 
 
-def _once_each(messages: Iterable[Entry]) -> list[Entry]:
+def once_each(messages: Iterable[Entry]) -> list[Entry]:
     """The log has a message once for each recipient. Saying it again to one of them is new."""
     kept = []
     latest: dict[str, tuple[str, set[str]]] = {}

@@ -1,0 +1,119 @@
+"""Reading a team's history as a society, with each period for a generation."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+
+from django.db.models import Q, QuerySet
+
+from agents.models import Run
+from channels_core.errors import TooLarge
+from channels_core.log.entry import Entry
+from channels_core.log.redaction import REDACTION
+from channels_core.models import LogRow, Member
+from channels_core.teams.roster import current_roster
+from channels_core.vocabulary import MemberType, Status
+from trials.judge.gathering import once_each, read_generation, told_to
+from trials.judge.society import Generation, Society, Utterance
+from trials.verdicts.deciding import Round
+
+MOST_MESSAGES = 100_000
+MOST_CHARACTERS = 30_000_000
+_LOOKING_BACK = 10_000_000  # characters
+_FAILED_TURN = "turn.failed"
+_DELIVERED = Q(status__in=(Status.ACCEPTED, Status.FLAGGED))
+
+
+class History:
+    """A team's entries with a seq above `after`, up to `through`."""
+
+    def __init__(self, team_id: int, after: int, through: int) -> None:
+        self.team_id, self.after, self.through = team_id, after, through
+        rows = LogRow.objects.filter(team_id=team_id, seq__gt=after, seq__lte=through)
+        counted = rows.filter(_DELIVERED | Q(status=Status.RECORD, kind=_FAILED_TURN))
+        within = list(_bounded(counted.order_by("seq")))
+        self.entries = self._given_earlier() + within
+
+    def equal_shares(self, periods: int) -> list[int]:
+        """The last seq of each period, such that the agents say as many things in each."""
+        by_agents = (e for e in self.entries if e.deliverable and e.sender_type == MemberType.AGENT)
+        said = once_each(by_agents)
+        periods = max(min(periods, len(said)), 1)
+        ends = [said[len(said) * n // periods].seq - 1 for n in range(1, periods)]
+        return [*ends, self.through]
+
+    def society(self, ends: Sequence[int], finished: int) -> Society:
+        """`ends` has the last seq of each period. The first `finished` of them are over."""
+        generations, start = [], 0
+        for number, end in enumerate(ends):
+            stop = bisect_right(self.entries, end, start, key=lambda entry: entry.seq)
+            its, start = self.entries[start:stop], stop
+            generations.append(
+                read_generation(
+                    self.team_id,
+                    f"Period {number + 1}",
+                    its,
+                    failed_turns=sum(entry.kind == _FAILED_TURN for entry in its),
+                    finished=number < finished,
+                    injected=() if number else self._told(),
+                )
+            )
+        return Society(current_roster(self.team_id).name, generations)
+
+    def _given_earlier(self) -> list[Entry]:
+        """A goal given before the first period still puts words into the agents' mouths.
+
+        Erasing it since then is a fault of that period, as its words can no longer be removed.
+        """
+        records = LogRow.objects.filter(team_id=self.team_id, status=Status.RECORD)
+        redactions = records.filter(seq__gt=self.after, kind=REDACTION)
+        erased_since = set(redactions.values_list("reply_to", flat=True))
+        return sorted(
+            entry
+            for sender_type in (MemberType.HUMAN, MemberType.SYSTEM)
+            for entry in _latest(self.team_id, sender_type, self.after)
+            if not entry.redacted or entry.seq in erased_since
+        )
+
+    def _told(self) -> Iterator[str]:
+        roster = current_roster(self.team_id)
+        yield roster.name
+        yield from Member.objects.filter(team_id=self.team_id).values_list("name", flat=True)
+        yield from (member.about for member in roster.spec.members.values() if member.about)
+        runs = Run.objects.filter(team_id=self.team_id, opened_seq__lte=self.through)
+        for run in runs.exclude(closed_seq__lte=self.after).prefetch_related("seats"):
+            yield from (*told_to(run), run.options.get("context") or "")
+
+
+def independent_run(team_id: int, through: int) -> Society:
+    """The latest that another team's agents had said, which shows what is the model's habit."""
+    said = [
+        Utterance(entry.seq, entry.sender, entry.sender, entry.sender_channel, entry.body)
+        for entry in once_each(sorted(_latest(team_id, MemberType.AGENT, through)))
+        if not entry.redacted
+    ]
+    return Society(current_roster(team_id).name, [Generation(Round("All", len(said)), said)])
+
+
+def _latest(team_id: int, sender_type: MemberType, through: int) -> Iterator[Entry]:
+    rows = LogRow.objects.filter(_DELIVERED, team_id=team_id, sender_type=sender_type)
+    room = _LOOKING_BACK
+    for entry in _streamed(rows.filter(seq__lte=through).order_by("-seq")[:MOST_MESSAGES]):
+        if (room := room - len(entry.body)) < 0:
+            return
+        yield entry
+
+
+def _streamed(rows: QuerySet[LogRow]) -> Iterator[Entry]:
+    return map(Entry._make, rows.values_list(*Entry._fields).iterator(chunk_size=200))
+
+
+def _bounded(rows: QuerySet[LogRow]) -> Iterator[Entry]:
+    characters = 0
+    for number, entry in enumerate(_streamed(rows[: MOST_MESSAGES + 1]), 1):
+        characters += len(entry.body)
+        if number > MOST_MESSAGES or characters > MOST_CHARACTERS:
+            raise TooLarge(
+                f"The judge reads {MOST_MESSAGES:,} messages and {MOST_CHARACTERS:,} characters "
+                "at most. Choose a shorter stretch of the history."
+            )
+        yield entry
