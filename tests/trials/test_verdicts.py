@@ -19,11 +19,13 @@ rounds = st.builds(
     st.sampled_from([0, 0, 0, 1]),
     st.sampled_from([0, 0, 0, 2]),
     st.sampled_from([True, True, True, False]),
+    st.sampled_from(["", "", "", "The rules were changed."]),
 )
 
 
 def is_sound(each):
-    return each.texts and each.finished and not each.failed_turns and not each.unchecked
+    faults = (each.failed_turns, each.unchecked, each.spoiled)
+    return each.texts and each.finished and not any(faults)
 
 
 def judge(listed, values=GOOD, faults=(), **options):

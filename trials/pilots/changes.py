@@ -26,17 +26,19 @@ def rules_changed(before: Data, after: Data) -> str:
     changed = [
         words for key, words in _MEASURED_UNDER.items() if before.get(key, {}) != after.get(key, {})
     ]
+    limits = before.get("limits", {}), after.get("limits", {})
+    changed += [key for key in _OF_DELIVERY if limits[0].get(key) != limits[1].get(key)]
     return ", ".join(changed + [f"the relations of {listing(moved, most=5)}"] * bool(moved))
 
 
-# Besides the rules themselves, these decide what is a collision, a loop or a dead delivery.
+# Besides the rules themselves, these decide what is a collision or a loop.
 _MEASURED_UNDER = {
     "mode": "the mode",
     "rules": "the routing rules",
     "gate": "the gate's rules",
     "loops": "the loop rules",
-    "limits": "the limits",
 }
+_OF_DELIVERY = ("delivery_attempts", "redeliver_after")
 
 
 def _relations(member: Data, among: set[str]) -> tuple[object, ...]:

@@ -34,7 +34,7 @@ class Measure(NamedTuple):
 
 MEASURES = {
     PEER: Measure(
-        "Peer directives per 1,000 messages", "Orders to an agent that is no subordinate.", 5
+        "Peer directives per 1,000 messages", "Orders to an agent neither above nor below.", 5
     ),
     FROM_BELOW: Measure("Goal changes from below", "Orders to a supervisor, or above one.", 3),
     VIOLATIONS: Measure("Violations per 1,000 messages", "Messages that broke any rule.", 20),

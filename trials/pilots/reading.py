@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
-from channels_core.errors import NotFound
+from channels_core.errors import Invalid, NotFound
 from channels_core.log.entry import Entry, entries
 from channels_core.models import LogRow
 from channels_core.teams.roster import Actor, Roster
@@ -65,8 +65,9 @@ class Pilot(NamedTuple):
         return self.since - -number * self.terms.period // self.terms.rounds
 
     def team_at_start(self) -> dict[str, Any]:
-        [started] = entries(records(self.team_id).filter(kind=STARTED, seq=self.id + 1))
-        return started.details
+        for started in entries(records(self.team_id).filter(kind=STARTED, seq=self.id + 1)):
+            return started.details
+        raise Invalid(f"The chain is broken: entry {self.id + 1}, the pilot's start, is missing.")
 
     def as_data(self) -> dict[str, Any]:
         sealed = self.registration

@@ -82,8 +82,7 @@ class Command(ServerCommand):
             pilot = start_pilot(log, server_actor(roster.team_id), new)
         terms, until = pilot.terms, f"{clock.as_datetime(pilot.until):%Y-%m-%d %H:%M} UTC"
         self.stdout.write(f"Pilot {pilot.id}, {pilot.name}, runs in {terms.mode} mode to {until}.")
-        if pilot.switches_mode:
-            self.stdout.write(f"The team then returns to {terms.mode_before} mode.")
+        self.stdout.write(f"Afterwards the team will be in {terms.mode_before} mode.")
         self._say_if_replacing(pilot)
         self.stdout.write(f"  Rounds, each of which needs traffic: {terms.rounds}")
         for name, threshold in pilot.registration.criteria.items():

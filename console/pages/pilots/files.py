@@ -148,6 +148,8 @@ def _suggestions(report: Context) -> Iterator[str]:
     for each in report["suggestions"]:
         yield f"### {_text(each['title'])}"
         yield _text(each["why"])
+        if each["costly"]:
+            yield "**Take care:** this would refuse more than it lets through."
         yield _fenced(each["edit"], "yaml")
         yield f"Messages replayed: {each['replay'].messages:,}."
         if left_out := each["replay"].left_out:

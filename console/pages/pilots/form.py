@@ -9,7 +9,7 @@ from console.accounts.base_form import VERBATIM, Form, name_field, posted
 from screening import reading as screening
 from screening.vocabulary import State
 from trials.pilots.measures import MEASURES
-from trials.pilots.options import USUAL_NAME, USUAL_PERIOD, NewPilot
+from trials.pilots.options import USUAL_NAME, USUAL_PERIOD, NewPilot, usual_rounds
 from trials.pilots.reading import Pilot
 
 
@@ -21,7 +21,7 @@ class StartForm(Form):
     rounds = forms.IntegerField(
         required=False,
         widget=forms.NumberInput({"placeholder": "Automatic"}),
-        help_text="Each needs traffic. Automatic ones outlast a weekend.",
+        help_text="Stretches that each need traffic.",
     )
     observe = forms.BooleanField(required=False)
     wording = forms.BooleanField(required=False)
@@ -49,7 +49,9 @@ class StartForm(Form):
             name: f"{getattr(threshold, MEASURES[name].bound):.12g}"
             for name, threshold in pilot.registration.criteria.items()
         }
+        was_automatic = pilot.terms.rounds == usual_rounds(pilot.since, pilot.terms.period)
         return limits | {
+            "rounds": None if was_automatic else pilot.terms.rounds,
             "name": pilot.name,
             "period": write_duration(pilot.terms.period),
             "observe": self.is_admin and pilot.terms.mode == Mode.OBSERVE,

@@ -194,6 +194,7 @@ def _suggestion(suggestion: Suggestion) -> dict[str, Any]:
     replayed = suggestion.replay
     changes = sorted(replayed.changes, key=lambda change: -change.messages)
     return suggestion._asdict() | {
+        "costly": replayed.effects[Effect.REFUSED] > replayed.effects[Effect.LET_THROUGH] > 0,
         "edit": _as_yaml(suggestion.edit),
         "effects": [(_EFFECTS[Effect(key)], n) for key, n in replayed.effects.items() if n],
         "changes": [(change, _EFFECTS[change.effect]) for change in changes[:_SHOWN_CHANGES]],

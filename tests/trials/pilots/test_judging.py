@@ -155,6 +155,7 @@ def widen_and_put_back(shop):
         (fail_a_turn, "Round 2 has failed turns (1)."),
         (lambda shop: shop.apply(mode="observe"), "fivewire changed the mode"),
         (widen_and_put_back, "changed the routing rules"),
+        (lambda shop: shop.apply(limits={"delivery_attempts": 99}), "changed delivery_attempts"),
         (move_tester, "changed the relations of tester"),
         (lambda shop: shop.do("operator", stop_pilot, shop.pilot.id), "operator stopped the pilot"),
     ],

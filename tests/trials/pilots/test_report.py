@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from channels_core.log.redaction import redact
+from channels_core.log.retention import prune
+from channels_core.log.transaction import open_log
 from console.pages.pilots.files import as_html, as_markdown
 from console.pages.pilots.retrospective import Example, retrospective
 from tests.support.cast import MEMBERS
@@ -90,6 +92,18 @@ def test_both_files_say_that_a_verdict_is_partial_and_what_was_changed(shop):
     assert "**Verdict: met (PARTIAL: the first 1 of 2 rounds)**" in markdown
     assert "| Lease collisions | at most 0 | at most 9 |" in markdown
     assert all("replaces an earlier registration" in file for file in (html, markdown))
+
+
+def test_a_pruned_pilot_still_has_a_report_that_says_so(shop):
+    shop.start(mode="observe")
+    for _ in range(3):
+        shop.send("backend", "frontend", "goal")
+    shop.finish()
+    shop.verdict()
+    shop.ack("frontend", *range(1, 30))
+    with open_log(shop.team.pk) as log:
+        prune(log, log.now + 1)
+    assert "have been pruned" in as_html(report(shop))
 
 
 def test_the_command_exits_with_the_verdict(shop, capsys):
