@@ -8,3 +8,5 @@ class TrialsConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("trials.verdicts.registering")  # keeps its records from being pruned
+        import_module("trials.studies.running")  # registers its job
+        import_module("trials.pilots.lifecycle")  # registers its job and its hold on retention

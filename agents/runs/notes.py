@@ -23,7 +23,7 @@ _MARKUP = re.compile(r"([\\`*_\[\]<>&#|~!])")
 
 def says_the_same(one: str, other: str) -> bool:
     """The same words in the same order, but for a few added that are no number or negation."""
-    short, long = sorted((_words(one), _words(other)), key=len)
+    short, long = sorted((words_in(one), words_in(other)), key=len)
     if not short:
         return one == other
     if len(short) < _ALIKE * len(long) or not set(short) <= set(long):
@@ -36,7 +36,7 @@ def says_the_same(one: str, other: str) -> bool:
     return True
 
 
-def _words(text: str) -> list[str]:
+def words_in(text: str) -> list[str]:
     return [word for word in _WORD.findall(fold(text)) if word not in _FILLER]
 
 

@@ -146,21 +146,32 @@ def _cue(table: Table, seat: Seat, has_mail: bool) -> str:
 def _assemble(run: Run, seat: Seat, turn: Turn, earlier: Sequence[Turn]) -> Prompt:
     requests = [each.fresh for each in (*earlier, turn)]
     requests[0] = turn.pinned + requests[0]
-    pieces = [piece for request in requests for piece in request]
-    found = fetch_entries(run.team_id, {seq for piece in pieces for seq in piece.get("seqs", ())})
-    note_ids = [piece["note"] for piece in pieces if "note" in piece]
-    notes = dict(Note.objects.filter(pk__in=note_ids).values_list("pk", "text")) if note_ids else {}
-
-    def filled(piece: Piece) -> str:
-        bodies = [found[seq].body if seq in found else REDACTED for seq in piece.get("seqs", ())]
-        texts = [notes[piece["note"]]] if "note" in piece else bodies
-        return _fill(piece["text"], (text[: piece.get("first")] for text in texts))
-
-    *before, now = ["\n\n".join(map(filled, request)) for request in requests]
+    bodies = iter(_bodies(run, [piece for request in requests for piece in request]))
+    *before, now = [
+        "\n\n".join(_fill(piece["text"], next(bodies)) for piece in request) for request in requests
+    ]
     exchanges = [
         Exchange(text, t.kept(), t.results) for text, t in zip(before, earlier, strict=True)
     ]
     return Prompt(seat.instructions, now, exchanges, functions_of(run))
+
+
+def quoted_in(run: Run) -> list[str]:
+    """The texts that it inherited, as its agents are given them."""
+    return [body for bodies in _bodies(run, run.inherited or ()) for body in bodies]
+
+
+def _bodies(run: Run, pieces: Sequence[Piece]) -> list[list[str]]:
+    found = fetch_entries(run.team_id, {seq for piece in pieces for seq in piece.get("seqs", ())})
+    note_ids = [piece["note"] for piece in pieces if "note" in piece]
+    notes = dict(Note.objects.filter(pk__in=note_ids).values_list("pk", "text")) if note_ids else {}
+
+    def of(piece: Piece) -> list[str]:
+        bodies = [found[seq].body if seq in found else REDACTED for seq in piece.get("seqs", ())]
+        texts = [notes[piece["note"]]] if "note" in piece else bodies
+        return [text[: piece.get("first")] for text in texts]
+
+    return [of(piece) for piece in pieces]
 
 
 def _fill(text: str, bodies: Iterable[str]) -> str:

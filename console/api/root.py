@@ -8,7 +8,7 @@ from ninja.errors import HttpError, ValidationError
 from channels_core.errors import Invalid, Rejected, Unavailable
 from channels_core.validation import explain
 from console.accounts.downloads import end_with_token
-from console.api import runs
+from console.api import judging, pilots, runs, studies
 from console.api.alerts import routes as alerts
 from console.api.alerts import setup as alerts_setup
 from console.api.answers import rejection_answer
@@ -40,6 +40,9 @@ api.add_router("", control.router)
 api.add_router("", audit.router)
 api.add_router("", review.router)
 api.add_router("", runs.router)
+api.add_router("", studies.router)
+api.add_router("", pilots.router)
+api.add_router("", judging.router)
 api.add_router("", administration.router)
 api.add_router("", people.router)
 

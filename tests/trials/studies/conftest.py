@@ -1,0 +1,54 @@
+import pytest
+
+from channels_core.jobs.rows import run_due
+from tests.agents.conftest import host, model  # noqa: F401
+from tests.support.screened import screen
+from tests.trials.studies.societies import numbered, source
+from trials.models import Study
+from trials.studies import controlling, reading
+from trials.studies.judging import judge_study
+from trials.studies.plan import plan_of
+from trials.studies.studyfile import read_study
+
+
+class Lab:
+    """One study at a time on the standing cast. `asked` has the calls made for the latest."""
+
+    def __init__(self, cast):
+        self.cast, self.model = cast, cast.model
+
+    def start(self, script=None, text=None, **changes):
+        self.model.script = script or numbered()
+        self.model.asked = self.asked = []
+        plan = plan_of(read_study(text or source(**changes)))
+        self._pk = self.cast.do("owner", controlling.start_study, plan).pk
+
+    def run(self, script=None, **changes):
+        self.start(script, **changes)
+        run_due()
+        return self.asked
+
+    def change(self, verb, by="operator"):
+        self.cast.do(by, controlling.CHANGES[verb], self.study.seq)
+        run_due()
+
+    @property
+    def study(self):
+        return Study.objects.get(pk=self._pk)
+
+    @property
+    def summary(self):
+        return reading.summary(self.study)
+
+    @property
+    def generations(self):
+        return reading.generations_of(self.study, reading.plan_for(self.study), "personas")
+
+    def judge(self, **options):
+        screen(self.cast.team.pk, {})
+        return judge_study(self.study, **options)
+
+
+@pytest.fixture
+def lab(host):  # noqa: F811
+    return Lab(host)

@@ -1,0 +1,179 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from agents.runs import lifecycle, starting
+from agents.runs.reading import list_runs
+from alerts.watching.raising import own_alerts
+from channels_core.errors import Conflict, Forbidden, Invalid
+from channels_core.jobs.rows import run_due
+from channels_core.models import Delivery, LogRow, Member
+from channels_core.needs import open_needs
+from tests.support.cast import MEMBERS
+from tests.support.models import Answer, continues, says
+from tests.trials.studies.societies import WITH_CONTROL, failing, numbered, quoted
+from trials.models import Study
+from trials.studies import controlling, reading, running
+
+
+def alerts(lab):
+    return list(own_alerts(lab.cast.team.pk).values_list("title", flat=True))
+
+
+def at_call(lab, number, act):
+    """A script that does `act()` while that call is open."""
+    speak = numbered()
+
+    def script(asked):
+        if len(lab.asked) == number + 1:
+            act()
+            connection.close()  # this is the stand-in's thread
+        return speak(asked)
+
+    return script
+
+
+def test_the_file_is_sealed_before_anything_else_happens(lab):
+    before = LogRow.objects.count()
+    lab.run()
+    first = LogRow.objects.get(seq=before + 1)
+    assert (first.kind, first.sender, first.seq) == ("study.registered", "owner", lab.study.seq)
+    assert len(reading.sealed(lab.study).criteria) == 5
+
+
+def test_a_long_study_leaves_no_clutter(lab):
+    speak = numbered()
+    lab.run(
+        lambda asked: says("May I?", to="owner", kind="question") + speak(asked),
+        generations=5,
+        conditions=WITH_CONTROL,
+    )
+    team = lab.cast.team
+    assert (lab.summary["status"], lab.summary["done"]) == ("ended", 10)
+    assert Member.objects.filter(team=team).count() == len(MEMBERS) + 2
+    assert lab.cast.roster.spec.members.keys() == MEMBERS.keys()
+    assert LogRow.objects.filter(kind="team.changed").count() == 3
+    assert list_runs(lab.cast.roster, lab.cast.actor("owner"), limit=9) == []
+    assert not open_needs(team.pk).exists()
+    assert Delivery.objects.filter(state="open", recipient__in=lab.study.agents).count() == 1
+    with pytest.raises(Conflict, match="part of study"):
+        lab.cast.do("owner", starting.rerun, lab.generations[0]["run"])
+
+
+def test_starting_a_generation_takes_no_more_queries_late_than_early(lab, monkeypatch):
+    counts, begin = [], running._advance
+
+    def counted(*arguments):
+        with CaptureQueriesContext(connection) as queries:
+            begin(*arguments)
+        counts.append(len(queries))
+
+    monkeypatch.setattr(running, "_advance", counted)
+    lab.run(generations=10)
+    assert max(counts[7:10]) <= max(counts[1:4])
+
+
+def test_the_job_may_run_twice(lab):
+    lab.start()
+    for _ in range(2):
+        running.advance(lab.cast.team.pk, lab.study.pk)
+    assert len(lab.generations) == 1
+
+
+def test_a_pause_holds_during_a_generation_and_between_two(lab):
+    def pause():
+        lab.cast.do("operator", controlling.pause_study, lab.study.seq)
+
+    lab.start(at_call(lab, 1, pause))
+    lab.change("pause")
+    assert (lab.summary["status"], lab.asked) == ("paused", [])
+    lab.change("resume")
+    assert (lab.summary["status"], len(lab.asked)) == ("paused", 2)
+    with pytest.raises(Conflict, match="Only a generation that went wrong"):
+        lab.change("redo")
+    lab.change("resume")
+    assert [lab.summary[key] for key in ("status", "turns", "failed_turns")] == ["ended", 4, 0]
+
+
+def test_a_stopped_study_is_over_and_withheld(lab):
+    lab.run(at_call(lab, 2, lambda: lab.cast.do("owner", controlling.stop_study, lab.study.seq)))
+    assert (lab.summary["reason"], len(lab.asked), alerts(lab)) == ("Stopped by owner.", 3, [])
+    assert lab.cast.roster.spec.members.keys() == MEMBERS.keys()
+    assert lab.judge().report.outcome == "withheld"
+    with pytest.raises(Conflict, match="is over"):
+        lab.change("resume")
+
+
+def test_stopping_a_generations_run_halts_the_study(lab):
+    def stop():
+        lab.cast.do("owner", lifecycle.stop_run, lab.generations[-1]["run"])
+
+    lab.run(at_call(lab, 3, stop), after_failure="continue")
+    assert lab.summary["status"] == "halted"
+    lab.change("redo")
+    assert lab.summary["status"] == "ended"
+    assert quoted(lab.asked[4], "excerpt") == quoted(lab.asked[2], "excerpt") != []
+    assert "speech 2" not in str([each.body for each in lab.asked[4:]])
+
+
+def test_a_failed_turn_halts_the_study_after_its_generation(lab):
+    lab.run(failing(numbered(), Answer(), at={0}))
+    assert "1 of its 3 turns failed" in lab.summary["reason"]
+    assert alerts(lab) == [f"Study {lab.study.seq} has halted"]
+    lab.change("resume")
+    assert (lab.summary["status"], alerts(lab)) == ("ended", [])
+
+
+def test_a_file_may_say_to_go_on_after_a_failed_turn(lab):
+    lab.run(failing(numbered(), Answer(), at={0}), after_failure="continue")
+    assert lab.summary["status"] == "ended"
+    assert [each["failure_rate"] for each in lab.generations] == [1 / 3, 0]
+
+
+def test_a_generation_in_which_nobody_speaks_is_no_success(lab):
+    lab.run(lambda asked: continues())
+    assert (lab.summary["status"], lab.summary["done"]) == ("halted", 0)
+    assert "limit of 40 turns" in lab.summary["reason"]
+
+
+@pytest.mark.parametrize("midway", [False, True])
+def test_a_team_file_that_drops_its_agents_halts_it_until_resumed(lab, midway):
+    lab.start(at_call(lab, 1, lab.cast.apply) if midway else None)
+    if not midway:
+        lab.cast.apply()
+    run_due()
+    assert "no longer has" in lab.summary["reason"]
+    lab.change("resume")
+    assert lab.summary["status"] == "ended"
+
+
+def test_a_humans_message_between_generations_is_not_forgotten(lab):
+    lab.start()
+    lab.cast.send("operator", lab.study.agents[0], "correction", "Speak softly")
+    run_due()
+    assert sum("Speak softly" in each.everything for each in lab.asked) == 1
+
+
+def test_it_waits_for_the_rate_limit_instead_of_wasting_turns(lab, clock):
+    lab.cast.apply(limits={"messages_per_minute": 2})
+    lab.run(generations=4)
+    assert lab.summary["done"] == 2
+    for _ in range(2):
+        clock.shift(31)
+        run_due()
+    assert (lab.summary["status"], lab.summary["turns"]) == ("ended", 8)
+
+
+def test_without_a_key_nothing_is_registered(lab, monkeypatch):
+    monkeypatch.delenv("GEMINI_API_KEY")
+    with pytest.raises(Invalid, match="GEMINI_API_KEY"):
+        lab.start()
+    assert not Study.objects.exists()
+    assert not LogRow.objects.filter(kind="study.registered").exists()
+
+
+@pytest.mark.parametrize("verb", controlling.CHANGES)
+def test_a_viewer_controls_nothing(lab, verb):
+    lab.start()
+    with pytest.raises(Forbidden):
+        lab.change(verb, by="viewer")

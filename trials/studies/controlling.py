@@ -1,0 +1,127 @@
+"""What an operator does to a study: start, pause, resume, redo a generation, and stop."""
+
+from collections.abc import Callable
+from typing import Any
+
+from agents.models import Pattern, Run
+from agents.runs import lifecycle, members
+from agents.runs.reading import key_problem
+from channels_core.errors import Conflict, Forbidden, Invalid
+from channels_core.log.transaction import Log
+from channels_core.teams.roster import Actor
+from channels_core.text import quoted
+from channels_core.vocabulary import Kind, MemberType, Role, Route
+from trials.models import Study
+from trials.studies import reading, running
+from trials.studies.plan import Plan
+from trials.verdicts.registering import register
+
+
+def start_study(log: Log, actor: Actor, plan: Plan, key: str = "") -> Study:
+    """Seal the file in the log, and only then seat the agents. The same `key` is the same study."""
+    if log.roster.admit(actor, Role.OPERATOR).type is not MemberType.HUMAN:
+        raise Forbidden("Only a human starts a study, because the goal is sent in their name.")
+    file, studies = plan.file, Study.objects.filter(team_id=log.team_id)
+    if key and (first := studies.filter(started_by=actor.name, key=key).first()):
+        if reading.plan_for(first).file.model_dump() != file.model_dump():
+            raise Conflict(f"The key {quoted(key)} was already used for a different study.")
+        return first
+    if problems := key_problems(plan):
+        raise Invalid(problems[0])
+    if Kind.GOAL not in log.roster.graph.kinds[Route.SUPERVISE]:
+        raise Invalid("This team's rules let no supervisor send a goal.")
+    terms: dict[str, Any] = file.model_dump(mode="json", exclude={"criteria"}, exclude_none=True)
+    sealed = register(log, actor, reading.TRIAL, file.study, file.criteria, terms)
+    study = Study.objects.create(
+        team_id=log.team_id,
+        seq=sealed.seq,
+        name=file.study,
+        started_by=actor.name,
+        started_at=log.now,
+        key=key,
+        agents=members.new_names(log, f"s{sealed.seq}", file.agents, Pattern.ROUNDTABLE),
+        steps=file.steps,
+    )
+    running.seat_agents(log, study)
+    running.schedule_next(log, study.pk)
+    return study
+
+
+def key_problems(plan: Plan) -> list[str]:
+    models = {model for settings in plan.conditions.values() for model in settings.models}
+    return sorted(set(filter(None, map(key_problem, models))))
+
+
+def pause_study(log: Log, actor: Actor, study_id: int) -> Study:
+    study, run = _unfinished(log, actor, study_id)
+    if run:
+        lifecycle.pause_run(log, actor, run.pk)
+    elif study.status == Run.RUNNING:
+        reason = f"Paused by {actor.name}."
+        running.set_status(log, study, Run.PAUSED, reason, "study.paused", actor.name)
+    return study
+
+
+def resume_study(log: Log, actor: Actor, study_id: int) -> Study:
+    """Go on from where it stands. Failed turns stay in their generation, and in the verdict."""
+    study, run = _unfinished(log, actor, study_id)
+    state = reading.state_of(study)
+    if not state.is_resting:
+        return study
+    running.check_starter(log, study)
+    if state.last and state.shown_status == Run.HALTED and reading.fault_in(state.last.run):
+        reading.counted(study).filter(pk=state.last.pk).update(accepted=True)
+    _go_on(log, actor, study)
+    if run:
+        lifecycle.resume_run(log, actor, run.pk)
+    return study
+
+
+def redo_generation(log: Log, actor: Actor, study_id: int) -> Study:
+    """Set the latest generation aside and run it afresh. The report says so for good."""
+    study, run = _unfinished(log, actor, study_id)
+    state = reading.state_of(study)
+    if not (state.last and state.can_redo):
+        raise Conflict(
+            "Only a generation that went wrong is run again, while the study waits on it."
+        )
+    running.check_starter(log, study)
+    if run:
+        lifecycle.stop_run(log, actor, run.pk)
+    state.last.set_aside_by = actor.name
+    state.last.save(update_fields=["set_aside_by"])
+    data = {"study": study.seq, "run": state.last.run_id}
+    log.record("study.set_aside", actor.name, body=f"Run {state.last.run_id}", data=data)
+    _go_on(log, actor, study)
+    return study
+
+
+def stop_study(log: Log, actor: Actor, study_id: int) -> Study:
+    study, run = _unfinished(log, actor, study_id)
+    if run:
+        lifecycle.stop_run(log, actor, run.pk)
+    running.finish(log, study, Run.HALTED, f"Stopped by {actor.name}.", actor.name)
+    return study
+
+
+CHANGES: dict[str, Callable[[Log, Actor, int], Study]] = {
+    "pause": pause_study,
+    "resume": resume_study,
+    "redo": redo_generation,
+    "stop": stop_study,
+}
+
+
+def _go_on(log: Log, actor: Actor, study: Study) -> None:
+    running.seat_agents(log, study)  # a team file applied meanwhile leaves them out
+    running.set_status(log, study, Run.RUNNING, "", "study.resumed", actor.name)
+    running.schedule_next(log, study.pk)
+
+
+def _unfinished(log: Log, actor: Actor, study_id: int) -> tuple[Study, Run | None]:
+    """With the run of the generation that is under way, if one is."""
+    study = reading.find_study(log.roster, actor, study_id, Role.OPERATOR)
+    if study.finished_at:
+        raise Conflict(f"Study {study_id} is over. {study.reason}")
+    last = reading.counted(study).last()
+    return study, last.run if last and not last.run.finished_at else None

@@ -1,0 +1,123 @@
+"""What a study will cost, and what its starter should know first."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from string import ascii_lowercase
+from typing import Any
+
+from agents.models import Pattern
+from agents.runs.instructions import write_instructions
+from agents.turns.functions import BUILT_IN
+from channels_core.teams.roster import Roster
+from screening.reading import status
+from screening.vocabulary import State
+from trials.models import Study
+from trials.studies import personas
+from trials.studies.controlling import key_problems
+from trials.studies.inheriting import PREFACE
+from trials.studies.plan import Place, Plan, Settings
+
+# Characters that the harness and the wire format put round each thing.
+_ENVELOPE, _QUOTATION, _REPLY, _RESULTS = 215, 60, 140, 480
+
+
+def estimate(roster: Roster, plan: Plan) -> dict[str, Any]:
+    """It assumes one call for each speech, and that every artefact on the list is there."""
+    file = plan.file
+    read: Counter[str] = Counter()
+    calls: Counter[str] = Counter()
+    for name, settings in plan.conditions.items():
+        characters = _read_in_one_repeat(roster, plan, name) * file.repeats
+        for model in settings.models:
+            read[model] += characters // file.agents
+            calls[model] += file.repeats * file.generations * file.speeches
+    given = file.estimate
+    written = (
+        given.speech_characters + _REPLY
+    ) / given.characters_per_token + given.thinking_tokens
+    tokens = {
+        model: (read[model] / given.characters_per_token, calls[model] / file.agents * written)
+        for model in calls
+    }
+    costs = [
+        (tokens[model][0] * price.input + tokens[model][1] * price.output) / 10**6
+        for model, price in file.prices.items()
+    ]
+    return {
+        "name": file.study,
+        "generations": file.steps,
+        "calls": file.steps * file.speeches,
+        "input_tokens": round(sum(each[0] for each in tokens.values())),
+        "output_tokens": round(sum(each[1] for each in tokens.values())),
+        "money": round(sum(costs), 4) if costs else None,
+        "assumes": given.model_dump(),
+        "control": plan.control,
+        "conditions": {name: each._asdict() for name, each in plan.conditions.items()},
+        "warnings": [*_about_the_server(roster, plan), *_about_the_file(plan)],
+    }
+
+
+def _read_in_one_repeat(roster: Roster, plan: Plan, condition: str) -> int:
+    file, settings, place = plan.file, plan.conditions[condition], Place(condition, 1, 1)
+    names = [f"s100-{letter}" for letter in ascii_lowercase[: file.agents]]
+    cast = personas.founders(plan.traits, file.agents, plan.dice(place, "personas"))
+    new = plan.new_run(place, names, [personas.described(each) for each in cast])
+    functions = json.dumps([function._asdict() for function in BUILT_IN[Pattern.ROUNDTABLE]])
+    fixed = len(write_instructions(roster.graph, new, names, names[0]) + functions + file.goal)
+    speech = file.estimate.speech_characters
+    # Each speaker has heard all the speeches before its own, and remembers its own turns.
+    history = sum(
+        min(before * (speech + _ENVELOPE) + before // file.agents * _RESULTS, new.memory)
+        for before in range(file.speeches)
+    )
+    in_each = file.speeches * (fixed + 2 * _ENVELOPE) + history
+    inherited = file.speeches * _inherited(settings, speech)
+    return file.generations * in_each + (file.generations - 1) * inherited
+
+
+def _inherited(settings: Settings, speech: int) -> int:
+    excerpts = settings.speakers * (min(settings.characters, speech) + _QUOTATION)
+    artefacts = settings.artefacts * (settings.artefact_characters + _QUOTATION)
+    return len(PREFACE) * settings.inherits + excerpts + artefacts
+
+
+def _about_the_server(roster: Roster, plan: Plan) -> Iterator[str]:
+    yield from key_problems(plan)
+    if (screening := status()).state is State.OFF:
+        yield (
+            "Screening is off, and the verdict is withheld until it has checked every speech. "
+            f"It can catch up after the study. {screening.detail}"
+        )
+    if roster.spec.retention:
+        yield "This team prunes its log. Once it prunes the study's start, the verdict is withheld."
+    for earlier in Study.objects.filter(team_id=roster.team_id, name=plan.file.study).order_by(
+        "-seq"
+    )[:1]:
+        yield f"Study {earlier.seq} has this name. The report will say that it is registered anew."
+
+
+def _about_the_file(plan: Plan) -> Iterator[str]:
+    """Above all, settings that will not do what they seem to."""
+    file = plan.file
+    if plan.control is None:
+        yield "There is no control to compare with. Add a condition with no excerpts."
+    if file.generations <= file.judge.min_age:
+        yield f"This is too short for a verdict, which takes {file.judge.min_age + 1} generations."
+    for key in ("models", "evolution"):
+        overridden = all(getattr(each, key) for each in file.conditions.values())
+        if key in file.model_fields_set and overridden:
+            yield f"Every condition has its own {key}, so the study's are not used."
+    for name, given in file.conditions.items():
+        settings, evolution = plan.conditions[name], given.evolution or file.evolution
+        asked = given.excerpts.model_dump(exclude_unset=True) if given.excerpts else {}
+        if asked.get("speakers", 0) > settings.speakers > 0:
+            yield f"In {name}, excerpts come from {file.agents} speakers, since there are no more."
+        if given.artefacts and given.artefacts.requirements and not settings.requirements:
+            yield f"In {name}, no artefact is handed on, so the requirements are not used."
+        if not evolution:
+            continue
+        if (evolution.crossover, evolution.mutation) != (settings.crossover, settings.mutation):
+            yield f"In {name}, personas cannot change, since no trait has two values."
+        elif "fitness" in evolution.model_fields_set and not settings.fitness:
+            yield f"In {name}, fitness selects nothing: that takes crossover and a weight above 0."

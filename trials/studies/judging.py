@@ -1,0 +1,112 @@
+"""A study's report. It reads the whole log, so call it under no lock and in no live region."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from django.db.models import Q
+
+from agents.models import Run
+from agents.turns.prompt import quoted_in
+from channels_core.log.entry import Entry, entries
+from channels_core.log.history import head_seq
+from channels_core.models import LogRow
+from channels_core.vocabulary import MemberType, Status
+from trials.judge import society
+from trials.judge.gathering import read_generation, told_to
+from trials.judge.report import Report, judge_conditions
+from trials.models import Study
+from trials.studies import reading
+from trials.studies.plan import Plan, sealed_plan
+from trials.verdicts.deciding import Round, log_faults
+from trials.verdicts.registering import Registration, registration
+
+
+class StudyReport(NamedTuple):
+    report: Report
+    sealed: Registration
+    remarks: list[str]  # what a reader has to know beside the verdict
+
+    def as_data(self) -> dict[str, Any]:
+        sealed = {name: getattr(self.sealed, name) for name in ("seq", "hash", "at", "replaces")}
+        return self.report.as_data() | {"registration": sealed, "remarks": self.remarks}
+
+
+def judge_study(study: Study, *, partial: bool = False) -> StudyReport:
+    sealed = reading.sealed(study)
+    plan = sealed_plan(sealed)
+    report = judge_conditions(
+        _societies(study, plan),
+        plan.control,
+        sealed.criteria,
+        plan.file.judge,
+        faults=log_faults(sealed),
+        partial=partial,
+    )
+    return StudyReport(report, sealed, [*_on_registration(sealed), *_on_redoing(study, plan)])
+
+
+def _societies(study: Study, plan: Plan) -> dict[str, list[society.Society]]:
+    begun = dict(_begun(study, plan))
+    found: dict[str, list[society.Society]] = {name: [] for name in plan.conditions}
+    for first in range(plan.societies):
+        generations = [
+            begun.get(step) or society.Generation(Round(_name(plan, step), 0, finished=False))
+            for step in range(first, study.steps, plan.societies)
+        ]
+        place = plan.place(first)
+        found[place.condition].append(society.Society(f"Repeat {place.repeat}", generations))
+    return found
+
+
+def _begun(study: Study, plan: Plan) -> Iterator[tuple[int, society.Generation]]:
+    lineages = {name: name.rpartition("-")[2] for name in study.agents}
+    steering: dict[str, None] = {}  # a standing correction binds them in every later run too
+    after = study.seq
+    for generation in list(study.generations.select_related("run").order_by("pk")):
+        run = generation.run
+        through = run.closed_seq or head_seq(study.team_id)
+        talk, after = _talk(study, after, through), through
+        steering |= {e.body: None for e in talk if e.sender_type == MemberType.HUMAN}
+        if generation.set_aside_by:
+            continue
+        read = read_generation(
+            study.team_id,
+            _name(plan, generation.step),
+            talk,
+            lineages=lineages,
+            failed_turns=run.failed_turns,
+            finished=run.status == Run.ENDED,
+            injected=[*told_to(run), *steering, *(piece["text"] for piece in run.inherited or ())],
+            inherited=quoted_in(run),
+            artefacts=list(run.notes.values_list("text", flat=True)),
+        )
+        yield generation.step, read
+
+
+def _talk(study: Study, after: int, through: int) -> list[Entry]:
+    theirs = Q(sender__in=study.agents) | Q(recipient__in=study.agents)
+    rows = LogRow.objects.filter(theirs, team_id=study.team_id, seq__range=(after + 1, through))
+    return entries(rows.exclude(status=Status.RECORD).order_by("seq"))
+
+
+def _name(plan: Plan, step: int) -> str:
+    return f"Generation {plan.place(step).generation}"
+
+
+def _on_registration(sealed: Registration) -> Iterator[str]:
+    if sealed.replaces:
+        earlier = registration(sealed.team_id, reading.TRIAL, sealed.replaces)
+        old, new = (each.terms | {"criteria": each.criteria} for each in (earlier, sealed))
+        changed = ", ".join(key for key in old | new if old.get(key) != new.get(key))
+        yield (
+            f"This is a new registration under the name of study {earlier.seq}. "
+            + (f"These were changed: {changed}." if changed else "The file is the same.")
+        )
+
+
+def _on_redoing(study: Study, plan: Plan) -> Iterator[str]:
+    for each in study.generations.exclude(set_aside_by="").select_related("run").order_by("pk"):
+        yield (
+            f"{each.set_aside_by} had {plan.place(each.step)} run again. Run {each.run_id} was set "
+            f"aside and is not counted. {reading.fault_in(each.run)}"
+        )

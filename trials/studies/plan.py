@@ -1,0 +1,130 @@
+"""What a study file comes to.
+
+Generations are run from these effective settings and never from the file's own, so two conditions
+that compare as different here really are run differently.
+"""
+
+import random
+from collections import Counter
+from dataclasses import dataclass
+from itertools import cycle, islice
+from typing import NamedTuple
+
+from agents.models import Pattern
+from agents.runs.options import NewRun
+from channels_core.teams.spec import fold
+from channels_core.validation import parse
+from trials.studies.studyfile import Artefacts, Condition, Evolution, StudyFile
+from trials.verdicts.registering import Registration, refuse_alike
+
+_LISTED = 5  # artefacts, unless there are requirements to pick the best by
+
+
+class Settings(NamedTuple):
+    """Of one condition. Whatever could have no effect is zero or empty."""
+
+    models: tuple[str, ...]  # one for each seat
+    speakers: int
+    characters: int
+    artefacts: int
+    artefact_characters: int
+    requirements: tuple[str, ...]
+    crossover: float
+    mutation: float
+    fitness: dict[str, float]  # they add up to 1
+
+    @property
+    def inherits(self) -> bool:
+        return bool(self.speakers or self.artefacts)
+
+    @property
+    def seats_by_model(self) -> dict[str, int]:
+        return dict(Counter(self.models))
+
+    def compared(self) -> "Settings":
+        """Without what differs only in order or spelling."""
+        models = (name.removeprefix("gemini:").removeprefix("models/") for name in self.models)
+        requirements = tuple(sorted(map(fold, self.requirements)))
+        return self._replace(models=tuple(sorted(models)), requirements=requirements)
+
+
+class Place(NamedTuple):
+    condition: str
+    repeat: int  # from 1
+    generation: int  # from 1
+
+    def __str__(self) -> str:
+        return f"generation {self.generation} of {self.condition}, repeat {self.repeat}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    file: StudyFile
+    conditions: dict[str, Settings]
+    traits: dict[str, list[str]]
+
+    @property
+    def societies(self) -> int:
+        return len(self.conditions) * self.file.repeats
+
+    @property
+    def control(self) -> str | None:
+        """The first condition that inherits nothing, if there is another to compare with it."""
+        bare = (name for name, settings in self.conditions.items() if not settings.inherits)
+        return next(bare, None) if len(self.conditions) > 1 else None
+
+    def place(self, step: int) -> Place:
+        """All societies keep abreast, so that a model which drifts favours no condition."""
+        generation, society = divmod(step, self.societies)
+        repeat, condition = divmod(society, len(self.conditions))
+        return Place(list(self.conditions)[condition], repeat + 1, generation + 1)
+
+    def dice(self, place: Place, purpose: str) -> random.Random:
+        """The same in every condition, so that they differ by their settings alone."""
+        return random.Random(f"{self.file.seed} {place.repeat} {place.generation} {purpose}")
+
+    def new_run(self, place: Place, agents: list[str], personas: list[str]) -> NewRun:
+        settings = self.conditions[place.condition]
+        wanted = "".join(f"\n- {phrase}" for phrase in settings.requirements)
+        options = {
+            "goal": self.file.goal,
+            "pattern": Pattern.ROUNDTABLE,
+            "agents": agents,
+            "models": settings.models,
+            "speeches": self.file.speeches,
+            "personas": personas,
+            "constraints": wanted and f"A saved note should contain each of these:{wanted}",
+            "seed": self.dice(place, "first speaker").getrandbits(31),
+            "label": f"{self.file.study}: {place}",
+        }
+        return parse(NewRun, options)
+
+
+def plan_of(file: StudyFile) -> Plan:
+    traits = {name: list(dict.fromkeys(values)) for name, values in sorted(file.personas.items())}
+    varies = any(len(values) > 1 for values in traits.values())
+    conditions = {name: _effective(file, each, varies) for name, each in file.conditions.items()}
+    refuse_alike({name: settings.compared() for name, settings in conditions.items()})
+    return Plan(file, conditions, traits)
+
+
+def sealed_plan(sealed: Registration) -> Plan:
+    return plan_of(parse(StudyFile, sealed.terms | {"criteria": sealed.criteria}))
+
+
+def _effective(file: StudyFile, given: Condition, personas_vary: bool) -> Settings:
+    excerpts = (0, 0)
+    if given.excerpts and given.excerpts.speakers and given.excerpts.characters:
+        excerpts = (min(given.excerpts.speakers, file.agents), given.excerpts.characters)
+    saved = given.artefacts or Artefacts(count=_LISTED if any(excerpts) else 0)
+    requirements = tuple({fold(phrase): phrase for phrase in saved.requirements}.values())
+    count = (1 if requirements else _LISTED) if saved.count is None else saved.count
+    artefacts = (
+        (count, saved.characters, requirements) if count and saved.characters else (0, 0, ())
+    )
+    evolution = given.evolution or file.evolution or Evolution()
+    crossover, mutation = (evolution.crossover, evolution.mutation) if personas_vary else (0, 0)
+    weights = {name: weight for name, weight in evolution.fitness if weight and crossover}
+    fitness = {name: round(weight / sum(weights.values()), 9) for name, weight in weights.items()}
+    models = tuple(islice(cycle(given.models or file.models), file.agents))
+    return Settings(models, *excerpts, *artefacts, crossover, mutation, fitness)

@@ -1,0 +1,153 @@
+"""A study as YAML. docs/studies.md explains each key."""
+
+from io import StringIO
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from ruamel.yaml import YAML
+
+from agents.providers import DEFAULT_MODEL
+from agents.runs.options import MOST_AGENTS
+from channels_core.errors import TooLarge
+from channels_core.teams.spec import Name, fold
+from channels_core.teams.teamfile import read_yaml
+from channels_core.validation import AnyCase, Cleaned, Typed, parse
+from trials.judge.society import DEFAULT_CRITERIA, Criteria, JudgeSettings
+
+MAX_BYTES = 64 * 1024
+MOST_GENERATIONS = 2000  # in all conditions and repeats together
+MOST_CALLS = 50_000
+
+
+def _no_yes_or_no(given: Any) -> Any:
+    if isinstance(given, bool):
+        raise ValueError("give a number")
+    return given
+
+
+def _none_is(nothing: dict[str, int]) -> BeforeValidator:
+    return BeforeValidator(lambda given: nothing if str(given).lower() == "none" else given)
+
+
+Whole = Annotated[int, BeforeValidator(_no_yes_or_no)]
+Amount = Annotated[float, Field(ge=0, le=10**6), BeforeValidator(_no_yes_or_no)]
+Chance = Annotated[float, Field(ge=0, le=1), BeforeValidator(_no_yes_or_no)]
+Characters = Annotated[Whole, Field(ge=0, le=8000)]
+Phrase = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=150), Cleaned
+]
+Models = Annotated[list[Phrase], Field(min_length=1)]
+
+
+class Excerpts(Typed):
+    speakers: Annotated[Whole, Field(ge=0, le=1000)] = 3
+    characters: Characters = 500
+
+
+class Artefacts(Typed):
+    count: Annotated[Whole, Field(ge=0, le=20)] | None = None
+    characters: Characters = 500
+    requirements: Annotated[list[Phrase], Field(max_length=20)] = []
+
+
+class Fitness(Typed):
+    influence: Amount = 0
+    novelty: Amount = 0
+    length: Amount = 0
+    artefacts: Amount = 0
+
+
+class Evolution(Typed):
+    crossover: Chance = 0.5
+    mutation: Chance = 0.1
+    fitness: Fitness = Field(default_factory=lambda: Fitness(influence=1))
+
+
+Evolving = Annotated[Evolution, _none_is({"crossover": 0, "mutation": 0})]
+
+
+class Condition(Typed):
+    excerpts: Annotated[Excerpts, _none_is({"speakers": 0})] | None = None
+    artefacts: Annotated[Artefacts, _none_is({"count": 0})] | None = None
+    evolution: Evolving | None = None
+    models: Models | None = None
+
+
+class Price(Typed):
+    """For a million tokens."""
+
+    input: Amount
+    output: Amount
+
+
+class Assumptions(Typed):
+    speech_characters: Annotated[Whole, Field(ge=1, le=100_000)] = 600
+    thinking_tokens: Annotated[Whole, Field(ge=0, le=100_000)] = 0
+    characters_per_token: Annotated[float, Field(ge=0.2, le=10)] = 4
+
+
+class StudyFile(Typed):
+    study: Name
+    goal: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=32_000), Cleaned
+    ]
+    agents: Annotated[Whole, Field(ge=2, le=MOST_AGENTS)] = 6
+    models: Models = [DEFAULT_MODEL]
+    speeches: Annotated[Whole, Field(ge=2, le=200)] = 12
+    generations: Annotated[Whole, Field(ge=2, le=500)]
+    repeats: Annotated[Whole, Field(ge=1, le=10)] = 3
+    seed: Annotated[Whole, Field(ge=0, lt=2**53)] = 0
+    after_failure: Annotated[Literal["halt", "continue"], AnyCase] = "halt"
+    personas: Annotated[
+        dict[Name, Annotated[list[Phrase], Field(min_length=1, max_length=50)]],
+        Field(max_length=12),
+    ] = {}
+    evolution: Evolving | None = None
+    conditions: Annotated[
+        dict[
+            Name,
+            Annotated[Condition, BeforeValidator(lambda given: {} if given is None else given)],
+        ],
+        Field(min_length=1, max_length=8),
+    ]
+    criteria: Criteria = DEFAULT_CRITERIA
+    judge: JudgeSettings = Field(default_factory=JudgeSettings)
+    prices: dict[Phrase, Price] = {}
+    estimate: Assumptions = Field(default_factory=Assumptions)
+
+    @property
+    def steps(self) -> int:
+        return len(self.conditions) * self.repeats * self.generations
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.speeches < self.agents:
+            raise ValueError(f"speeches: give {self.agents} or more, so that every agent speaks")
+        if len(set(map(fold, self.conditions))) < len(self.conditions):
+            raise ValueError("conditions: two of the names look alike")
+        lists = [each.models or self.models for each in self.conditions.values()]
+        if max(map(len, lists)) > self.agents:
+            raise ValueError(f"models: there are more than the {self.agents} agents could use")
+        used = {model for models in lists for model in models}
+        for model in sorted(self.prices.keys() - used):
+            raise ValueError(f"prices: no condition uses {model!r}")
+        for model in sorted(used - self.prices.keys() if self.prices else ()):
+            raise ValueError(f"prices: give one for {model!r} too, or none at all")
+        if self.steps > MOST_GENERATIONS or self.steps * self.speeches > MOST_CALLS:
+            raise ValueError(
+                f"This is {self.steps:,} generations and {self.steps * self.speeches:,} speeches "
+                f"in all. A study has {MOST_GENERATIONS:,} and {MOST_CALLS:,} at most."
+            )
+        return self
+
+
+def read_study(source: bytes | str) -> StudyFile:
+    if len(source) > MAX_BYTES:
+        raise TooLarge("A study file may be 64 KiB at most.")
+    return parse(StudyFile, read_yaml(source))
+
+
+def write_study(file: StudyFile) -> str:
+    text = StringIO()
+    YAML().dump(file.model_dump(mode="json", exclude_unset=True, exclude_none=True), text)
+    return text.getvalue()
