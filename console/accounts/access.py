@@ -16,6 +16,7 @@ from django_htmx.middleware import HtmxDetails
 from channels_core.errors import Forbidden, Unauthorized
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.teams.spec import MemberSpec
+from channels_core.threads import release_connection
 from channels_core.vocabulary import Role
 from console.accounts.downloads import only_while
 from console.accounts.sessions import actor_of, session_account, session_actor, session_teams
@@ -48,6 +49,7 @@ def team_view(role: Role = Role.VIEWER) -> Callable[[View], View]:
         @wraps(view)
         async def guarded_async(request: HttpRequest, team: str, **arguments: Any) -> Any:
             refusal = await sync_to_async(_refusal)(request, team, role)
+            await sync_to_async(release_connection)()  # the writer may need it
             return refusal or await view(request, **arguments)
 
         return never_cache(guarded_async if iscoroutinefunction(view) else guarded)
