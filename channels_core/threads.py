@@ -34,5 +34,13 @@ def reconnecting(work: Callable[[], Result]) -> Result:
     try:
         return work()
     except Error:
-        connection.close()  # the next call opens a new one, in case the database restarted
+        forget_connections()
         raise
+
+
+def forget_connections() -> None:
+    """After an error, in case the database restarted. The next query opens a new connection."""
+    connection.close()
+    # The pool would find its dead ones singly, sleeping ever longer in between.
+    if pool := getattr(connection, "pool", None):
+        pool.check()

@@ -59,6 +59,8 @@ def touch(log: Log, agent: str, activity: State) -> None:
 def declare(log: Log, actor: Actor, activity: State) -> None:
     """An agent's own word: idle keeps it from being called lost, and working is a heartbeat."""
     log.roster.admit_agent(actor)
+    # Always written: another process may have stored something else since this one last did.
+    _written.pop((log.roster.version, actor.name), None)
     touch(log, actor.name, activity)
 
 

@@ -6,25 +6,28 @@ once, and a handler must be safe to repeat. Jobs with the same name and key are 
 
 import logging
 import secrets
+import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from threading import BoundedSemaphore
 from typing import Any, NamedTuple, TypeVar
 
-from django.db import connection, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 
 from channels_core import clock
 from channels_core.jobs.leasing import Claim, holding, kept_alive
 from channels_core.models import Job
 from channels_core.text import clean
+from channels_core.threads import reconnecting
 from channels_core.wake import POLL_SECONDS, hub
 
 logger = logging.getLogger(__name__)
 
 RUNNERS = 0  # job runners listen for wake-ups under this id, which no team has
 _LONGEST_BACKOFF = 10 * clock.MINUTE
+_OUTAGE_SECONDS = 30  # after which most leases have ended anyway
 
 # The pool for jobs that wait for minutes. Their leases are renewed while they run, so a short one
 # is enough, and they have threads of their own on the server and on a worker.
@@ -137,20 +140,35 @@ def _run_under(claim: Claim, job: Job, free: QuerySet[Job]) -> bool:
         with kept_alive(claim) if pool == LONG else nullcontext():
             again_at = function(**job.payload)
     except Exception as error:
-        unchanged = claim.row().filter(revision=job.revision)
         logger.exception("The job %s (%s) failed", job.name, job.key)
         backoff = min(2 ** min(job.attempts, 20) * clock.SECOND, _LONGEST_BACKOFF)
-        unchanged.update(due_at=clock.now() + backoff, last_error=clean(repr(error))[:500])
+        outcome = {"due_at": clock.now() + backoff, "last_error": clean(repr(error))[:500]}
     else:
-        unchanged = claim.row().filter(revision=job.revision)
         logger.info("ran %s (%s)", job.name, job.key)
-        if again_at is None:
-            unchanged.delete()
-        else:
-            unchanged.update(due_at=again_at, attempts=0, last_error="")
+        outcome = {} if again_at is None else {"due_at": again_at, "attempts": 0, "last_error": ""}
+    _outlasting_an_outage(partial(_settle, claim, job, outcome))
+    return True
+
+
+def _settle(claim: Claim, job: Job, outcome: dict[str, Any]) -> None:
+    """Store the outcome, or with none remove the job, unless it was rescheduled meanwhile."""
+    unchanged = claim.row().filter(revision=job.revision)
+    if outcome:
+        unchanged.update(**outcome)
+    else:
+        unchanged.delete()
     if claim.row().update(leased_until=0):
         hub.announce(RUNNERS)
-    return True
+
+
+def _outlasting_an_outage(write: Callable[[], None]) -> None:
+    """Giving up leaves the job stuck until its lease ends, and then done a second time."""
+    deadline = time.monotonic() + _OUTAGE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(OperationalError, InterfaceError):
+            return reconnecting(write)
+        time.sleep(0.5)
+    return write()
 
 
 def run_due() -> int:

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import InterfaceError, OperationalError
 
 from channels_core import tally
 from channels_core.errors import ReadOnly, Rejected, Unavailable
 from channels_core.log.transaction import Log, open_log
+from channels_core.threads import forget_connections
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -94,7 +95,7 @@ def _commit(team_id: int, requests: list[_Request]) -> list[Any]:
     except (OperationalError, InterfaceError) as error:
         # Not retried: the commit may have landed just before the connection broke.
         logger.error("The database refused a commit: %s", error)
-        connection.close()
+        forget_connections()
         detail = "The database is not taking writes. Try again, with the same key."
         return [Unavailable(detail) for _ in requests]
     except Exception as error:

@@ -1,12 +1,13 @@
 """What a member does, for front doors on the event loop. Each call joins a group commit."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any
 
 from channels_core.clock import SECOND, now
 from channels_core.control.gate.asking import ToolCall, ask_gate
+from channels_core.errors import Unavailable
 from channels_core.log.transaction import Log
 from channels_core.log.writer import writer
 from channels_core.messages import inbox, receipts
@@ -21,16 +22,51 @@ HEARTBEAT_SECONDS = 15.0
 
 
 def send(actor: Actor, sends: Sequence[Send]) -> Awaitable[list[Verdict]]:
+    return _submit(actor, sends, lambda log: append(log, actor, sends))
+
+
+class Pipeline:
+    """Sends that do not wait for each other's answers.
+
+    Once the database has failed one, every later one fails too. Otherwise they would overtake it.
+    """
+
+    def __init__(self, actor: Actor) -> None:
+        self._actor, self._broken = actor, False
+        self._last: asyncio.Future[list[Verdict]] | None = None
+
+    def send(self, sends: Sequence[Send]) -> Awaitable[list[Verdict]]:
+        before = self._last
+
+        def change(log: Log) -> list[Verdict]:
+            if before and before.done() and not before.cancelled():
+                self._broken |= isinstance(before.exception(), Unavailable)
+            if self._broken:
+                raise Unavailable("An earlier send failed. Connect again and repeat from there.")
+            return append(log, self._actor, sends)
+
+        self._last = _submit(self._actor, sends, change)
+        return self._last
+
+
+def _submit(
+    actor: Actor, sends: Sequence[Send], change: Callable[[Log], list[Verdict]]
+) -> asyncio.Future[list[Verdict]]:
     return writer.submit(
         actor.team_id,
-        lambda log: append(log, actor, sends),
+        change,
         weight=len(sends) + sum(len(send.body) for send in sends) // 4096,
         urgent=last_known_type(actor) is MemberType.HUMAN,
     )
 
 
-def acknowledge(actor: Actor, seqs: Sequence[int]) -> Awaitable[dict[str, Any]]:
-    return writer.submit(actor.team_id, lambda log: receipts.acknowledge(log, actor, seqs))
+def acknowledge(
+    actor: Actor, seqs: Sequence[int], *, urgent: bool = True
+) -> Awaitable[dict[str, Any]]:
+    """Ahead of sends, or a flood would keep a reader from its next read and a correction."""
+    return writer.submit(
+        actor.team_id, lambda log: receipts.acknowledge(log, actor, seqs), urgent=urgent
+    )
 
 
 def gate(actor: Actor, call: ToolCall) -> Awaitable[dict[str, Any]]:

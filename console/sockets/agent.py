@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import Field
 
 from channels_core.control.gate.asking import ToolCall
-from channels_core.errors import Invalid, Rejected, Unauthorized
+from channels_core.errors import Invalid, Rejected, Unauthorized, Unavailable
 from channels_core.messages import exchange
 from channels_core.messages.schemas import MAX_BATCH, Acks, Batch, Send
 from channels_core.messages.sending import as_error
@@ -38,6 +38,7 @@ class _Connection:
     def __init__(self, line: Line) -> None:
         self._line, self._actor = line, line.actor
         self._pending: asyncio.Queue[tuple[Any, str, int, Awaitable[Any]]] = asyncio.Queue()
+        self._pipeline = exchange.Pipeline(line.actor)
         self._unanswered = 0  # in bytes
         self._answered = asyncio.Event()
 
@@ -66,11 +67,12 @@ class _Connection:
     def _start(self, kind: object, frame: dict[str, Any]) -> Awaitable[Any]:
         match kind:
             case "send":
-                return exchange.send(self._actor, [parse(Send, frame)])
+                return self._pipeline.send([parse(Send, frame)])
             case "batch":
-                return exchange.send(self._actor, parse(Batch, frame).messages)
+                return self._pipeline.send(parse(Batch, frame).messages)
             case "ack":
-                return exchange.acknowledge(self._actor, parse(Acks, frame).seqs)
+                # In its turn, so that it cannot commit before a reply that was sent ahead of it.
+                return exchange.acknowledge(self._actor, parse(Acks, frame).seqs, urgent=False)
             case "gate":
                 return exchange.gate(self._actor, parse(ToolCall, frame))
         raise Invalid(f"type: it should be 'send', 'batch', 'ack' or 'gate', not {quoted(kind)}")
@@ -84,6 +86,9 @@ class _Connection:
                 result = await (outcome if kind == "gate" else asyncio.shield(outcome))
             except Unauthorized:
                 raise
+            except Unavailable as failure:
+                await self._line.write({"type": "result", "id": frame_id, **as_error(failure)})
+                raise  # no later send would pass, so the client must start again from this one
             except Rejected as rejection:
                 result = as_error(rejection)
             else:

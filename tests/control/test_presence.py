@@ -1,5 +1,6 @@
 from channels_core.control.pauses import pause
 from channels_core.control.presence import State, declare, team_presence
+from channels_core.models import Member
 
 
 def backend(shop):
@@ -20,6 +21,15 @@ def test_an_agent_goes_from_new_through_working_waiting_and_idle_to_lost(shop, c
 
 
 def test_an_agent_that_said_it_is_idle_is_not_lost(shop, clock):
+    shop.do("backend", declare, State.IDLE)
+    clock.shift(3600)
+
+    assert backend(shop).state == "idle"
+
+
+def test_an_agents_word_counts_whatever_another_process_stored_in_between(shop, clock):
+    shop.do("backend", declare, State.IDLE)
+    Member.objects.filter(name="backend").update(activity=State.WORKING)
     shop.do("backend", declare, State.IDLE)
     clock.shift(3600)
 

@@ -1,0 +1,78 @@
+"""What the drills found, each pinned without a cluster."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import OperationalError, connection
+
+from channels_core import clock
+from channels_core.errors import Unavailable
+from channels_core.jobs import rows
+from channels_core.log.writer import MAX_WEIGHT, Writer
+from channels_core.messages import exchange
+from channels_core.messages.schemas import Send
+from channels_core.models import Job
+from tests.support.cast import Cast
+
+
+@pytest.fixture
+def shop(transactional_db):
+    return Cast()
+
+
+@pytest.fixture
+def on_the_loop(monkeypatch):
+    monkeypatch.setattr(exchange, "writer", writer := Writer())
+    with ThreadPoolExecutor(1) as thread:
+        yield lambda coroutine: thread.submit(asyncio.run, coroutine).result()
+    writer._thread.submit(lambda: connection.close()).result()
+
+
+def info(body):
+    return Send(to="backend", kind="info", body=body)
+
+
+def break_down(*anything):
+    raise OperationalError("the database went away")
+
+
+def test_no_send_overtakes_one_that_the_database_failed(shop, on_the_loop):
+    async def send_three():
+        pipeline = exchange.Pipeline(shop.actor("frontend"))
+        first = pipeline.send([info("one")])
+        spoiler = exchange.writer.submit(shop.team.pk, break_down, weight=MAX_WEIGHT)
+        later = [pipeline.send([info(body)]) for body in ("two", "three")]
+        return await asyncio.gather(spoiler, first, *later, return_exceptions=True)
+
+    assert {type(outcome) for outcome in on_the_loop(send_three())} == {Unavailable}
+    assert shop.inbox("backend") == []
+
+
+def test_an_acknowledgement_passes_a_flood(shop, on_the_loop):
+    seq = shop.send("frontend", "backend", "info")["seq"]
+
+    async def acknowledge_behind_a_flood():
+        flood = [exchange.send(shop.actor("frontend"), [info("x")] * MAX_WEIGHT) for _ in range(3)]
+        await exchange.acknowledge(shop.actor("backend"), [seq])
+        passed = not flood[-1].done()
+        await asyncio.gather(*flood)
+        return passed
+
+    assert on_the_loop(acknowledge_behind_a_flood())
+
+
+def test_a_job_that_ends_in_an_outage_is_removed_once_the_database_is_back(shop, monkeypatch):
+    failures = []
+
+    def fail_once(execute, *query):
+        return failures.pop()() if failures else execute(*query)
+
+    monkeypatch.setattr(rows, "HANDLERS", {})
+    rows.handler("probe")(lambda: failures.append(break_down))
+    rows.schedule("probe", "key", clock.now())
+
+    with connection.execute_wrapper(fail_once):
+        assert rows.run_due() == 1
+
+    assert not Job.objects.filter(name="probe").exists()
