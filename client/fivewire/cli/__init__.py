@@ -22,6 +22,7 @@ COMMANDS = {
     "approve": ("fivewire.cli.approving:approve", "let one such call through, once"),
     "decline": ("fivewire.cli.approving:decline", "refuse one"),
     "run": ("fivewire.cli.run:run", "give hosted agents a goal and watch them work"),
+    "pilot": ("fivewire.cli.pilot:pilot", "judge a pilot, with the verdict as exit status"),
     "connect": ("fivewire.cli.connect:connect", "make a coding CLI one of the team's agents"),
     "hook": ("fivewire.cli.hook:hook", "answer a coding CLI's hook event"),
     "bridge": ("fivewire.cli.connect:bridge", "serve the MCP tools on standard input and output"),
