@@ -4,13 +4,12 @@ Only its holder can connect an identity, by proving it while signed in or invite
 issuer and subject decide; an email address never opens an account.
 """
 
-from django.conf import settings
 from django.db.models import QuerySet
 
 from channels_core.errors import Conflict
 from channels_core.log.transaction import Log
 from console.accounts.people import announce, live_accounts, renew
-from console.accounts.provider import Identity
+from console.accounts.provider import Identity, provider_name
 from console.models import Account
 
 
@@ -24,7 +23,7 @@ def connect_identity(log: Log, account: Account, identity: Identity) -> None:
     name = account.credential.member.name
     if taken := accounts_of(identity).filter(credential__member__team_id=log.team_id).first():
         raise Conflict(
-            f"At {settings.OIDC.name} you are the person who is {taken.credential.member.name} "
+            f"At {provider_name()} you are the person who is {taken.credential.member.name} "
             f"in {log.roster.name}. One person cannot be two members of a team."
         )
     renew(log, account, **identity._asdict())

@@ -1,6 +1,5 @@
 """A person's own account page: their password, their single sign-on, and who else made a way in."""
 
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -13,7 +12,7 @@ from console.accounts.base_form import Form, require_form_methods
 from console.accounts.forms import ConfirmForm, PasswordForm
 from console.accounts.identities import disconnect_identity
 from console.accounts.people import credential_history, has_identity, has_password
-from console.accounts.provider import sso_required
+from console.accounts.provider import provider_name, sso_required
 from console.accounts.sso_views import leave
 from console.accounts.throttle import remember_browser
 
@@ -37,7 +36,7 @@ def own_account(request: TeamRequest) -> HttpResponse:
         "sso_form": sso,
         "has_password": has_password(account),
         "has_identity": has_identity(account),
-        "sso": settings.OIDC and settings.OIDC.name,
+        "sso": provider_name(),
         "passwords": not sso_required(),
         "history": credential_history(account).values("at", "sender", "kind", "body")[:10],
         "server": HARNESS,

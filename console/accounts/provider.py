@@ -40,6 +40,11 @@ def sso_offered() -> bool:
     return settings.OIDC is not None
 
 
+def provider_name() -> str:
+    """Empty if there is no provider."""
+    return settings.OIDC.name if settings.OIDC else ""
+
+
 def sso_required() -> bool:
     return bool(settings.OIDC and settings.OIDC.required)
 
@@ -68,7 +73,7 @@ def take_errand(request: HttpRequest) -> tuple[Errand, dict[str, Any]]:
 def prove(request: HttpRequest, trip: dict[str, Any], *, with_email: bool) -> Identity:
     if not request.GET.get("code"):
         cause = quoted(request.GET.get("error", ""))
-        raise Unauthorized(f"{settings.OIDC.name} did not sign you in. It answered {cause}.")
+        raise Unauthorized(f"{provider_name()} did not sign you in. It answered {cause}.")
     with _talking():
         client = _discovered(_client())
         token = client.fetch_access_token(
@@ -83,13 +88,14 @@ def prove(request: HttpRequest, trip: dict[str, Any], *, with_email: bool) -> Id
             claims = client.userinfo(token=token | {"userinfo": claims})
     verified = claims.get("email_verified") in (True, "true")
     email = clean(str(claims.get("email") or "")) if verified else ""
-    return Identity(settings.OIDC.issuer, subject, email)
+    return Identity(client.server_metadata["issuer"], subject, email)
 
 
 def _client() -> Any:
     from authlib.integrations.django_client import OAuth
 
     provider = settings.OIDC
+    assert provider, "the views answer 404 without one"
     return OAuth().register(
         "sso",
         issuer=provider.issuer,  # both discovery and the ID token must name exactly this one
@@ -121,7 +127,7 @@ def _talking() -> Iterator[None]:
     from joserfc.errors import JoseError
     from requests import RequestException
 
-    name = settings.OIDC.name
+    name = provider_name()
     try:
         yield
     except RequestException as error:

@@ -1,6 +1,5 @@
 """Single sign-on, and invitations, which may end in it."""
 
-from django.conf import settings
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -16,10 +15,11 @@ from channels_core.teams.tokens import digest_of
 from console.accounts import invitations, provider, sessions
 from console.accounts.arriving import arrive, dead_link
 from console.accounts.base_form import posted, require_form_methods
+from console.accounts.cleanup import schedule_cleanup
 from console.accounts.forms import PasswordForm
 from console.accounts.identities import accounts_of, connect_identity
 from console.accounts.links import DeadLink
-from console.accounts.provider import Errand, Identity
+from console.accounts.provider import Errand, Identity, provider_name
 from console.accounts.sessions import Way
 from console.accounts.welcome import command_name
 from console.models import Account
@@ -45,7 +45,8 @@ def leave(request: HttpRequest, errand: Errand, *, afresh: bool) -> HttpResponse
         return _failed(request, refusal)
     if is_stranger:
         request.session.set_expiry(_TRIP_SECONDS)
-    response = render(request, "accounts/leaving.html", {"url": url, "sso": settings.OIDC.name})
+        schedule_cleanup()
+    response = render(request, "accounts/leaving.html", {"url": url, "sso": provider_name()})
     response["Refresh"] = f"0; url={url}"
     return response
 
@@ -66,7 +67,7 @@ def come_back(request: HttpRequest) -> HttpResponse:
         return _failed(request, refusal, errand)
     accounts = sorted(accounts_of(identity), key=lambda account: _team_of(account) != first)
     if not accounts:
-        unknown = Forbidden(f"Your account at {settings.OIDC.name} is not connected to any team.")
+        unknown = Forbidden(f"Your account at {provider_name()} is not connected to any team.")
         return _failed(request, unknown, unknown=True)
     sessions.hold_identity(request.session, identity)
     return arrive(request, accounts, Way.SSO, wanted)
@@ -92,7 +93,7 @@ def invitation(request: HttpRequest, secret: str) -> HttpResponse:
         "link": link,
         "member": member,
         "role": current_roster(member.team_id).member(member.name).role,
-        "sso": settings.OIDC and settings.OIDC.name,
+        "sso": provider_name(),
         "passwords": not (provider.sso_required() or link.email),
     }
     return render(request, "accounts/invitation.html", context, status=form.status)
@@ -121,7 +122,6 @@ def _team_of(account: Account) -> str:
 def _failed(
     request: HttpRequest, refusal: Rejected, errand: Errand | None = None, *, unknown: bool = False
 ) -> HttpResponse:
-    # Django keeps no session change from a 5xx, which leaves a trip open for a reload to finish.
     context = {
         "detail": refusal.detail,
         "unknown": unknown,

@@ -5,6 +5,7 @@ mark and draws on another, so that no stranger can lock its person out.
 """
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from ipaddress import IPv6Address, ip_address
@@ -48,13 +49,13 @@ def mark_of(account: Account) -> str:
 
 
 def marks_on(request: HttpRequest) -> list[str]:
-    return request.COOKIES.get(_COOKIE, "").split(".")[:_MOST_MARKS]
+    return re.findall("[0-9a-f]{32}", request.COOKIES.get(_COOKIE, ""))[:_MOST_MARKS]
 
 
 def remember_browser(
     request: HttpRequest, response: HttpResponse, accounts: Iterable[Account]
 ) -> HttpResponse:
-    marks = list(dict.fromkeys([*map(mark_of, accounts), *filter(str.isalnum, marks_on(request))]))
+    marks = list(dict.fromkeys([*map(mark_of, accounts), *marks_on(request)]))
     response.set_cookie(
         _COOKIE,
         ".".join(marks[:_MOST_MARKS]),

@@ -2,7 +2,6 @@
 
 from urllib.parse import urlencode
 
-from django.conf import settings
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -23,7 +22,7 @@ from console.accounts.forms import NewTeamFileForm, NewTeamForm, SignInForm
 from console.accounts.identities import connect_identity
 from console.accounts.links import DeadLink, spend
 from console.accounts.people import account_for
-from console.accounts.provider import sso_required
+from console.accounts.provider import provider_name, sso_required
 from console.accounts.sessions import Way
 from console.accounts.throttle import marks_on
 from console.accounts.welcome import command_name
@@ -55,7 +54,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     context = {
         "form": form,
         "command": command_name(),
-        "sso": settings.OIDC and settings.OIDC.name,
+        "sso": provider_name(),
         "passwords": not sso_required(),
     }
     return render(request, "accounts/sign_in.html", context, status=form.status)

@@ -169,7 +169,9 @@ def test_an_export_breaks_off_and_does_not_look_whole(access, end):
         person.team.post("lead", "/messages/batch", {"messages": batch}).raise_for_status()
     person.team.send("lead", "backend", "info", "the last word")
     person.sign_in()
-    path = "api/v1/export" if end == "revoke" else f"teams/{person.team.name}/audit/export/log.jsonl"
+    path = (
+        "api/v1/export" if end == "revoke" else f"teams/{person.team.name}/audit/export/log.jsonl"
+    )
     received = []
     with person.browser.stream("GET", f"{person.far.url}/{path}", headers=person.bearer) as export:
         assert export.status_code == 200

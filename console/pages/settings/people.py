@@ -1,7 +1,6 @@
 """The people of a team: invitations, one-time links and resets."""
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
@@ -17,7 +16,7 @@ from console.accounts.administration import people_of
 from console.accounts.base_form import name_field
 from console.accounts.links import issue_link
 from console.accounts.people import reset_access
-from console.accounts.provider import sso_offered, sso_required
+from console.accounts.provider import provider_name, sso_offered, sso_required
 from console.pages.settings.credentials import IssueForm, LinkForm
 from console.pages.settings.member_forms import role_field
 from console.pages.settings.tabs import settings_view, tab
@@ -75,7 +74,7 @@ def invite(request: TeamRequest) -> HttpResponse:
         return url
 
     if url := form.issue(issue):
-        sso = settings.OIDC and settings.OIDC.name
+        sso = provider_name()
         return tab(request, "settings_people", "invited", secret=url, sso=sso, **form.cleaned_data)
     return tab(request, "settings_people", "invite", form=form)
 
@@ -99,7 +98,5 @@ def reset_sign_in(request: TeamRequest, name: str) -> HttpResponse:
         return refuse(request, 404, "Not found", "This team has no such person.")
     with open_log(request.roster.team_id) as log:
         reset_access(log, request.actor, name)
-    messages.success(
-        request, f"{name} is signed out everywhere, until invited again."
-    )
+    messages.success(request, f"{name} is signed out everywhere, until invited again.")
     return redirect("settings_people", request.roster.name)
