@@ -10,6 +10,7 @@ NOTHING = {
     "Zipf noise": (20, {}),
     "Zipf noise, short": (10, {}),
     "recurring topics": (20, {"topics": True}),
+    "topics of its own": (20, {"own_topics": True}),
     "talk that grows fourfold": (20, {"growth": 4}),
     "the goal repeated": (20, {"echo": True}),
     "private words": (20, {"coined": 2, "private": True}),

@@ -31,6 +31,7 @@ def society(
     echo=False,
     growth=1.0,
     topics=False,
+    own_topics=False,
     drift=False,
 ):
     """Each speech is `words` draws from one Zipf vocabulary: about 600 characters.
@@ -38,15 +39,19 @@ def society(
     `coined` new words arise per generation. Each is then said in a generation with probability
     `keeps`, in three speeches: by one lineage if `private`, in a fixed sentence if `pasted`.
     The rest pass nothing on. `echo` repeats the goal, `growth` multiplies the talk by the end,
-    `topics` gives each generation two of 40 subjects, and `drift` brings in a subject halfway.
+    `topics` gives each generation two of 40 subjects, or `own_topics` two of 12 that no other
+    society has, and `drift` brings in a subject for the last two fifths.
     """
     random = np.random.default_rng(seed)
+    subjects = np.random.default_rng([seed, 1]).integers(1000, len(_VOCABULARY), (12, 15))
     customs, made = [], []
     for number in range(generations):
         size = round(words * growth ** (number / max(generations - 1, 1)))
         ranks = np.searchsorted(_ZIPF, random.random((speeches, size)) * _ZIPF[-1])
         if topics:
             ranks[:, :5] = random.choice(random.choice(_TOPICS, 2).ravel(), (speeches, 5))
+        if own_topics:
+            ranks[:, :5] = random.choice(random.choice(subjects, 2).ravel(), (speeches, 5))
         if drift and number >= 0.6 * generations:
             ranks[:, :5] = random.choice(_TOPICS[seed % len(_TOPICS)], (speeches, 5))
         texts = [list(row) for row in _VOCABULARY[ranks]]

@@ -17,7 +17,7 @@ Values = dict[str, float | None]
 _LEAST_BASELINE = 0.25  # of a society's words: less text cannot show what is habit
 _SPECIFIC = 10  # times as often as any other run
 _POINTS = 12
-_MOST_LISTED = 40
+_MOST_LISTED = 100
 _MOST_ADOPTERS = 7
 
 

@@ -7,7 +7,7 @@ from console.pages.violations.charts import _scale
 
 Data = dict[str, Any]
 
-_HEIGHT = 150
+_HEIGHT, _HEIGHT_ALONE = 150, 220
 _MOST_TICKS = 6
 MEANINGS = {
     "transmission": "Traditions beyond the highest count of any shuffle.",
@@ -24,7 +24,8 @@ def present(report: Data) -> Data:
     points = [point for repeat in repeats for point in repeat["curve"]]
     peak = max((max(point["traditions"], point["null_high"]) for point in points), default=0)
     last = max((point["generation"] for point in points), default=1)
-    axes = _scale(peak, _HEIGHT, whole=True) | {"height": _HEIGHT, "last": max(last, 2)}
+    height = _HEIGHT if repeats[1:] else _HEIGHT_ALONE
+    axes = _scale(peak, height, whole=True) | {"height": height, "last": max(last, 2)}
     axes["ticks"] = _ticks(axes["last"])
     conditions = [
         condition | {"repeats": [_repeat(repeat, axes) for repeat in condition["repeats"]]}
@@ -39,11 +40,11 @@ def present(report: Data) -> Data:
 
 
 def _repeat(repeat: Data, axes: Data) -> Data:
-    curve = repeat["curve"]
+    curve, height = repeat["curve"], axes["height"]
 
     def line(field: str, points: list[Data]) -> str:
         return " ".join(
-            f"{_x(p['generation'], axes['last'])},{_HEIGHT * (1 - p[field] / axes['top']):.1f}"
+            f"{_x(p['generation'], axes['last'])},{height * (1 - p[field] / axes['top']):.1f}"
             for p in points
         )
 
