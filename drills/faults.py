@@ -107,7 +107,7 @@ async def _for_a_while(scene, activities):
 async def _while_refused(scene):
     setbacks = scene.team.setbacks
     before = setbacks["503"]
-    await until(lambda: setbacks["503"] > before + 5, "writes to be refused")
+    await until(lambda: setbacks["503"] > before + 1, "writes to be refused")
     await asyncio.sleep(scene.seconds)
 
 

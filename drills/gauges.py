@@ -19,7 +19,7 @@ SLACK = {
 
 
 def sample(cluster):
-    """{(part, gauge): value}, each summed over the part's processes."""
+    """{(part, gauge): value}, summed over a part's processes, or for PostgreSQL their mean."""
     stores = {cluster.ports["postgres"]: "database", cluster.ports["redis"]: "Redis"}
     held = Counter({(name, gauge): 0 for name in cluster.parts for gauge in SLACK})
     for name, part in cluster.parts.items():
@@ -33,6 +33,9 @@ def sample(cluster):
                 for connection in process.net_connections("tcp4") if name != "postgres" else []:
                     if connection.raddr and (store := stores.get(connection.raddr.port)):
                         held[name, f"{store} connections"] += 1
+    # Each connection is a process of PostgreSQL's, and those have their own gauge.
+    for gauge in ("memory MB", "handles"):
+        held["postgres", gauge] /= max(1, held["postgres", "threads"])
     return held
 
 

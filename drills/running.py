@@ -1,6 +1,7 @@
 """Running one drill from start to verdict."""
 
 import asyncio
+import os
 import time
 from collections import Counter
 from contextlib import contextmanager
@@ -16,7 +17,11 @@ from drills.scene import Scene, new_spec
 from tests.support.receiver import Service
 from tests.support.services import scratch_folder
 
-SETTINGS = {"FIVEWIRE_SCREENING": "off", "FIVEWIRE_PRIVATE_RECEIVERS": "on"}
+SETTINGS = {
+    # Or each new data folder would fetch the encoder.
+    "FIVEWIRE_SCREENING": "on" if os.environ.get("FIVEWIRE_ENCODER") else "off",
+    "FIVEWIRE_PRIVATE_RECEIVERS": "on",
+}
 
 
 @dataclass

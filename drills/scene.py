@@ -91,6 +91,7 @@ class Scene:
         """Correct the busiest reader, then pause and resume the agent that floods."""
         load, start = self.load, time.monotonic()
         seq = await load.send("corrections", "owner", "poller", "correction")
+        self.waits["a correction to be accepted"].append(time.monotonic() - start)
         await until(lambda: seq in load.arrived and seq in load.shown, f"correction {seq}")
         self.waits["a correction to reach its agent"].append(load.arrived[seq] - start)
         self.waits["a correction to reach the page"].append(load.shown[seq] - start)
