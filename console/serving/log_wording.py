@@ -101,7 +101,7 @@ def _reason(error: BaseException) -> str:
     if library in ("psycopg", "psycopg_pool", "redis", "kombu"):
         unreachable = ("OperationalError", "PoolTimeout", "ConnectionError", "AuthenticationError")
         return first_line if type(error).__name__ in unreachable else ""
-    if isinstance(error, OSError) and error.errno in errno.errorcode:
+    if isinstance(error, OSError) and error.errno and error.errno in errno.errorcode:
         return os.strerror(error.errno)
     if isinstance(error, AttributeError) and error.name:
         return f"{type(error.obj).__name__} has no attribute {error.name}"

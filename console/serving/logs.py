@@ -68,7 +68,7 @@ def log_what_python_would_print() -> None:
 
     logging.captureWarnings(True)
     sys.excepthook = uncaught
-    threading.excepthook = lambda fault: uncaught(*fault[:3])  # type: ignore[index]
+    threading.excepthook = lambda fault: uncaught(*fault[:3])
 
 
 def is_for_machines() -> bool:
