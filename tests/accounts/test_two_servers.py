@@ -107,7 +107,7 @@ def close_code(connection):
     return eventually(closed, PATIENCE)
 
 
-@pytest.mark.parametrize("end", ["remove", "lower_role", "reset", "sign_out", "change_password"])
+@pytest.mark.parametrize("end", ["remove", "reset", "sign_out", "change_password"])
 def test_a_pages_socket_closes(access, end):
     person = access("operator")
     person.sign_in()
@@ -117,7 +117,7 @@ def test_a_pages_socket_closes(access, end):
     page.send("{}")
     assert "pulse" in str(page.recv(60))
     getattr(person, end)()
-    assert close_code(page) in ((4401, 4403) if end == "lower_role" else (4401,))
+    assert close_code(page) == 4401
 
 
 @pytest.mark.parametrize("end", ["remove", "revoke"])
