@@ -1,5 +1,6 @@
 """Every page that links lead to, with a tenth of the long history and with all of it."""
 
+import random
 import re
 import statistics
 import time
@@ -10,11 +11,17 @@ from urllib.parse import urljoin, urlsplit
 import httpx
 from django.urls import resolve
 
-from bench.audit import MESSAGES, build
+from bench.audit import DAY, MESSAGES, build
 from bench.harness import Row, new_server
+from channels_core import clock
 
 _NOT_PAGES = ("export_file", "body", "source")
-_TYPED = ["audit/?q=refund", "agents/worker3-3/", "agents/worker3-3/peer/?q=refund"]
+_TYPED = [
+    "violations/?last=30d",
+    "audit/?q=refund",
+    "agents/worker3-3/",
+    "agents/worker3-3/peer/?q=refund",
+]
 
 
 def _fill(server, messages):
@@ -53,6 +60,8 @@ def _crawl(browser):
 
 
 def _seconds(browser, path):
+    if "last=30d" in path:  # a range of its own each time, or the last answer would be reused
+        path += f"&since={clock.now() - 30 * DAY - random.randrange(clock.MINUTE)}"
     start = time.perf_counter()
     browser.get(path).raise_for_status()
     return time.perf_counter() - start

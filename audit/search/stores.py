@@ -49,6 +49,7 @@ class _Sqlite:
             USING fts5(text, tokenize=ascii, detail=none, columnsize=0);
         CREATE TABLE IF NOT EXISTS position (team_id INTEGER PRIMARY KEY, seq, hash);
     """
+    _MOST_SPELLED_OUT = 30
 
     def __init__(self, file: sqlite3.Connection, team_id: int) -> None:
         self._file, self._team_id = file, team_id
@@ -87,13 +88,28 @@ class _Sqlite:
         self._file.execute("INSERT INTO terms (terms) VALUES ('optimize')")
 
     def find(self, terms: Collection[Term], first: int, last: int, limit: int) -> list[int]:
-        query = " AND ".join(f'"{term.text}"{"*" * term.is_prefix}' for term in terms)
+        self._file.execute(
+            "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab(main, terms, instance)"
+        )
+        query = " AND ".join(f"({self._spelled_out(term)})" for term in terms)
         rows = self._file.execute(
             "SELECT rowid FROM terms WHERE terms MATCH ? AND rowid BETWEEN ? AND ? "
             "ORDER BY rowid DESC LIMIT ?",
             [query, self._base + first, self._base + last, limit],
         )
         return [rowid - self._base for (rowid,) in rows]
+
+    def _spelled_out(self, term: Term) -> str:
+        """FTS5 gathers every hit of a prefix before it gives one. Whole words it reads lazily."""
+        words, after = [term.text], "SELECT term FROM words WHERE term >= ? LIMIT 1"
+        while term.is_prefix:
+            word = self._file.execute(after, [words[-1] + " "]).fetchone()
+            if not word or not word[0].startswith(term.text):
+                break
+            if len(words) == self._MOST_SPELLED_OUT:
+                return f'"{term.text}"*'
+            words.append(word[0])
+        return " OR ".join(f'"{word}"' for word in words)
 
 
 class _Postgres:

@@ -120,3 +120,12 @@ def test_a_message_is_found_by_any_of_its_words(shop, words):
 
     for word in words:
         assert hits(shop, q=f"w{word}").messages[0].seq == seq
+
+
+@pytest.mark.parametrize("spellings", [3, 29, 30, 45])
+def test_a_prefix_finds_every_word_that_it_starts(shop, spellings):
+    words = [f"ticket{number}" for number in range(spellings)]
+    texts = ["ticker", *words, "tickle"]
+    shop.do("lead", append, [Send(to="backend", kind="info", body=text) for text in texts])
+
+    assert [entry.body for entry in hits(shop, q="ticket").messages] == words[::-1]
