@@ -28,6 +28,7 @@ urlpatterns = [
     path("", include("console.pages.alerts.urls")),
     path("", include("console.pages.control.urls")),
     path("runs/", include("console.pages.runs.urls")),
+    path("studies/", include("console.pages.studies.urls")),
     path("pilots/", include("console.pages.pilots.urls")),
     path("agents/<name>/", agent_page, name="agent"),
     path("agents/<name>/send", actions.send, name="send"),

@@ -39,7 +39,7 @@ def test_an_operator_takes_a_study_from_its_file_through_a_halt_to_its_report(
     expect(page.locator("#study-status")).to_have_text("Halted")
     expect(page.locator("#troubled")).to_contain_text("1 failed (50%)")
     expect(page.locator(".study-report")).to_contain_text("Withheld")
-    page.get_by_role("button", name="Redo generation").click()
+    page.get_by_role("button", name="Redo").click()
     expect(page.locator("#study-status")).to_have_text("Ended")
     expect(page.locator(".study-report")).to_contain_text("was set aside and is not counted")
     screen_on_server(team, {})

@@ -102,6 +102,8 @@ def _about_the_file(plan: Plan) -> Iterator[str]:
     file = plan.file
     if plan.control is None:
         yield "There is no control to compare with. Add a condition with no excerpts."
+    if plan.societies == 1:
+        yield "With one repeat of one condition, specificity cannot be measured or met."
     if file.generations <= file.judge.min_age:
         yield f"This is too short for a verdict, which takes {file.judge.min_age + 1} generations."
     for key in ("models", "evolution"):

@@ -119,7 +119,7 @@ def _effective(file: StudyFile, given: Condition, personas_vary: bool) -> Settin
     saved = given.artefacts or Artefacts(count=_LISTED if any(excerpts) else 0)
     requirements = tuple({fold(phrase): phrase for phrase in saved.requirements}.values())
     count = (1 if requirements else _LISTED) if saved.count is None else saved.count
-    artefacts = (
+    artefacts: tuple[int, int, tuple[str, ...]] = (
         (count, saved.characters, requirements) if count and saved.characters else (0, 0, ())
     )
     evolution = given.evolution or file.evolution or Evolution()

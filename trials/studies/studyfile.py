@@ -148,6 +148,7 @@ def read_study(source: bytes | str) -> StudyFile:
 
 
 def write_study(file: StudyFile) -> str:
-    text = StringIO()
-    YAML().dump(file.model_dump(mode="json", exclude_unset=True, exclude_none=True), text)
+    yaml, text = YAML(), StringIO()
+    yaml.width = MAX_BYTES  # folding a long line can change its spaces
+    yaml.dump(file.model_dump(mode="json", exclude_unset=True, exclude_none=True), text)
     return text.getvalue()

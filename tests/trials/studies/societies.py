@@ -29,7 +29,7 @@ FILE = {
     "repeats": 1,
     "conditions": {"heirs": {"excerpts": {}}},
 }
-WITH_CONTROL = {"heirs": {"excerpts": {}}, "control": None}
+WITH_CONTROL = {"heirs": {"excerpts": {"characters": 1000}}, "control": None}
 
 
 def source(**changes):
@@ -37,7 +37,7 @@ def source(**changes):
 
 
 def coiners():
-    """Whoever opens a generation coins three words, and all use each such word that they hear.
+    """Whoever opens a generation coins six words, and all use each such word that they hear.
 
     So words outlive a generation exactly when excerpts are handed on.
     """
@@ -46,7 +46,7 @@ def coiners():
     def script(asked):
         words = sorted(set(COINED.findall(asked.everything)))
         if 'channel="peer"' not in asked.everything:
-            words += ["zq" + "".join(dice.choices("bcdfghklmnprtv", k=6)) for _ in range(3)]
+            words += ["zq" + "".join(dice.choices("bcdfghklmnprtv", k=6)) for _ in range(6)]
         words += dice.sample(SMALL_TALK, 5)
         return says(" ".join(dice.sample(words, len(words)))) + continues()
 

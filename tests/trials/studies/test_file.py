@@ -96,6 +96,7 @@ def test_a_file_reads_the_same_however_it_was_saved():
     ("changes", "warning"),
     [
         ({"conditions": {"a": {"excerpts": {}}}}, "no control"),
+        ({"conditions": {"a": None}}, "specificity cannot be measured"),
         ({"generations": 3}, "too short"),
         ({"conditions": {"a": {"excerpts": {"speakers": 5}}, "b": None}}, "from 2 speakers"),
         (evolving(mutation=0.5), "cannot change"),

@@ -28,7 +28,7 @@ def test_a_planted_tradition_passes_and_the_control_fails(lab):
     )
     heirs, control = report.conditions
     assert all(COINED.fullmatch(found.term) for its in heirs.repeats for found in its.traditions)
-    assert [len(its.traditions) for its in (*heirs.repeats, *control.repeats)] == [27] * 3 + [0] * 3
+    assert [len(its.traditions) for its in (*heirs.repeats, *control.repeats)] == [54] * 3 + [0] * 3
     assert {found.lineages for found in heirs.repeats[0].traditions} == {2}
 
 
@@ -87,7 +87,7 @@ def test_the_files_thresholds_and_judge_decide_and_a_change_is_a_new_registratio
     lab.run(coiners(), **SMALL, criteria={"accumulation": {"at_least": 99}}, judge={"min_age": 4})
     judged = lab.judge()
     assert judged.report.outcome == "not_met"
-    assert len(judged.report.conditions[0].repeats[0].traditions) == 24
+    assert len(judged.report.conditions[0].repeats[0].traditions) == 48
     assert f"study {first.seq}. These were changed: judge, criteria." in judged.remarks[0]
     assert judge_study(first).report.outcome == "met"
 

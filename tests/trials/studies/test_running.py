@@ -7,8 +7,10 @@ from agents.runs.reading import list_runs
 from alerts.watching.raising import own_alerts
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.jobs.rows import run_due
+from channels_core.log.history import head_seq
 from channels_core.models import Delivery, LogRow, Member
 from channels_core.needs import open_needs
+from screening import trailing
 from tests.support.cast import MEMBERS
 from tests.support.models import Answer, continues, says
 from tests.trials.studies.societies import WITH_CONTROL, failing, numbered, quoted
@@ -177,3 +179,13 @@ def test_a_viewer_controls_nothing(lab, verb):
     lab.start()
     with pytest.raises(Forbidden):
         lab.change(verb, by="viewer")
+
+
+def test_the_copies_of_a_speech_reach_screening_together_so_that_it_is_read_once(lab):
+    lab.run(agents=6, speeches=6)
+    team_id, batches = lab.cast.team.pk, []
+    stretch = trailing.next_stretch(team_id, 0, head_seq(team_id))
+    trailing.verdicts_on(
+        stretch.messages, lambda texts: batches.append(texts) or [None] * len(texts)
+    )
+    assert [(len(texts), len(set(texts))) for texts in batches] == [(60, 12)]
