@@ -1,9 +1,8 @@
 """One table's rows, to and from lines of JSON that are the same on either database."""
 
 import base64
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from datetime import timedelta
-from functools import partial
 from typing import Any
 
 import orjson
@@ -30,13 +29,14 @@ class Table:
     def count(self) -> int:
         return self._model._base_manager.count()
 
-    def lines(self) -> Iterator[bytes]:
+    def lines(self) -> Generator[bytes]:
         selected = [
             Cast(f.attname, models.TextField()) if isinstance(f, models.JSONField) else f.attname
             for f in self._fields
         ]
         rows = self._model._base_manager.order_by().values_list(*selected).iterator(_FETCHED)
-        return map(partial(orjson.dumps, default=_as_text, option=orjson.OPT_APPEND_NEWLINE), rows)
+        for row in rows:
+            yield orjson.dumps(row, _as_text, orjson.OPT_APPEND_NEWLINE)
 
     def load(self, lines: Iterable[bytes], columns: list[str]) -> None:
         quote = connection.ops.quote_name

@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -67,8 +67,8 @@ def _snapshot() -> Iterator[None]:
 def _write_table(zipped: ZipFile, table: Table) -> TableNote:
     rows = table.count()
     member = zipped.open(archive.table_member(table.name), "w", force_zip64=True)
-    with io.BufferedWriter(member, 1024 * 1024) as file:
-        file.writelines(counted(table.lines(), table.name, rows))
+    with io.BufferedWriter(member, 1024 * 1024) as file, closing(table.lines()) as lines:
+        file.writelines(counted(lines, table.name, rows))
     return TableNote(columns=table.columns, rows=rows, last_id=table.last_id())
 
 
