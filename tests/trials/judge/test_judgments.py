@@ -1,4 +1,5 @@
 import pytest
+from django.core.management import call_command
 
 from channels_core.errors import Forbidden, Invalid, TooLarge
 from channels_core.log.history import log_pages
@@ -102,6 +103,15 @@ def test_registered_periods_get_a_verdict_once_they_are_over(clock, shop, other)
     found = {each.term: each.first.generation for each in only(report).traditions}
     assert found["custom20x"] == 11
     assert "refunding" not in found
+
+
+@pytest.mark.parametrize(("needed", "status"), [(1, 0), (1000, 1)])
+def test_the_command_exits_by_the_sealed_thresholds(clock, shop, other, needed, status):
+    sealed = register(shop, [other], criteria={"transmission": {"at_least": needed}})
+    keep_customs(shop, clock)
+    with pytest.raises(SystemExit) as ended:
+        call_command("judge", "shop", judgment=sealed.seq)
+    assert ended.value.code == status
 
 
 def test_a_changed_entry_withholds_a_registered_verdict(clock, shop, other):
