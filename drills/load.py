@@ -21,7 +21,7 @@ class Load:
         self.team = team
         self.evidence = Evidence()
         self.progress = Counter()  # how often each activity has got through
-        self.sending = True
+        self.sending, self.pace = True, 1
         self.arrived = {}  # seq: when its recipient first had it
         self.shown = {}  # seq: when a page first had it
         self.stalled = set()  # names of the readers and pages that have stopped reading
@@ -57,7 +57,7 @@ class Load:
     async def every(self, seconds, action):
         while self.sending:
             await action()
-            await asyncio.sleep(seconds)
+            await asyncio.sleep(seconds / self.pace)
 
     async def send_by_socket(self, sender, to, seconds, at_once=3):
         """Several frames are in flight, and all from the first unanswered one are sent again."""
@@ -72,7 +72,7 @@ class Load:
                     frame = await _next_frame(socket)
                     if frame["type"] == "result":
                         self.note(sender, sender, unanswered.pop(0), frame)
-                await asyncio.sleep(seconds)
+                await asyncio.sleep(seconds / self.pace)
 
         await self.stay_connected(sender, lambda: self.team.agent_socket(sender, 0), talk)
 

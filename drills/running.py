@@ -4,10 +4,12 @@ import asyncio
 import os
 import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from celery import Celery
+from celery.exceptions import OperationalError
+from redis import RedisError
 
 from deploy.local.cluster import Cluster
 from deploy.local.parts import CannotStart
@@ -75,7 +77,9 @@ def _await_workers(cluster):
     deadline, first = time.monotonic() + PATIENCE, {}
     with Celery(broker=cluster.environment["REDIS_URL"], set_as_current=False) as app:
         while time.monotonic() < deadline:
-            workers = app.control.inspect(limit=2).stats() or {}
+            workers = {}
+            with suppress(RedisError, OperationalError):  # a connection from before a restart
+                workers = app.control.inspect(limit=2).stats() or {}
             taken = {name: sum(worker["total"].values()) for name, worker in workers.items()}
             if sum(taken[name] > first.setdefault(name, taken[name]) for name in taken) == 2:
                 return

@@ -37,23 +37,22 @@ def new_spec():
 
 
 class Scene:
-    """`seconds` is how long a fault lasts, and `pace` stretches the senders' rests."""
+    """`seconds` is how long a fault lasts."""
 
-    def __init__(self, team, receiver, seconds, pace=1):
+    def __init__(self, team, receiver, seconds):
         self.team, self.cluster, self.receiver, self.seconds = team, team.cluster, receiver, seconds
         self.load = Load(team)
         self.waits = defaultdict(list)  # what the operator waited for: seconds, each time
-        self._pace = pace
 
     async def begin(self, tasks):
-        load, pace = self.load, self._pace
+        load = self.load
         await self.team.post("owner", "/receivers", {"name": "chat", "url": self.receiver.url})
         senders = [
-            load.every(0.05 * pace, partial(load.send, "single", "single", "poller")),
-            load.every(0.2 * pace, partial(load.send_batch, "batcher", "batcher", "listener", 10)),
-            load.send_by_socket("socketer", "poller", 0.15 * pace),
-            load.every(pace, load.raise_alert),
-            load.every(0.5 * pace, self._steer),
+            load.every(0.05, partial(load.send, "single", "single", "poller")),
+            load.every(0.2, partial(load.send_batch, "batcher", "batcher", "listener", 10)),
+            load.send_by_socket("socketer", "poller", 0.15),
+            load.every(0.5, load.raise_alert),
+            load.every(0.25, self._steer),
         ]
         readers = [load.read_by_polling("poller"), load.read_by_socket("listener")]
         readers += [load.watch("poller", channel, whose) for whose, channel in _PAGES.items()]
@@ -79,10 +78,10 @@ class Scene:
             await asyncio.sleep(0.3)
         for reader in self._readers:
             reader.cancel()
-        await read_log(self.team, self.load.evidence)
+        verifying = asyncio.to_thread(self.cluster.manage, "verify", self.team.name)
+        verified, _ = await asyncio.gather(verifying, read_log(self.team, self.load.evidence))
         await self._reload_pages()
         faults = list(faults_in(self.load.evidence))
-        verified = await asyncio.to_thread(self.cluster.manage, "verify", self.team.name)
         if verified.returncode:
             faults.append(f"the chain does not verify: {verified.stdout}{verified.stderr}")
         return faults

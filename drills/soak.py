@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import itertools
+import math
 import resource
 import signal
 import sys
@@ -41,7 +42,7 @@ async def soak(cluster, agents, seconds):
     async with AsyncExitStack() as stack:
         for team in [busy, *(load.team for load in loads)]:
             await stack.enter_async_context(team)
-        scene = Scene(busy, stack.enter_context(Service()), seconds, pace=5)
+        scene = Scene(busy, stack.enter_context(Service()), seconds)
         tasks = await stack.enter_async_context(asyncio.TaskGroup())
         readers, senders = [], []
         for load, size in zip(loads, sizes, strict=True):
@@ -53,6 +54,7 @@ async def soak(cluster, agents, seconds):
             tell = partial(_tell_next, load, itertools.cycle(names))
             senders.append(tasks.create_task(load.every(len(loads) / MESSAGES_A_SECOND, tell)))
         await scene.begin(tasks)
+        scene.load.pace = 0.2
         samples = await _watch(cluster, seconds)
         faults = await scene.reckon()
         for load, size, sender in zip(loads, sizes, senders, strict=True):
@@ -72,10 +74,10 @@ async def _tell_next(load, names):
 
 
 async def _watch(cluster, seconds):
-    samples, start = [], time.monotonic()
-    for number in range(1, SAMPLES + 1):
-        await asyncio.sleep(start + seconds * number / SAMPLES - time.monotonic())
-        if number > SAMPLES * WARM_UP:
+    samples, start, count = [], time.monotonic(), min(SAMPLES, math.ceil(seconds))
+    for number in range(1, count + 1):
+        await asyncio.sleep(start + seconds * number / count - time.monotonic())
+        if number > count * WARM_UP:
             samples.append(await asyncio.to_thread(gauges.sample, cluster))
     return samples
 
@@ -95,6 +97,8 @@ def main():
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--agents", type=int, default=1000)
     arguments = parser.parse_args()
+    if arguments.minutes < 1 or arguments.agents < 1:
+        parser.error("a soak needs at least one agent and one minute")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(f"{arguments.agents:,} agents will wait for {arguments.minutes:g} minutes.", flush=True)
     with scratch_folder() as folder, Cluster(folder, environment=SETTINGS) as cluster:
