@@ -17,7 +17,7 @@ from trials.judge.report import Report, judge_conditions
 from trials.models import Study
 from trials.studies import reading
 from trials.studies.plan import Plan, sealed_plan
-from trials.verdicts.deciding import Round, log_faults
+from trials.verdicts.deciding import Outcome, Round, log_faults
 from trials.verdicts.registering import Registration, registration
 
 
@@ -42,6 +42,9 @@ def judge_study(study: Study, *, partial: bool = False) -> StudyReport:
         faults=log_faults(sealed),
         partial=partial,
     )
+    # The control need not pass, but it is the measure of habit, so its data must be sound too.
+    if any(each.outcome is Outcome.WITHHELD for each in report.conditions):
+        report = report._replace(outcome=Outcome.WITHHELD, outcome_without_copies=Outcome.WITHHELD)
     return StudyReport(report, sealed, [*_on_registration(sealed), *_on_redoing(study, plan)])
 
 

@@ -119,12 +119,12 @@ def _effective(file: StudyFile, given: Condition, personas_vary: bool) -> Settin
     saved = given.artefacts or Artefacts(count=_LISTED if any(excerpts) else 0)
     requirements = tuple({fold(phrase): phrase for phrase in saved.requirements}.values())
     count = (1 if requirements else _LISTED) if saved.count is None else saved.count
-    artefacts: tuple[int, int, tuple[str, ...]] = (
-        (count, saved.characters, requirements) if count and saved.characters else (0, 0, ())
-    )
+    length = saved.characters
+    if not (count and length):
+        count, length, requirements = 0, 0, ()
     evolution = given.evolution or file.evolution or Evolution()
     crossover, mutation = (evolution.crossover, evolution.mutation) if personas_vary else (0, 0)
     weights = {name: weight for name, weight in evolution.fitness if weight and crossover}
     fitness = {name: round(weight / sum(weights.values()), 9) for name, weight in weights.items()}
     models = tuple(islice(cycle(given.models or file.models), file.agents))
-    return Settings(models, *excerpts, *artefacts, crossover, mutation, fitness)
+    return Settings(models, *excerpts, count, length, requirements, crossover, mutation, fitness)

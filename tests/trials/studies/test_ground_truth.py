@@ -4,7 +4,7 @@ from pathlib import Path
 
 from channels_core.log.redaction import redact
 from channels_core.models import LogRow
-from tests.support.models import quota_error
+from tests.support.models import Answer, quota_error
 from tests.trials.studies.societies import COINED, WITH_CONTROL, coiners, failing, parrots
 from trials.studies.judging import judge_study
 
@@ -53,6 +53,14 @@ def test_a_study_whose_quota_runs_out_halts_is_withheld_and_resumes(lab):
     assert partial.partial
     assert partial.outcome != "withheld"
     assert partial.conditions[0].repeats[0].verdict.judged == 6
+
+
+def test_a_failed_turn_in_the_control_withholds_the_whole_study(lab):
+    script = failing(coiners(), Answer(), at={2})
+    lab.run(script, generations=4, conditions=WITH_CONTROL, after_failure="continue")
+    report = lab.judge().report
+    assert outcomes(report) == {"heirs": ["not_met"], "control": ["withheld"]}
+    assert report.outcome == "withheld"
 
 
 def test_a_generation_that_is_redone_gives_a_verdict_that_says_so(lab):
