@@ -30,6 +30,8 @@ _DELIVERY_COLUMNS = ("seq", "recipient", "lane", "size", "from_human")
 _KEY_COLUMNS = ("sender", "key", "fingerprint", "verdict")
 # SQLite makes a blocked writer sleep and try again, which in a flood could keep a pause waiting.
 _SQLITE_TURN = threading.RLock()
+# A server that froze or lost power under the lock would stop its team until TCP gave up, in hours.
+_MOST_IDLE = "30s"
 
 
 def new_version() -> int:
@@ -50,9 +52,13 @@ class Log:
 
     def __init__(self, team_id: int) -> None:
         # SQLite has no row locks; its transactions begin IMMEDIATE instead.
-        lock = " FOR UPDATE" if connection.features.has_select_for_update else ""
+        limit = lock = ""
+        if connection.features.has_select_for_update:
+            limit = f", set_config('idle_in_transaction_session_timeout', '{_MOST_IDLE}', true)"
+            lock = " FOR UPDATE"
         [self._opened_at] = sql.run(
-            "SELECT seq, hash, version, throttle FROM channels_core_head WHERE team_id = %s" + lock,
+            f"SELECT seq, hash, version, throttle{limit} FROM channels_core_head "
+            f"WHERE team_id = %s{lock}",
             team_id,
         )
         self.team_id = team_id

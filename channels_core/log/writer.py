@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError
 
 from channels_core import tally
 from channels_core.errors import ReadOnly, Rejected, Unavailable
@@ -92,7 +92,7 @@ def _commit(team_id: int, requests: list[_Request]) -> list[Any]:
     try:
         with open_log(team_id) as log:
             return [_attempt(request.change, log) for request in requests]
-    except (OperationalError, InterfaceError) as error:
+    except (OperationalError, InterfaceError, InternalError) as error:
         # Not retried: the commit may have landed just before the connection broke.
         logger.error("The database refused a commit: %s", error)
         forget_connections()

@@ -118,7 +118,7 @@ class Cluster:
     def _server(self, name: str) -> Part:
         port = self.ports[name]
         command = self.command("serve", "--port", port)
-        return Part(name, command, self._log(name), partial(_is_healthy, port), self.environment)
+        return Part(name, command, self._log(name), partial(_is_ready, port), self.environment)
 
     def _worker(self, name: str) -> Part:
         state = self.folder / f"{name}.pid"
@@ -131,10 +131,10 @@ class Cluster:
         return Part(name, command, self._log(name), is_ready, self.environment)
 
 
-def _is_healthy(port: int) -> bool:
+def _is_ready(port: int) -> bool:
     try:
         with closing(HTTPConnection("127.0.0.1", port, timeout=10)) as connection:
-            connection.request("GET", "/healthz")
+            connection.request("GET", "/readyz")
             return connection.getresponse().status == 200
     except (OSError, HTTPException):
         return False

@@ -19,7 +19,10 @@ class CannotStart(Exception):
 
 
 def free_port() -> int:
+    """Left in TIME_WAIT, so that the system gives it to nobody else while its program starts."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
+        with socket.create_connection(probe.getsockname()):
+            probe.accept()[0].close()
         return int(probe.getsockname()[1])
 
 

@@ -49,8 +49,9 @@ def postgres_part(
     if not (data / "PG_VERSION").exists():
         folder.mkdir(0o700, exist_ok=True)
         write_secret(folder / "password", password)
-        for path in [folder, folder / "password"] if user else []:
-            shutil.chown(path, user)
+        if user:
+            shutil.chown(folder, user)
+            shutil.chown(folder / "password", user)
         access = ["-A", "scram-sha-256", f"--pwfile={folder}/password"]
         common = ["-U", "postgres", "-E", "UTF8", "--no-locale", "--no-sync", "--wal-segsize=4"]
         _run([initdb, "-D", data, *common, *(access if password else ["-A", "trust"])], user)

@@ -1,14 +1,17 @@
 """What the drills found, each pinned without a cluster."""
 
 import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
-from django.db import OperationalError, connection
+from django.db import Error, OperationalError, connection
 
 from channels_core import clock
 from channels_core.errors import Unavailable
 from channels_core.jobs import rows
+from channels_core.log import transaction
 from channels_core.log.writer import MAX_WEIGHT, Writer
 from channels_core.messages import exchange
 from channels_core.messages.schemas import Send
@@ -60,6 +63,29 @@ def test_an_acknowledgement_passes_a_flood(shop, on_the_loop):
         return passed
 
     assert on_the_loop(acknowledge_behind_a_flood())
+
+
+def test_a_process_that_freezes_under_a_teams_lock_loses_it(shop, on_postgres, monkeypatch):
+    if not on_postgres:
+        pytest.skip("SQLite is for one machine, which frees a dead process's locks")
+    locked, thawed = threading.Event(), threading.Event()
+
+    def freeze():
+        with closing(connection), transaction.open_log(shop.team.pk) as log:
+            log.record("note", "owner")
+            locked.set()
+            thawed.wait(30)
+
+    with ThreadPoolExecutor(1) as thread:
+        with monkeypatch.context() as patch:
+            patch.setattr(transaction, "_MOST_IDLE", "2s")
+            frozen = thread.submit(freeze)
+            locked.wait(30)
+        verdict = shop.send("operator", "backend", "correction")
+        thawed.set()
+
+    assert verdict["status"] == "accepted"
+    assert isinstance(frozen.exception(), Error)
 
 
 def test_a_job_that_ends_in_an_outage_is_removed_once_the_database_is_back(shop, monkeypatch):
