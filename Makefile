@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: cluster drills soak adapters clis run setup test lint bench requirements
+.PHONY: fuzz cluster drills soak adapters clis run setup test lint bench requirements translations
 
 run: setup
 	$(BIN)/python manage.py serve --demo $(if $(PORT),--port $(PORT))
@@ -29,6 +29,12 @@ clis: .venv/.tools
 	npm install --prefix tests/clis --ignore-scripts --no-audit --no-fund --no-package-lock
 	$(BIN)/pytest tests/clis/runs.py $(ARGS)
 
+# Atheris is not pinned with the other tools, since it has no wheels for some platforms.
+fuzz: .venv/.tools
+	FUZZ_EXAMPLES=$(or $(EXAMPLES),100) $(BIN)/pytest tests/guards/test_openapi.py
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check atheris
+	$(BIN)/python -m tests.guards.fuzz $(ARGS)
+
 bench: .venv/.tools
 	$(BIN)/python -m bench $(ARGS)
 
@@ -40,6 +46,13 @@ drills: .venv/.tools
 
 soak: .venv/.tools
 	$(BIN)/python -m drills.soak $(ARGS)
+
+# Gathers the console's sentences into console/locale, and compiles them. It needs GNU gettext.
+translations: .venv/.tools
+	$(BIN)/python manage.py makemessages --all $(GATHER) --domain django
+	$(BIN)/python manage.py makemessages --all $(GATHER) --domain djangojs
+	$(BIN)/python manage.py compilemessages --verbosity 0 --ignore '.*'
+GATHER := --verbosity 0 --add-location file --no-obsolete --ignore tests --ignore client
 
 # Pins what pyproject.toml lists, for every platform and supported Python.
 requirements:

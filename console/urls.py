@@ -1,10 +1,13 @@
 from django.urls import include, path
+from django.views.i18n import JavaScriptCatalog, set_language
 
 from console.api.root import api
 from console.serving.health import healthz
 
 urlpatterns = [
     path("healthz", healthz),
+    path("language/", set_language, name="set_language"),
+    path("words.js", JavaScriptCatalog.as_view(packages=["console"]), name="words"),
     path("", include("console.accounts.urls")),
     path("teams/<team>/", include("console.pages.urls")),
     path("api/v1/", api.urls),

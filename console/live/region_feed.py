@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, NoReturn
 
+from django.utils import translation
 from django.utils.html import format_html
 
 from channels_core.errors import Rejected
@@ -28,7 +30,7 @@ async def follow_region(
     """Show the region as it stands, and again whenever it differs."""
     shown, seen_at = None, time.monotonic()
     while True:
-        key = ("region", viewer.team_id, viewer.roster.version, name, argument)
+        key = ("region", viewer.team_id, viewer.roster.version, viewer.language, name, argument)
         produce = partial(_keep_rendering, viewer, name, argument)
         with joined((*key, _audience(viewer, name)), produce) as relay:
             relay.wanted.set()
@@ -37,7 +39,7 @@ async def follow_region(
                 if found.html != shown:
                     shown = found.html
                     await show(shown)
-        viewer = Viewer(viewer.actor, found.roster)
+        viewer = replace(viewer, roster=found.roster)
 
 
 def _audience(viewer: Viewer, name: str) -> Hashable:
@@ -52,6 +54,7 @@ def _began_after(moment: float, rendering: _Rendering) -> bool:
 async def _keep_rendering(
     viewer: Viewer, name: str, argument: str, relay: Relay[_Rendering]
 ) -> NoReturn:
+    @translation.override(viewer.language)
     def render() -> _Rendering:
         began_at, roster = time.monotonic(), current_roster(viewer.team_id)
         if roster.version != viewer.roster.version:

@@ -8,11 +8,12 @@ it as input. There is no request in a region: its buttons post with htmx, which 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
+from django.utils.translation import get_language
 
 from channels_core.errors import NotFound
 from channels_core.teams.roster import Actor, Roster, current_roster
@@ -34,6 +35,7 @@ class Viewer:
 
     actor: Actor
     roster: Roster
+    language: str = field(default_factory=get_language)
 
     @classmethod
     def of(cls, request: Signed) -> "Viewer":
@@ -43,7 +45,7 @@ class Viewer:
         """The same person with the newest roster. Raises if they have lost access."""
         roster = current_roster(self.actor.team_id)
         roster.admit(self.actor, Role.VIEWER)
-        return Viewer(self.actor, roster)
+        return replace(self, roster=roster)
 
     @property
     def name(self) -> str:

@@ -1,13 +1,15 @@
 """/ws/console/TEAM: the one socket that keeps an open page up to date."""
 
 import asyncio
+from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, Literal, NoReturn
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.http import parse_cookie
 from django.urls import get_resolver
+from django.utils import translation
 from pydantic import Field
 
 from channels_core import clock
@@ -33,6 +35,7 @@ class Hello(Strict):
 
     regions: Annotated[list[tuple[Text, Text]], Field(max_length=20)] = []
     panes: Watch | None = None
+    language: Literal["en", "ko"] = "en"
 
 
 class _Gone(Exception):
@@ -75,7 +78,7 @@ class _Page:
     async def serve(self) -> None:
         viewer = await in_thread(self._identify)
         hello = parse(Hello, await self._next_request())
-        panes = {}
+        viewer, panes = replace(viewer, language=hello.language), {}
         if watch := hello.panes:
             panes = {name: PaneFeed(name, viewer.team_id, watch) for name in map(feed_of, Channel)}
         self._behind = {*range(len(hello.regions)), *panes}
@@ -128,7 +131,8 @@ class _Page:
         await follow_region(viewer, name, argument, show)
 
     async def _follow_panes(self, viewer: Viewer, name: str, feed: PaneFeed) -> None:
-        poll, show = partial(feed.poll, viewer), partial(self._update, name)
+        poll = translation.override(viewer.language)(partial(feed.poll, viewer))
+        show = partial(self._update, name)
         await pacing.keep_up(viewer.team_id, feed.topic, name, poll, show, feed.asked)
 
     async def _update(self, feed: int | str, change: dict[str, Any] | None) -> None:

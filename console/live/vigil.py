@@ -15,7 +15,7 @@ from channels_core.relay import Relay, joined
 from channels_core.teams.roster import Actor
 from channels_core.threads import in_thread
 from console.accounts.people import live_accounts
-from console.accounts.sessions import actor_of, stamps_of
+from console.accounts.sessions import actor_of, is_vouched_for, stamps_of
 from console.live.pacing import TICK_SECONDS
 
 Seat = tuple[str, str]  # a session's key, and a team's name
@@ -55,8 +55,12 @@ async def _keep_checking(relay: Relay[Holders]) -> NoReturn:
 
 def _holders(seats: list[Seat]) -> Holders:
     rows = Session.objects.filter(pk__in={key for key, _ in seats}, expire_date__gt=timezone.now())
-    held = {row.pk: stamps_of(SessionStore().decode(row.session_data)) for row in rows}
-    stamps = {(key, team): held.get(key, {}).get(team, "") for key, team in seats}
-    accounts = live_accounts().filter(stamp__in=set(stamps.values()) - {""})
-    actors = {account.stamp: actor_of(account) for account in accounts}
-    return {seat: actors.get(stamp) for seat, stamp in stamps.items()}
+    sessions = {row.pk: SessionStore().decode(row.session_data) for row in rows}
+    stamps = {(key, team): stamps_of(sessions.get(key, {})).get(team, "") for key, team in seats}
+    accounts = {a.stamp: a for a in live_accounts().filter(stamp__in=set(stamps.values()) - {""})}
+
+    def holder(key: str, stamp: str) -> Actor | None:
+        account = accounts.get(stamp)
+        return actor_of(account) if account and is_vouched_for(sessions[key], account) else None
+
+    return {(key, team): holder(key, stamp) for (key, team), stamp in stamps.items()}

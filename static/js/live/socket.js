@@ -77,6 +77,7 @@ function connect() {
     request({
       regions: regions.map(({ dataset }) => [dataset.region, dataset.argument]),
       panes: panes?.hello(),
+      language: document.documentElement.lang,
     });
     panes?.opened();
   };
