@@ -2,12 +2,14 @@
 
 import asyncio
 import os
-import resource
 import shutil
 import subprocess
+import threading
 from contextlib import asynccontextmanager, contextmanager, suppress
 
 import psutil
+
+from drills.calling import Fault
 
 
 @contextmanager
@@ -25,21 +27,22 @@ def small_disk(folder):
 
 @asynccontextmanager
 async def full_disk(cluster):
-    folder = cluster.folder / "database"
-    on_small_disk = folder.is_mount()
-    starve = _fill if on_small_disk else _limit_files
+    starve = _fill if (cluster.folder / "database").is_mount() else _limit_files
+    over = threading.Event()
 
-    async def keep_starving():  # the database frees room, and its processes come and go
-        while True:
-            starve(cluster, True)
-            await asyncio.sleep(0.05)
+    def keep_starving():  # the database frees room, and its processes come and go
+        try:
+            while not over.wait(0.05):
+                starve(cluster, True)
+        finally:
+            starve(cluster, False)
 
-    starving = asyncio.create_task(keep_starving())
-    try:
-        yield
-    finally:
-        starving.cancel()
-        starve(cluster, False)
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(asyncio.to_thread(keep_starving))
+        try:
+            yield
+        finally:
+            over.set()
 
 
 def _fill(cluster, full):
@@ -54,11 +57,14 @@ def _fill(cluster, full):
 def _limit_files(cluster, full):
     """Without a mount, the processes that write the database are forbidden to write any file."""
     writers = ("postgres",) if cluster.database == "postgres" else ("server", "worker")
-    _, ceiling = resource.getrlimit(resource.RLIMIT_FSIZE)
+    limit = f"--fsize={0 if full else 'unlimited'}:"
     for name, part in cluster.parts.items():
         for process in part_processes(part) if name.startswith(writers) else []:
-            with suppress(psutil.NoSuchProcess):
-                process.rlimit(resource.RLIMIT_FSIZE, (0 if full else ceiling, ceiling))
+            # As the process's owner, since root in a container may not set another user's limits.
+            command = ["prlimit", f"--pid={process.pid}", limit]
+            done = subprocess.run(command, user=part.user, cwd="/", capture_output=True, text=True)
+            if done.returncode and process.is_running():
+                raise Fault(f"could not limit the files of {name}: {done.stderr}")
 
 
 def part_processes(part):
