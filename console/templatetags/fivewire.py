@@ -13,6 +13,7 @@ from django.utils.safestring import SafeString
 from channels_core import clock
 from channels_core.control.presence import State
 from console.accounts.access import session_teams
+from console.labels import label
 from console.live.regions import REGIONS, Viewer, render_region
 from console.pages.shell import MOST_COUNTED
 
@@ -41,10 +42,10 @@ def icon(name: str) -> SafeString:
 @register.simple_tag
 @cache
 def presence(state: State, compact: bool = False) -> SafeString:
-    label, meaning = _STATES[state]
+    name, meaning = _STATES[state]
     return format_html(
         '<span class="presence is-{}" title="{}. {}">{}<span class="{}">{}</span></span>',
-        *(state, label, meaning, icon(state), "visually-hidden" if compact else "", label),
+        *(state, name, meaning, icon(state), "visually-hidden" if compact else "", name),
     )
 
 
@@ -103,9 +104,7 @@ def headline(body: str) -> str:
     return excerpt(body[:201].strip().partition("\n\n")[0], 200)
 
 
-@register.filter
-def words(identifier: str) -> str:
-    return identifier.replace("_", " ")
+register.filter(label)
 
 
 @register.simple_tag(takes_context=True)
