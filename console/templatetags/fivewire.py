@@ -9,6 +9,8 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
+from django.utils.translation import get_language, gettext
+from django.utils.translation import gettext_lazy as _
 
 from channels_core import clock
 from channels_core.control.presence import State
@@ -20,13 +22,16 @@ from console.pages.shell import MOST_COUNTED
 register = template.Library()
 
 _STATES = {
-    State.NEW: ("Never connected", "It has not called the harness yet."),
-    State.WORKING: ("Working", "It is sending messages or asking the gate."),
-    State.WAITING: ("Waiting", "It is listening on an empty inbox."),
-    State.IDLE: ("Idle", "It has been quiet for a while, or said that it is done."),
-    State.PAUSE_REQUESTED: ("Pause requested", "It has not met the gate, and may still be busy."),
-    State.PAUSED: ("Paused", "The gate has denied it a tool."),
-    State.LOST: ("Lost", "It fell silent in the middle of its work."),
+    State.NEW: (_("Never connected"), _("It has not called the harness yet.")),
+    State.WORKING: (_("Working"), _("It is sending messages or asking the gate.")),
+    State.WAITING: (_("Waiting"), _("It is listening on an empty inbox.")),
+    State.IDLE: (_("Idle"), _("It has been quiet for a while, or said that it is done.")),
+    State.PAUSE_REQUESTED: (
+        _("Pause requested"),
+        _("It has not met the gate, and may still be busy."),
+    ),
+    State.PAUSED: (_("Paused"), _("The gate has denied it a tool.")),
+    State.LOST: (_("Lost"), _("It fell silent in the middle of its work.")),
 }
 
 
@@ -40,8 +45,12 @@ def icon(name: str) -> SafeString:
 
 
 @register.simple_tag
-@cache
 def presence(state: State, compact: bool = False) -> SafeString:
+    return _presence(state, compact, get_language())
+
+
+@cache
+def _presence(state: State, compact: bool, language: str) -> SafeString:
     name, meaning = _STATES[state]
     return format_html(
         '<span class="presence is-{}" title="{}. {}">{}<span class="{}">{}</span></span>',
@@ -60,24 +69,28 @@ def when(at: int, style: str = "clock") -> SafeString:
 
 
 @register.simple_tag
-@lru_cache(4096)
 def channel_count(channel: str, count: int) -> SafeString:
+    return _channel_count(channel, count, get_language())
+
+
+@lru_cache(4096)
+def _channel_count(channel: str, count: int, language: str) -> SafeString:
     shown = f"{count // 1000}k" if count >= 1000 else count
     return format_html(
         '<span class="traffic {}" title="{} {}">{}{}</span>',
-        *(channel if count else "none", count, channel, icon(channel), shown),
+        *(channel if count else "none", count, label(channel), icon(channel), shown),
     )
 
 
 @register.filter
 def span(milliseconds: int) -> str:
     if milliseconds < clock.SECOND:
-        return f"{milliseconds} ms"
+        return gettext("%(number)s ms") % {"number": milliseconds}
     if milliseconds < clock.MINUTE:
-        return f"{milliseconds / clock.SECOND:.1f} s"
+        return gettext("%(number)s s") % {"number": f"{milliseconds / clock.SECOND:.1f}"}
     if milliseconds < clock.HOUR:
-        return f"{milliseconds // clock.MINUTE} min"
-    return f"{milliseconds / clock.HOUR:.1f} h"
+        return gettext("%(number)s min") % {"number": milliseconds // clock.MINUTE}
+    return gettext("%(number)s h") % {"number": f"{milliseconds / clock.HOUR:.1f}"}
 
 
 @register.filter

@@ -1,4 +1,5 @@
 // What every page does: menus, dialogs, copy boxes, confirmations, local times and failed actions.
+import "./busy.js";
 import { markCurrentPage } from "./nav.js";
 import { showTimes } from "./times.js";
 import { causeOf, toast } from "./toasts.js";
@@ -7,11 +8,11 @@ async function copy(button) {
   const source = button.closest(".copy").querySelector("code, pre");
   try {
     await navigator.clipboard.writeText(source.textContent);
-    toast("Copied.", "ok");
+    toast(gettext("Copied."), "ok");
   } catch {
     // Browsers keep the clipboard from plain-HTTP pages on other hosts.
     getSelection().selectAllChildren(source);
-    toast("Selected. Press Ctrl+C or ⌘C to copy it.", "ok");
+    toast(gettext("Selected. Press Ctrl+C or ⌘C to copy it."), "ok");
   }
 }
 

@@ -1,9 +1,13 @@
-// Rewrites each <time> in the viewer's zone.
-const format = (options) => new Intl.DateTimeFormat(undefined, { hourCycle: "h23", ...options });
-const today = format({ timeStyle: "medium" });
+// Rewrites each <time> in the viewer's zone and the page's language.
+const { lang } = document.documentElement;
+// The browser may know the region too, such as en-GB.
+export const locale = navigator.languages.find((tag) => tag.startsWith(lang)) ?? lang;
+const relative = new Intl.RelativeTimeFormat(locale, { style: "narrow" });
+const format = (options) => new Intl.DateTimeFormat(locale, { hourCycle: "h23", ...options });
+const today = format({ hour: "2-digit", minute: "2-digit", second: "2-digit" });
 const earlier = format({ month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
 const full = format({ dateStyle: "full", timeStyle: "long" });
-const UNITS = [[86400, "d"], [3600, "h"], [60, "min"], [1, "s"]];
+const UNITS = [[86400, "day"], [3600, "hour"], [60, "minute"], [1, "second"]];
 
 let skew = 0;
 
@@ -14,17 +18,21 @@ export function setServerTime(now) {
 
 function ago(moment) {
   const seconds = (Date.now() + skew - moment) / 1000;
-  if (seconds < 3) return "just now";
+  if (seconds < 3) return gettext("just now");
   const [size, unit] = UNITS.find(([size]) => seconds >= size);
-  return `${Math.floor(seconds / size)} ${unit} ago`;
+  return relative.format(-Math.floor(seconds / size), unit);
 }
 
+// A deadline is given in two units: "in 1m" would stand for almost two minutes.
 function until(moment) {
-  const seconds = Math.ceil((moment - Date.now() - skew) / 1000);
-  if (seconds <= 0) return "any moment";
-  const first = UNITS.findIndex(([size]) => seconds >= size);
-  const [[size, unit], next] = UNITS.slice(first);
-  return `in ${Math.floor(seconds / size)} ${unit}` + (next ? ` ${Math.floor((seconds % size) / next[0])} ${next[1]}` : "");
+  let seconds = Math.ceil((moment - Date.now() - skew) / 1000);
+  if (seconds <= 0) return gettext("any moment");
+  const parts = UNITS.filter(([size]) => seconds >= size).slice(0, 2).map(([size, unit]) => {
+    const count = Math.floor(seconds / size);
+    seconds %= size;
+    return count.toLocaleString(locale, { style: "unit", unit, unitDisplay: "narrow" });
+  });
+  return interpolate(gettext("in %(duration)s"), { duration: parts.join(" ") }, true);
 }
 
 function clock(moment) {

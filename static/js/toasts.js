@@ -19,9 +19,9 @@ export function toast(text, tone = "danger") {
 // The console's actions explain a refusal in plain text; anything else is a page or no answer.
 export function causeOf(xhr) {
   if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
-  if (xhr.status === 0) return "The server did not answer.";
-  if (xhr.status === 403) return "You may not do this, or your sign-in has changed. Reload the page.";
-  return `The server answered with error ${xhr.status}.`;
+  if (xhr.status === 0) return gettext("The server did not answer.");
+  if (xhr.status === 403) return gettext("You may not do this, or your sign-in has changed. Reload the page.");
+  return interpolate(gettext("The server answered with error %s."), [xhr.status]);
 }
 
 [...toasts.children].forEach(expire);

@@ -10,6 +10,7 @@ export function parse(html) {
   return template.content;
 }
 
+const OWN_STATE = ["open", "data-busy"]; // attributes that the server knows nothing of
 const idOf = (node) => node.getAttribute?.("id");
 // What a control posts to is part of what it is: Pause must not turn into Resume under the pointer.
 const actionOf = (node) => node.getAttribute?.("hx-post");
@@ -51,10 +52,10 @@ export function patch(old, fresh) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
   } else if (!old.hasAttribute("data-keep") && !old.isEqualNode(fresh)) {
     for (const { name } of [...old.attributes]) {
-      if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+      if (!OWN_STATE.includes(name) && !fresh.hasAttribute(name)) old.removeAttribute(name);
     }
     for (const { name, value } of fresh.attributes) {
-      if (name !== "open" && old.getAttribute(name) !== value) old.setAttribute(name, value);
+      if (!OWN_STATE.includes(name) && old.getAttribute(name) !== value) old.setAttribute(name, value);
     }
     patchChildren(old, fresh);
   }

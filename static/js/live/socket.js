@@ -28,7 +28,7 @@ export function request(frame) {
 function showLink(state) {
   if (document.body.dataset.link === state) return;
   document.body.dataset.link = state;
-  document.querySelector(".link-state").textContent = state === "live" ? "Live" : "Offline";
+  document.querySelector(".link-state").textContent = state === "live" ? gettext("Live") : gettext("Offline");
   const banner = document.getElementById("stale");
   banner.hidden = state === "live";
   banner.querySelector("time").dateTime = new Date(currentAt).toISOString();

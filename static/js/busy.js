@@ -1,0 +1,36 @@
+// A request or a form that takes longer than a glance shows a bar, and a spinner on its button.
+const GLANCE = 300;
+const bar = document.querySelector(".busy-bar");
+const slow = new Map(); // request: its button, if it has one
+
+function begin(request, button) {
+  slow.set(request, button);
+  button?.toggleAttribute("data-busy", true);
+  bar.hidden = false;
+}
+
+function end(request) {
+  slow.get(request)?.removeAttribute("data-busy");
+  slow.delete(request);
+  bar.hidden = !slow.size;
+}
+
+// The request is watched itself, as its element may have left the page by the time of the answer.
+document.addEventListener("htmx:beforeSend", ({ detail: { xhr, elt, requestConfig } }) => {
+  const cause = requestConfig.triggeringEvent;
+  const sender = cause?.type === "submit" ? (cause.submitter ?? elt.querySelector(".button.primary")) : elt;
+  const timer = setTimeout(begin, GLANCE, xhr, sender?.closest(".button"));
+  xhr.addEventListener("loadend", () => {
+    clearTimeout(timer);
+    end(xhr);
+  });
+});
+
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  if (form.getAttribute("method") === "dialog") return;
+  setTimeout(() => event.defaultPrevented || begin(form, submitter), GLANCE);
+});
+
+// Back may restore the page as it was left.
+addEventListener("pageshow", ({ persisted }) => persisted && [...slow.keys()].forEach(end));
