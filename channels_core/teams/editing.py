@@ -14,6 +14,7 @@ from channels_core.log.transaction import Log, new_version, open_log
 from channels_core.models import Head, Member, Team, Token
 from channels_core.teams.roster import Actor, server_actor
 from channels_core.teams.spec import SECTIONS, TeamSpec, fold
+from channels_core.teams.tokens import revoke_former_admins_tokens
 from channels_core.validation import parse
 from channels_core.vocabulary import HARNESS, Role
 
@@ -69,6 +70,7 @@ def replace_spec(log: Log, actor: Actor, spec: TeamSpec) -> list[str]:
     changes = _differences(before.as_data(), spec.as_data())
     if changes:
         _store(log, actor.name, spec, changes)
+        revoke_former_admins_tokens(log, actor.name)
     return changes
 
 

@@ -60,6 +60,11 @@ class Roster:
             raise Forbidden(f"This needs a human with the {role} role; {actor.name} has {has}.")
         return member
 
+    def is_admin(self, name: str) -> bool:
+        """The server's own commands count as one."""
+        member = _SERVER if name == HARNESS else self.spec.members.get(name)
+        return bool(member and member.role is Role.ADMIN)
+
     def admit_agent(self, actor: Actor) -> MemberSpec:
         member = self.admit(actor)
         if member.type is not MemberType.AGENT:

@@ -51,9 +51,28 @@ def revoke_token(log: Log, actor: Actor, token_id: int) -> None:
     if token is None:
         raise NotFound(f"This team has no token {token_id}.")
     if token.revoked_at is None:
-        Token.objects.filter(pk=token_id).update(revoked_at=log.now)
-        log.record("token.revoked", actor.name, token.member.name, data={"token": token_id})
-        log.roster_changed()
+        _revoke(log, actor.name, token)
+
+
+def revoke_former_admins_tokens(log: Log, author: str) -> None:
+    """Whoever issued a token saw it, and could go on speaking as the person it was made for."""
+    human = Token.objects.filter(
+        member__team_id=log.team_id, member__type=MemberType.HUMAN, revoked_at=None
+    )
+    roster = log.roster
+    for token in human.select_related("member").order_by("pk"):
+        maker, name = token.issued_by, token.member.name
+        if maker != name and not roster.is_admin(maker):
+            body = (
+                f"A token of {name} was revoked: {maker} made it and is no longer an admin."
+            )
+            _revoke(log, author, token, body)
+
+
+def _revoke(log: Log, author: str, token: Token, body: str = "") -> None:
+    Token.objects.filter(pk=token.pk).update(revoked_at=log.now)
+    log.record("token.revoked", author, token.member.name, body=body, data={"token": token.pk})
+    log.roster_changed()
 
 
 def identify(secret: str) -> Actor:

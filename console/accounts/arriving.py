@@ -9,9 +9,11 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from channels_core import clock
 from channels_core.errors import Rejected
+from channels_core.log.transaction import Log
 from channels_core.vocabulary import HARNESS
 from console.accounts import sessions
-from console.accounts.people import credential_history
+from console.accounts.identities import connect_identity
+from console.accounts.people import account_for, credential_history
 from console.accounts.sessions import Way
 from console.accounts.throttle import remember_browser
 from console.accounts.welcome import command_name
@@ -21,17 +23,26 @@ _WARN_FOR = 30 * 24 * clock.HOUR
 
 
 def arrive(
-    request: HttpRequest, accounts: Sequence[Account], way: Way, wanted: str = ""
+    request: HttpRequest, accounts: Sequence[Account], way: Way, wanted: str = "", lender: str = ""
 ) -> HttpResponse:
     """Sign in to each account, and go on to `wanted` or else to the first one's team."""
     for account in accounts:
-        sessions.join(request, account, way)
+        sessions.join(request, account, way, lender)
         if way in (Way.PASSWORD, Way.SSO):
             _warn_of_others(request, account)
     response: HttpResponse = redirect("overview", accounts[0].credential.member.team.name)
     if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None):
         response = HttpResponseRedirect(wanted)
     return remember_browser(request, response, accounts)
+
+
+def founders_account(request: HttpRequest, log: Log, name: str, body: str) -> Account:
+    """For whoever made the team. Their single sign-on opens it too."""
+    account = account_for(log, name)
+    log.record("account.created", name, name, body=body)
+    if identity := sessions.held_identity(request.session):
+        connect_identity(log, account, identity)
+    return account
 
 
 def dead_link(request: HttpRequest, dead: Rejected, *, invitation: bool = False) -> HttpResponse:

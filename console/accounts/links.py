@@ -87,8 +87,7 @@ def is_withdrawn(link: Link, roster: Roster) -> bool:
     if link.issued_by == HARNESS:
         return False
     # Its maker saw the secret, so it would be their way back in.
-    maker = roster.spec.members.get(link.issued_by)
-    return not (maker and maker.role is Role.ADMIN) or (sso_required() and not link.is_invitation)
+    return not roster.is_admin(link.issued_by) or (sso_required() and not link.is_invitation)
 
 
 def _sign_in_url(account: Account | None, issued_by: str, *, at_start: bool) -> str:

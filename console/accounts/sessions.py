@@ -5,19 +5,18 @@ from typing import Any
 
 from django.contrib.sessions.backends.base import SessionBase
 from django.contrib.sessions.backends.db import SessionStore
-from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.middleware.csrf import rotate_token
 
 from channels_core import clock
 from channels_core.teams.roster import Actor, current_roster
-from channels_core.vocabulary import Role
 from console.accounts.cleanup import schedule_cleanup
 from console.accounts.people import has_identity, live_accounts
 from console.accounts.provider import Identity, sso_required
 from console.models import Account
 
 _STAMPS, _WAYS, _LINKED, _SETUP, _IDENTITY = "stamps", "ways", "linked", "setup", "identity"
+_LENDERS = "lenders"  # by team, the admin whose link let this browser in as someone else
 _RESET_WINDOW = 15 * clock.MINUTE
 
 
@@ -34,13 +33,15 @@ class Way(StrEnum):
 _DESPITE_SSO = (Way.SSO, Way.SERVER_LINK)
 
 
-def join(request: HttpRequest, account: Account, way: Way) -> None:
+def join(request: HttpRequest, account: Account, way: Way, lender: str = "") -> None:
     """Sign the browser in, in place of whoever it was in that team."""
     session, team = request.session, account.credential.member.team.name
     if _STAMPS not in session:  # later, it would break the forms in other open tabs
         rotate_token(request)
     stay(request, account)
     session[_WAYS] = session.get(_WAYS, {}) | {team: way}
+    if lender and lender != account.credential.member.name:
+        session[_LENDERS] |= {team: lender}
     if way in (Way.ADMIN_LINK, Way.SERVER_LINK):
         session[_LINKED] = [account.stamp, clock.now() + _RESET_WINDOW]
     session.set_expiry(None)
@@ -52,6 +53,7 @@ def stay(request: HttpRequest, account: Account) -> None:
     request.session.cycle_key()  # a key planted or copied earlier must not gain anything
     team = account.credential.member.team.name
     request.session[_STAMPS] = request.session.get(_STAMPS, {}) | {team: account.stamp}
+    request.session[_LENDERS] = request.session.get(_LENDERS, {}) | {team: ""}
 
 
 def hold_identity(session: SessionBase, identity: Identity) -> None:
@@ -63,7 +65,7 @@ def held_identity(session: SessionBase) -> Identity | None:
     if _IDENTITY not in session:
         return None
     identity = Identity(*session[_IDENTITY])
-    opened = _held(session).filter(issuer=identity.issuer, subject=identity.subject)
+    opened = (a for a in _held(session) if (a.issuer, a.subject) == identity[:2])
     return identity if any(map(has_identity, opened)) else None
 
 
@@ -87,11 +89,8 @@ def end_setup(session: SessionBase) -> None:
 
 
 def may_create_team(session: SessionBase) -> bool:
-    for team_id, name, _ in map(actor_of, _held(session)):
-        member = current_roster(team_id).spec.members.get(name)
-        if member and member.role is Role.ADMIN:
-            return True
-    return in_setup(session)
+    actors = map(actor_of, _held(session))
+    return in_setup(session) or any(current_roster(a.team_id).is_admin(a.name) for a in actors)
 
 
 def founders_way(session: SessionBase) -> Way:
@@ -104,12 +103,13 @@ def founders_way(session: SessionBase) -> Way:
 
 def session_teams(session: SessionBase) -> list[str]:
     """The teams that this session may open, in order of name."""
-    return sorted(_held(session).values_list("credential__member__team__name", flat=True))
+    return sorted(account.credential.member.team.name for account in _held(session))
 
 
 def session_account(session: SessionBase, team_name: str) -> Account | None:
     stamp = stamps_of(session).get(team_name)
-    return live_accounts().filter(stamp=stamp).first() if stamp else None
+    account = live_accounts().filter(stamp=stamp).first() if stamp else None
+    return account if account and is_vouched_for(session, account) else None
 
 
 def session_actor(session_key: str | None, team_name: str) -> Actor | None:
@@ -123,8 +123,16 @@ def actor_of(account: Account) -> Actor:
     return Actor(member.team_id, member.name)
 
 
-def _held(session: SessionBase) -> QuerySet[Account]:
-    return live_accounts().filter(stamp__in=stamps_of(session).values())
+def is_vouched_for(session: SessionBase | dict[str, Any], account: Account) -> bool:
+    """An admin may have opened their link themselves, so its session lasts while they are one."""
+    team = account.credential.member.team
+    lender = session.get(_LENDERS, {}).get(team.name)
+    return not lender or current_roster(team.pk).is_admin(lender)
+
+
+def _held(session: SessionBase) -> list[Account]:
+    accounts = live_accounts().filter(stamp__in=stamps_of(session).values())
+    return [account for account in accounts if is_vouched_for(session, account)]
 
 
 def stamps_of(session: SessionBase | dict[str, Any]) -> dict[str, str]:

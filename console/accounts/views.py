@@ -16,12 +16,10 @@ from channels_core.teams.tokens import digest_of
 from channels_core.vocabulary import HARNESS
 from console.accounts import passwords, sessions
 from console.accounts.access import refuse
-from console.accounts.arriving import arrive, dead_link
+from console.accounts.arriving import arrive, dead_link, founders_account
 from console.accounts.base_form import posted, require_form_methods
 from console.accounts.forms import NewTeamFileForm, NewTeamForm, SignInForm
-from console.accounts.identities import connect_identity
 from console.accounts.links import DeadLink, spend
-from console.accounts.people import account_for
 from console.accounts.provider import provider_name, sso_required
 from console.accounts.sessions import Way
 from console.accounts.throttle import marks_on
@@ -78,8 +76,10 @@ def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
     if link.account is None:
         sessions.begin_setup(request.session)
         return redirect("new_team")
-    way = Way.SERVER_LINK if link.issued_by == HARNESS else Way.ADMIN_LINK
-    return arrive(request, [link.account], way, request.GET.get("next", ""))
+    wanted = request.GET.get("next", "")
+    if link.issued_by == HARNESS:
+        return arrive(request, [link.account], Way.SERVER_LINK, wanted)
+    return arrive(request, [link.account], Way.ADMIN_LINK, wanted, lender=link.issued_by)
 
 
 @never_cache
@@ -94,12 +94,8 @@ def new_team(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             spec, admin = form.team_and_admin()
-            identity = sessions.held_identity(request.session)
             with transaction.atomic(), open_log(create_team(spec, admin).pk) as log:
-                account = account_for(log, admin)
-                log.record("account.created", admin, admin, body=f"{admin} created the team.")
-                if identity:
-                    connect_identity(log, account, identity)
+                account = founders_account(request, log, admin, f"{admin} created the team.")
             way = sessions.founders_way(request.session)
             sessions.end_setup(request.session)
             sessions.join(request, account, way)

@@ -28,8 +28,8 @@ from channels_core.validation import Strict
 from channels_core.vocabulary import MemberType, Role, Status
 from console.accounts import sessions
 from console.accounts.access import TeamRequest, refuse, team_view
+from console.accounts.arriving import founders_account
 from console.accounts.base_form import require_form_methods
-from console.accounts.people import account_for
 from console.live.regions import Context
 from console.pages.audit.reading import audit_page, query_of
 
@@ -98,11 +98,10 @@ def _step(request: TeamRequest, read: Callable[[], tuple[Transcript, str]]) -> H
         if "accept" not in request.POST:
             return render(request, "audit/preview.html", _preview(planned, names, members))
         with open_log(store(planned, source, admin).pk) as log:
-            account = account_for(log, admin)
-            log.record("account.created", admin, admin, body=f"{admin} imported the team.")
+            account = founders_account(request, log, admin, f"{admin} imported the team.")
     except Rejected as rejection:
         return refuse(request, rejection.code, "Nothing was imported", rejection.detail)
-    sessions.join(request, account)
+    sessions.join(request, account, sessions.founders_way(request.session))
     return HttpResponseClientRedirect(reverse("transcript", args=[planned.spec.team]))
 
 
