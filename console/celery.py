@@ -37,6 +37,18 @@ def run_job_task(job_id: int) -> bool:
     return run_job(job_id)
 
 
+@signals.celeryd_init.connect  # type: ignore[untyped-decorator]
+def _keep_to_the_log(**details: Any) -> None:
+    """Celery warns before it sets logging up, and writes past it when it gets a signal."""
+    from celery.apps import worker
+
+    from console.serving import logs
+
+    logs.log_what_python_would_print()
+    if logs.is_for_machines():
+        worker.safe_say = lambda text, file=None: logger.warning("%s", text)
+
+
 @signals.setup_logging.connect  # type: ignore[untyped-decorator]
 def _log_like_the_server(loglevel: int, logfile: str | None, **details: Any) -> None:
     """Without a receiver, Celery would put in handlers of its own, which print every value."""
@@ -44,7 +56,6 @@ def _log_like_the_server(loglevel: int, logfile: str | None, **details: Any) -> 
 
     level = logging.getLevelName(loglevel) if loglevel < logging.WARNING else settings.LOG_LEVEL
     logs.configure({"format": settings.LOG_FORMAT, "level": level, "file": logfile})
-    logs.log_what_python_would_print()
 
 
 @signals.worker_init.connect  # type: ignore[untyped-decorator]

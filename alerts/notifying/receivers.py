@@ -4,6 +4,7 @@ A notification leaves a receiver's queue only after the receiver took it, so it 
 once. Failures are retried for as long as the receiver exists.
 """
 
+import logging
 from typing import Annotated, Any, NamedTuple
 
 from django.conf import settings
@@ -25,6 +26,8 @@ from channels_core.text import quoted
 from channels_core.threads import release_connection
 from channels_core.validation import AnyCase, Strict, Text
 from channels_core.vocabulary import HARNESS, Role
+
+logger = logging.getLogger(__name__)
 
 _FIRST_RETRY = 5 * clock.SECOND
 _LONGEST_RETRY = 10 * clock.MINUTE
@@ -117,6 +120,8 @@ def send_next(receiver_id: int) -> int | None:
     team = current_roster(receiver.team_id).name
     release_connection()
     error = transport.send(receiver.url, *_compose(team, [row.notification for row in queue]))
+    if error:  # whose text may quote the notification
+        logger.warning("The receiver %s of %s failed; its settings say why", receiver.name, team)
     with open_log(receiver.team_id) as log:
         if not error:
             Unsent.objects.filter(pk__in=[row.pk for row in queue]).delete()

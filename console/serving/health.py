@@ -1,5 +1,6 @@
 """/healthz. Anyone may ask, so callers share writes and cannot keep the database busy."""
 
+import logging
 import threading
 import time
 
@@ -10,6 +11,8 @@ from django.views.decorators.http import require_safe
 from channels_core import clock
 from channels_core.models import Pulse
 
+logger = logging.getLogger(__name__)
+
 _SECONDS_BETWEEN_WRITES = 0.1
 
 
@@ -18,7 +21,7 @@ class Probe:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._began_at, self._wrote = float("-inf"), False
+        self._began_at, self._wrote = float("-inf"), True
 
     def can_write(self) -> bool:
         asked_at = time.monotonic()
@@ -26,16 +29,19 @@ class Probe:
             if self._began_at <= asked_at:
                 time.sleep(max(0, self._began_at + _SECONDS_BETWEEN_WRITES - time.monotonic()))
                 self._began_at = time.monotonic()
-                self._wrote = _write()
+                error = _write()
+                if error and self._wrote:  # once for each outage
+                    logger.error("The database is not taking writes: %r", error)
+                self._wrote = error is None
             return self._wrote
 
 
-def _write() -> bool:
+def _write() -> Error | None:
     try:
         Pulse.objects.update_or_create(name="healthz", defaults={"at": clock.now()})
-    except Error:
-        return False
-    return True
+    except Error as error:
+        return error
+    return None
 
 
 _probe = Probe()

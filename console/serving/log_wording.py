@@ -9,6 +9,8 @@ import errno
 import logging
 import os
 import re
+import socket
+import ssl
 import traceback
 from collections.abc import Iterator, Mapping
 
@@ -62,7 +64,9 @@ def traceback_of(record: logging.LogRecord) -> str:
 
 
 def describe(error: BaseException) -> str:
-    name, reason = type(error).__name__, _reason(error)
+    """With the reason of what led to it if it has none, as when a library wraps a refusal."""
+    reasons = map(_reason, reversed([*_with_causes(error, set())]))
+    name, reason = type(error).__name__, next(filter(None, reasons), "")
     return f"{name}: {_SECRETS.sub(_LEFT_OUT, reason)}" if reason else name
 
 
@@ -90,8 +94,6 @@ def _with_causes(error: BaseException | None, seen: set[int]) -> Iterator[BaseEx
 def _reason(error: BaseException) -> str:
     library = type(error).__module__.partition(".")[0]
     first_line = str(error).partition("\n")[0]
-    if type(error).__module__ == "django.db.utils" and error.__cause__:
-        return _reason(error.__cause__)
     if state := getattr(error, "sqlstate", None):
         said = first_line if state.startswith(_PLAIN_SQLSTATES) else type(error).__name__
         return f"{said} (SQLSTATE {state})"
@@ -101,6 +103,8 @@ def _reason(error: BaseException) -> str:
     if library in ("psycopg", "psycopg_pool", "redis", "kombu"):
         unreachable = ("OperationalError", "PoolTimeout", "ConnectionError", "AuthenticationError")
         return first_line if type(error).__name__ in unreachable else ""
+    if isinstance(error, ssl.SSLError | socket.gaierror):  # their numbers are not the system's
+        return first_line
     if isinstance(error, OSError) and error.errno and error.errno in errno.errorcode:
         return os.strerror(error.errno)
     if isinstance(error, AttributeError) and error.name:

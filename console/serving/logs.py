@@ -3,6 +3,7 @@
 import logging
 import sys
 import threading
+import warnings
 from datetime import UTC, datetime
 from pathlib import Path
 from types import TracebackType
@@ -66,7 +67,10 @@ def log_what_python_would_print() -> None:
     def uncaught(kind: type, error: BaseException | None, trace: TracebackType | None) -> None:
         logger.critical("Nothing handled an exception", exc_info=error)
 
-    logging.captureWarnings(True)
+    def warned(text: object, kind: type, file: str, line: int, *rest: object) -> None:
+        logger.warning("%s at %s:%d", kind.__name__, file, line)
+
+    warnings.showwarning = warned  # type: ignore[assignment]
     sys.excepthook = uncaught
     threading.excepthook = lambda fault: uncaught(*fault[:3])
 

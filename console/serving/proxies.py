@@ -1,11 +1,14 @@
 """Who is calling, and whether over TLS. Every door reads both from the scope that this corrects."""
 
+import re
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from django.conf import settings
 
-from console.serving.scopes import Scope
+from console.serving.scopes import Scope, header
+
+_LOOPBACK_ORIGIN = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 
 
 def apply_forwarding(scope: Scope) -> None:
@@ -21,6 +24,15 @@ def apply_forwarding(scope: Scope) -> None:
             secure = schemes[-1].lower() in ("https", "wss")
     if secure:
         scope["scheme"] = "wss" if scope["type"] == "websocket" else "https"
+        _allow_tunnel(scope)
+
+
+def _allow_tunnel(scope: Scope) -> None:
+    """A page opened on loopback, as through SSH, must still match its own request's origin."""
+    origin = header(scope, b"origin")
+    if _LOOPBACK_ORIGIN.fullmatch(origin) and origin == f"http://{header(scope, b'host')}":
+        others = [each for each in scope["headers"] if each[0] != b"origin"]
+        scope["headers"] = [*others, (b"origin", origin.replace("http", "https", 1).encode())]
 
 
 def _caller(peer: str, hops: list[str]) -> str:

@@ -50,6 +50,7 @@ def test_a_failure_is_visible_masked_and_retried_with_backoff(desk, service, all
     [shown] = desk.read(receivers.list_receivers)
     assert (len(service.received), shown["failures"]) == (3, 3)
     assert "500" in shown["last_error"]
+    assert "The receiver chat of shop failed" in caplog.text
     assert desk.firing()[0].startswith("Notifications are not reaching chat")
     assert "s3cr3t" not in f"{shown} {caplog.text} {list(LogRow.objects.values())}"
     service.status = 200

@@ -1,5 +1,8 @@
+import errno
 import json
 import logging
+import socket
+import ssl
 
 import httpx
 import pytest
@@ -10,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from console.serving.log_wording import describe, message_of
 from tests.support.processes import execute, probe, worker
-from tests.support.services import eventually, run_redis
+from tests.support.services import eventually, free_port, run_redis
 
 SECRET = "tangerine-7c41"
 
@@ -30,6 +33,29 @@ def test_errors_that_quote_a_value_lose_it_and_keep_their_kind(db):
     assert describe(invalid.value) == "ValidationError"
     assert "Error: " in describe(refused.value)
     assert "nowhere" in describe(missing.value)
+
+
+def test_a_cause_that_holds_no_data_is_told_even_when_a_library_wraps_it():
+    with pytest.raises(httpx.ConnectError) as refused:
+        httpx.get(f"http://127.0.0.1:{free_port()}/{SECRET}", trust_env=False)
+    certificate = ssl.SSLCertVerificationError(1, "certificate verify failed")
+    name = socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+
+    assert describe(refused.value) == "ConnectError: Connection refused"
+    assert describe(OSError(errno.ENOSPC, SECRET)) == "OSError: No space left on device"
+    assert "certificate verify failed" in describe(certificate)
+    assert "not known" in describe(name)
+
+
+def test_a_server_out_of_file_handles_says_so(own_server):
+    resource = pytest.importorskip("resource")
+    if not hasattr(resource, "prlimit"):
+        pytest.skip("only Linux can lower a running process's limit")
+    server = own_server().start()
+    resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (3, 3))
+
+    with socket.create_connection(("127.0.0.1", server.port)):
+        assert eventually(lambda: "want of file handles" in server.log.read_text())
 
 
 @given(text=st.text())
@@ -82,7 +108,7 @@ def test_a_workers_log_is_json_without_a_failed_jobs_data(own_server, tmp_path):
     log = tmp_path / "worker.log"
     with run_redis() as url:
         server = own_server(REDIS_URL=url, FIVEWIRE_LOG_FORMAT="json").start()
-        with worker(server, log):
+        with worker(server, log) as process:
             execute(
                 server,
                 "INSERT INTO channels_core_job (name, key, payload, due_at, revision, "
@@ -90,8 +116,10 @@ def test_a_workers_log_is_json_without_a_failed_jobs_data(own_server, tmp_path):
                 f"""'{{"receiver_id": "{SECRET}"}}', 0, 0, 0, 0, '')""",
             )
             eventually(lambda: "failed" in log.read_text(), timeout=30)
+            process.terminate()
+            process.wait(timeout=30)
 
-    ours = log.read_text()[log.read_text().index("{") :]  # run as root, Celery warns first
-    lines = [json.loads(line) for line in ours.splitlines()]
+    lines = [json.loads(line) for line in log.read_text().splitlines()]
+    assert any("Warm shutdown" in line["message"] for line in lines)
     assert any(line.get("exception", "").endswith("ValueError") for line in lines)
     assert SECRET not in log.read_text()

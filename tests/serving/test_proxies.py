@@ -1,4 +1,5 @@
 import re
+from contextlib import ExitStack
 from ipaddress import ip_network
 
 import httpx
@@ -88,6 +89,28 @@ def test_only_a_trusted_proxys_word_causes_a_redirect(own_server, trusted):
     assert get("/healthz", **plain).status_code == get("/readyz", **plain).status_code == 200
     location = get("/sign-in/", **plain).headers.get("Location")
     assert location == (f"{PUBLIC}/sign-in/" if trusted else None)
+
+
+@pytest.mark.parametrize(
+    ("host", "origin", "status"),
+    [
+        ("localhost:9000", "http://localhost:9000", 302),
+        ("localhost:9000", "http://localhost:9001", 403),
+        ("fivewire.example.com", PUBLIC, 302),
+        ("fivewire.example.com", "http://fivewire.example.com", 403),
+    ],
+)
+def test_forms_work_at_the_public_url_and_through_a_tunnel(behind_tls, host, origin, status):
+    token = "t" * 32
+    headers = {"Host": host, "Origin": origin, "Cookie": f"csrftoken={token}", "X-CSRFToken": token}
+    answer = httpx.post(f"{behind_tls.url}/sign-out/", headers=headers, trust_env=False)
+    assert answer.status_code == status
+
+
+@pytest.fixture(scope="module")
+def behind_tls(new_server):
+    with ExitStack() as stack:
+        yield new_server(stack, FIVEWIRE_PUBLIC_URL=PUBLIC).start()
 
 
 def test_the_deployment_checks_pass_only_with_https(own_server):

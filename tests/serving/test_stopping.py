@@ -1,16 +1,20 @@
 import itertools
 import json
 import signal
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 import httpx
+import psycopg
 import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from tests.support.processes import METRICS, scrape, worker
+from tests.api.test_watch_socket import watching
+from tests.support.processes import METRICS, probe, scrape, worker
 from tests.support.services import eventually, run_redis
 
 _STORED = """
@@ -65,6 +69,13 @@ def pipeline_until_closed(team, told):
         return socket.close_code
 
 
+def watch_until_closed(team):
+    with watching(team) as socket:
+        with suppress(ConnectionClosed):
+            list(socket)
+        return socket.close_code
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_under_load_what_is_stored_is_exactly_what_was_answered(own_server, number):
     server = own_server(**METRICS).start()
@@ -78,7 +89,9 @@ def test_under_load_what_is_stored_is_exactly_what_was_answered(own_server, numb
             pool.submit(team.get, "viewer", "/notifications", wait=55),
             pool.submit(team.get, "viewer", "/members/frontend/stream", wait=55),
         ]
+        watcher = pool.submit(watch_until_closed, team)
         eventually(lambda: scrape(server)["fivewire_waiting_inboxes"] == 2)
+        eventually(lambda: scrape(server)["fivewire_open_sockets"] == 1)
         senders = [pool.submit(post_until_refused, team, f"s{n}", told) for n in range(8)]
         socket = pool.submit(pipeline_until_closed, team, told)
         eventually(lambda: len(told) > 300 or socket.done(), timeout=60)
@@ -88,11 +101,35 @@ def test_under_load_what_is_stored_is_exactly_what_was_answered(own_server, numb
         assert server.process.wait(timeout=30) == 0
     assert [poll.result().status_code for poll in polls] == [200] * 4
     assert polls[1].result().json()["decision"] == "deny"
-    assert socket.result() == 1012
+    assert socket.result() == watcher.result() == 1012
     assert [sender.exception() for sender in senders] == [None] * 8
     assert sorted(shell(server, _STORED).split()) == sorted(told)
     assert "ERROR" not in server.log.read_text()
     assert "WARNING" not in server.log.read_text()
+
+
+def test_a_stop_that_the_database_holds_up_is_forced_and_claims_nothing(own_server, on_postgres):
+    server = own_server().start()
+    team = server.new_team()
+    team.send("lead", "backend", "info", "before").raise_for_status()
+    if on_postgres:
+        holder, lock = psycopg.connect(server.environment["DATABASE_URL"]), "LOCK TABLE log"
+    else:
+        holder, lock = sqlite3.connect(next(server.home.glob("*.sqlite3")), 30), "BEGIN IMMEDIATE"
+    body = json.dumps({"to": "backend", "kind": "info", "body": "during"})
+    with closing(holder), closing(HTTPConnection("127.0.0.1", server.port, timeout=60)) as caller:
+        holder.execute(lock)
+        token = {"Authorization": f"Bearer {team.tokens['lead']}"}
+        caller.request("POST", "/api/v1/messages", body, token)
+        probe(server, "/metrics")  # answered after the send was read
+
+        server.process.terminate()
+
+        assert server.process.wait(timeout=30) == 1
+        with pytest.raises(ConnectionError):
+            caller.getresponse()
+    assert "stopping regardless" in server.log.read_text()
+    assert shell(server, _STORED).split() == ["before"]
 
 
 @pytest.fixture
