@@ -7,85 +7,41 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
-from io import BytesIO
 from typing import Any
 
-import orjson
-from daphne.http_protocol import HTTPFactory, WebRequest
+from daphne.http_protocol import HTTPFactory
 from daphne.server import Server, twisted_loop
 from twisted.internet import reactor
+from twisted.logger import globalLogPublisher
+from twisted.web.http import _GenericHTTPChannelProtocol
 
 from channels_core.messages.schemas import MAX_REQUEST_BYTES
 from channels_core.wake import hub
 from console.asgi import application
 from console.serving import deadline, stopping, traffic
 from console.serving.background import start_background
+from console.serving.bodies import BoundedChannel, BoundedRequest, taking_turns
+from console.serving.breaking_off import BreaksOff
 from console.serving.flow import PacedSocket, Valve
 
 logger = logging.getLogger(__name__)
 
-MAX_UPLOAD_BYTES = 25 * 1024 * 1024  # the largest that any route takes
 
-
-class _BoundedRequest(WebRequest):  # type: ignore[misc]
-    """Daphne spools a whole body before the application sees it. This stops at a limit."""
-
-    _received = 0
-    content: Any
-
-    def gotLength(self, length: int | None) -> None:
-        self._parsePOSTFormSubmission = False  # Twisted would parse forms on the event loop
-        super().gotLength(length)
-        if length and length > MAX_UPLOAD_BYTES:
-            self._refuse()
-
-    def handleContentChunk(self, data: bytes) -> None:
-        self._received += len(data)
-        if self._received > MAX_UPLOAD_BYTES:
-            self._refuse()
-        if self.content is not _DISCARDED:
-            super().handleContentChunk(data)
-
-    def requestReceived(self, command: bytes, path: bytes, version: bytes) -> None:
-        if self.content is _DISCARDED:
-            self.content = None
-            self.channel.loseConnection()
-        else:
-            super().requestReceived(command, path, version)
-
+class _Request(BreaksOff, BoundedRequest):
     def handle_reply(self, message: dict[str, Any]) -> None:
         if hub.closing and self.channel and message["type"] == "http.response.start":
             self.setHeader(b"Connection", b"close")  # so that its next request goes elsewhere
             self.channel.persistent = False
         super().handle_reply(message)
 
-    def connectionLost(self, reason: object) -> None:
-        if self.content is _DISCARDED:
-            self.content = None
-        super().connectionLost(reason)
-
-    def _refuse(self) -> None:
-        """Answer now, but read on for a while: many clients send all before they look."""
-        if self.content is _DISCARDED:
-            return
-        self.content.close()
-        self.content = _DISCARDED
-        body = orjson.dumps({"detail": "A request may be 25 MB at most."})
-        transport = self.channel.transport
-        transport.write(
-            b"HTTP/1.1 413 Content Too Large\r\nContent-Type: application/json\r\n"
-            b"Connection: close\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
-        )
-        twisted_loop.call_later(5, transport.loseConnection)
-
-
-_DISCARDED = BytesIO()
-
 
 class _Factory(HTTPFactory):  # type: ignore[misc]
+    def protocol(self) -> Any:
+        return _GenericHTTPChannelProtocol(BoundedChannel())  # type: ignore[no-untyped-call]
+
     def buildProtocol(self, addr: object) -> Any:
         protocol = super().buildProtocol(addr)
-        protocol.requestFactory = _BoundedRequest
+        protocol.requestFactory = _Request
         return protocol
 
 
@@ -107,6 +63,11 @@ class _Server(Server):  # type: ignore[misc]
         finally:
             channel.unregisterProducer()
 
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        if getattr(protocol, "spool", None):
+            scope["spooled_by"] = protocol
+        return super().create_application(protocol, scope)
+
     def log_action(self, protocol: str, action: str, details: dict[str, Any]) -> None:
         if protocol == "http":
             traffic.note_answer(details["path"], details["status"], details["time_taken"])
@@ -121,12 +82,22 @@ class _Server(Server):  # type: ignore[misc]
         return super().kill_all_applications()
 
 
+def _report(event: dict[str, Any]) -> None:
+    """Twisted drops a connection whose handling raises, and Daphne throws its log away."""
+    if failure := event.get("log_failure"):
+        logger.error("Twisted met a fault", exc_info=failure.value)
+    elif event.get("log_format", "").startswith(("Could not accept", "EMFILE encountered")):
+        logger.error("Connections are being dropped, for want of file handles or memory")
+
+
 def serve(listener: socket.socket, on_ready: Callable[[], object]) -> None:
     """Serve on a bound socket until a signal stops the process."""
 
     def started() -> None:
+        globalLogPublisher.addObserver(_report)  # type: ignore[arg-type]
         server.http_factory = _Factory(server)
         server.ws_factory.protocol = PacedSocket
+        server.ws_factory.failByDrop = False  # say why, as for a frame that is too long
         listener.setblocking(False)
         port = reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
         listener.close()  # the reactor has its own copy
@@ -152,7 +123,7 @@ def serve(listener: socket.socket, on_ready: Callable[[], object]) -> None:
     tasks: list[asyncio.Task[None]] = []
     traffic.count_sockets = lambda: len(stopping.open_sockets(server))
     server = _Server(
-        application,
+        taking_turns(application),
         endpoints=["adopted"],
         ready_callable=started,
         signal_handlers=False,

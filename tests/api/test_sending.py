@@ -110,5 +110,5 @@ def test_a_huge_request_is_refused_before_it_is_stored(team, chunked):
 
     assert (answer.status_code, answer.json()) == (
         413,
-        {"detail": "A request may be 25 MB at most."},
+        {"detail": "This request may be 8 MiB at most."},
     )
