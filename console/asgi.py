@@ -9,6 +9,7 @@ from django.core.asgi import get_asgi_application
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
 _django = get_asgi_application()
 
+from channels_core.text import clean  # noqa: E402
 from console.api import doors  # noqa: E402
 from console.api.alerts import doors as alerts_doors  # noqa: E402
 from console.api.messages import hot  # noqa: E402
@@ -23,6 +24,7 @@ from console.sockets.routes import sockets  # noqa: E402
 async def application(scope: Scope, receive: Receive, send: SendEvent) -> None:
     start_background()
     apply_forwarding(scope)
+    scope["path"] = clean(scope["path"])  # names in it are looked up, and PostgreSQL takes no NUL
     door: Any = _django
     if scope["type"] == "websocket":
         door = sockets

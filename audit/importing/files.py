@@ -114,7 +114,7 @@ def _in_zip(content: bytes) -> Iterator[tuple[str, IO[bytes]]]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         for item in archive.infolist():
             name = PurePosixPath(item.filename.replace("\\", "/")).name
-            if item.is_dir() or not _is_wanted(name):
+            if item.filename.endswith("/") or not _is_wanted(name):
                 continue
             # The other methods unpack a whole block at once, however large it turns out.
             if item.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

@@ -26,7 +26,8 @@ def read_yaml(source: bytes | str) -> object:
     try:
         _refuse_excess(source)
         data = YAML(typ="safe", pure=True).load(source)
-    except (YAMLError, ValueError, TypeError) as error:  # the last two: bad dates, mappings as keys
+    # The library lets these out for a bad date, escape, tagged value or version, or an odd key.
+    except (YAMLError, ValueError, TypeError, LookupError, OverflowError, AssertionError) as error:
         raise Invalid(f"This is not valid YAML: {_cause(error)}") from None
     if data is None:
         raise Invalid("The file is empty.")
@@ -39,7 +40,7 @@ def write_team(spec: TeamSpec) -> str:
         data["members"][name] = one_line = CommentedMap(member)
         one_line.fa.set_flow_style()
     yaml, text = YAML(), StringIO()
-    yaml.width = 1000
+    yaml.width = MAX_BYTES  # folding a long line can change its spaces
     yaml.dump(data, text)
     return text.getvalue()
 

@@ -15,7 +15,8 @@ _SMALLEST_NANOSECONDS = 10**16
 def _nanoseconds(value: Any) -> int:
     if str(value).isdecimal() and int(value) >= _SMALLEST_NANOSECONDS:
         return int(value)
-    if isinstance(value, int | float) and value > 10**14:  # microseconds, or a float's nanoseconds
+    # Microseconds, or a float's nanoseconds.
+    if isinstance(value, int | float) and 10**14 < value < 2**63:
         return int(value if value >= _SMALLEST_NANOSECONDS else value * 1000)
     return int(_MOMENT.validate_python(value or 0).timestamp() * 10**6) * 1000
 

@@ -13,7 +13,7 @@ from channels_core.control.gate.masking import mask, masked
 from channels_core.control.sections import ApprovalRule
 from channels_core.control.sharing import paths
 from channels_core.control.telling import because, one_line, tell
-from channels_core.errors import Conflict, NotFound
+from channels_core.errors import Conflict, Forbidden, NotFound
 from channels_core.jobs.rows import handler, schedule
 from channels_core.log.transaction import Log, open_log
 from channels_core.models import Approval
@@ -106,7 +106,10 @@ def pending_approvals(roster: Roster, actor: Actor) -> list[dict[str, Any]]:
     rows = Approval.objects.filter(
         team_id=roster.team_id, status=Approval.PENDING, expires_at__gt=clock.now()
     )
-    if roster.admit(actor).type is not MemberType.HUMAN:
+    asker = roster.admit(actor).type
+    if asker is MemberType.SYSTEM:
+        raise Forbidden(f"Approvals are for humans and agents; {actor.name} is a system.")
+    if asker is MemberType.AGENT:
         rows = rows.filter(agent=actor.name)
     return [as_data(approval) for approval in rows.order_by("seq")]
 
