@@ -31,7 +31,7 @@ class Link(StrEnum):
     ORDER = "order"
 
 
-class Outcome(StrEnum):
+class TraceOutcome(StrEnum):
     HUMAN = "human"  # reaches a human's order or correction
     AGENT = "agent"  # ends at an order that an agent gave with none behind it
     NONE = "none"
@@ -55,7 +55,7 @@ class Step(NamedTuple):
 
 class Trace(NamedTuple):
     steps: list[Step]  # newest first
-    outcome: Outcome
+    outcome: TraceOutcome
     summary: str
     by_orders: bool = False  # whether every link on the way carried authority
 
@@ -94,12 +94,16 @@ def _follow(team_id: int, first: tuple[Entry, Link], asked_at: int) -> Trace:
         if named := entry.cites or entry.reply_to:
             earlier = sql.fetch_entries(team_id, [named]).get(named)
             if earlier is None:
-                return Trace(steps, Outcome.UNKNOWN, f"It rests on message {named}, now pruned.")
+                return Trace(
+                    steps, TraceOutcome.UNKNOWN, f"It rests on message {named}, now pruned."
+                )
             cause = earlier, Link.CITATION if entry.cites else Link.REPLY
         else:
             cause = _inferred(team_id, entry.sender, entry.seq, entry.at)
     if cause:
-        return Trace(steps, Outcome.UNKNOWN, f"The chain goes on beyond {_MOST_STEPS} messages.")
+        return Trace(
+            steps, TraceOutcome.UNKNOWN, f"The chain goes on beyond {_MOST_STEPS} messages."
+        )
     return _dead_end(team_id, steps, steps[-1].entry.sender)
 
 
@@ -156,29 +160,33 @@ def _conclude(steps: list[Step]) -> Trace:
     source = f"{root.sender}'s {root.kind} to {root.recipient}"
     if root.sender_type == MemberType.SYSTEM:
         return Trace(
-            steps, Outcome.NONE, f"It starts at {source}: a fact, which authorises nothing."
+            steps, TraceOutcome.NONE, f"It starts at {source}: a fact, which authorises nothing."
         )
     if root.status != Status.ACCEPTED or (root.kind == Kind.CORRECTION and not steps[-1].binds):
-        return Trace(steps, Outcome.NONE, f"It starts at {source}, which was refused or withdrawn.")
-    return _weigh(steps, Outcome.HUMAN, f"It leads back to a human: {source}.")
+        return Trace(
+            steps, TraceOutcome.NONE, f"It starts at {source}, which was refused or withdrawn."
+        )
+    return _weigh(steps, TraceOutcome.HUMAN, f"It leads back to a human: {source}.")
 
 
 def _dead_end(team_id: int, steps: list[Step], agent: str) -> Trace:
     if floor_of(team_id):
-        return Trace(steps, Outcome.UNKNOWN, f"No order to {agent} is left; older ones are pruned.")
+        return Trace(
+            steps, TraceOutcome.UNKNOWN, f"No order to {agent} is left; older ones are pruned."
+        )
     root = steps[-1].entry if steps else None
     if root and root.route == Route.SUPERVISE and root.kind in DIRECTIVES and steps[-1].binds:
         summary = f"It starts at {agent}'s own {root.kind}. No human's order stands behind that."
-        return _weigh(steps, Outcome.AGENT, summary)
-    return Trace(steps, Outcome.NONE, f"{agent} had been given no goal, order or correction.")
+        return _weigh(steps, TraceOutcome.AGENT, summary)
+    return Trace(steps, TraceOutcome.NONE, f"{agent} had been given no goal, order or correction.")
 
 
-def _weigh(steps: list[Step], outcome: Outcome, summary: str) -> Trace:
+def _weigh(steps: list[Step], outcome: TraceOutcome, summary: str) -> Trace:
     """Reaching an order is not the same as being bound by it all the way."""
     for step in steps:
         if step.entry.violation:
             broke = f"Message {step.entry.seq} broke the rules ({step.entry.violation})"
-            return Trace(steps, Outcome.NONE, f"{broke}, so no authority passes through it.")
+            return Trace(steps, TraceOutcome.NONE, f"{broke}, so no authority passes through it.")
     weak = next((s.entry for s in steps if not s.binds and s.link is not Link.START), None)
     if weak:
         summary += f" On the way it rests on {weak.sender}'s {weak.kind}, which is not an order."

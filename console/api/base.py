@@ -50,6 +50,12 @@ def responses(success: dict[int, Any], *problems: int) -> dict[int, Any]:
     return dict.fromkeys((401, 403, 422, *problems), Problem) | success
 
 
+def file_of(*media_types: str) -> dict[str, Any]:
+    """The `openapi_extra` of a call that answers with a file, which ninja would list as JSON."""
+    content = {name: {"schema": {"type": "string"}} for name in media_types}
+    return {"responses": {200: {"description": "The file", "content": content}}}
+
+
 def respond(answer: Answer) -> HttpResponse:
     return HttpResponse(orjson.dumps(answer.body), status=answer.status, headers=answer.headers)
 

@@ -10,7 +10,7 @@ from channels_core.log.transaction import open_log
 from channels_core.teams.roster import current_roster
 from channels_core.validation import Strict
 from console.api.answers import Answer
-from console.api.base import Request, ok, respond, responses
+from console.api.base import Request, file_of, ok, respond, responses
 from console.pages.pilots.files import FORMATS
 from console.pages.pilots.retrospective import retrospective
 from trials.pilots import lifecycle
@@ -102,7 +102,11 @@ def judge_pilot(request: Request, pilot_id: PilotId, query: Query[PilotJudging])
     return ok(judge(pilot, partial=query.partial).as_data())
 
 
-@router.get("/pilots/{pilot_id}/report", response=responses({200: str}, 404))
+@router.get(
+    "/pilots/{pilot_id}/report",
+    response=responses({}, 404),
+    openapi_extra=file_of("text/markdown", "text/html"),
+)
 def report_pilot(request: Request, pilot_id: PilotId, query: Query[PilotReporting]) -> HttpResponse:
     """The retrospective, as Markdown or one HTML file. For humans."""
     roster = current_roster(request.auth.team_id)

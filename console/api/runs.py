@@ -17,7 +17,7 @@ from channels_core.teams.roster import Actor, current_roster
 from channels_core.validation import Strict
 from channels_core.vocabulary import Role
 from console.api.answers import Answer
-from console.api.base import Request, ok, respond, responses
+from console.api.base import Request, file_of, ok, respond, responses
 
 router = Router(tags=["Runs"])
 Id = Annotated[int, Path(lt=2**63)]
@@ -140,7 +140,11 @@ def get_turn(request: Request, run_id: Id, number: Number) -> HttpResponse:
     return ok(reading.turn_data(turn) | {"prompt": given} | outcome)
 
 
-@router.get("/runs/{int:run_id}/notes.md", response=responses({200: str}, 404))
+@router.get(
+    "/runs/{int:run_id}/notes.md",
+    response=responses({}, 404),
+    openapi_extra=file_of("text/markdown"),
+)
 def export_notes(request: Request, run_id: Id) -> HttpResponse:
     run = _find(request, run_id)
     team_url = request.build_absolute_uri(reverse("overview", args=[run.team.name]))

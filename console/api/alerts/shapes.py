@@ -40,7 +40,7 @@ class Routing(_Shape):
     escalate_after: int | None
 
 
-class Outcome(Routing):
+class TriedAlert(Routing):
     type: str
     title: str
     count: int
@@ -48,7 +48,7 @@ class Outcome(Routing):
 
 
 class Outcomes(_Shape):
-    outcomes: list[Outcome]
+    outcomes: list[TriedAlert]
 
 
 class Alert(_Shape):

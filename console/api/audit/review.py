@@ -115,7 +115,7 @@ class Replayed(BaseModel):
     more_changes: int
 
 
-@router.get("/violations/summary", response=responses({200: ViolationSummary}))
+@router.get("/violations/summary", response=responses({200: ViolationSummary}, 404))
 def summarise_violations(request: Request, query: Query[Charted]) -> HttpResponse:
     """The dashboard's numbers, by default for the last 24 hours. For humans."""
     team_id, zone = request.auth.team_id, zone_named(query.zone)
@@ -137,7 +137,7 @@ def summarise_violations(request: Request, query: Query[Charted]) -> HttpRespons
     )
 
 
-@router.get("/review", response=responses({200: ReviewCases}))
+@router.get("/review", response=responses({200: ReviewCases}, 404))
 def list_cases(request: Request, query: Query[Listed]) -> HttpResponse:
     """Violations and flagged messages, newest first; by default the unreviewed. For humans."""
     roster = current_roster(request.auth.team_id)

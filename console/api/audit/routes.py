@@ -18,7 +18,7 @@ from channels_core.text import clean
 from channels_core.threads import in_thread
 from channels_core.validation import Strict, Text
 from console.api import shapes
-from console.api.base import Request, ok, responses
+from console.api.base import Request, file_of, ok, responses
 
 router = Router(tags=["Audit"])
 _MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8"}
@@ -37,7 +37,7 @@ class TraceStep(shapes.Logged):
 
 
 class Traced(BaseModel):
-    outcome: trace.Outcome
+    outcome: trace.TraceOutcome
     verified: bool
     by_orders: bool = Field(description="Whether every link on the way carried authority.")
     summary: str
@@ -80,7 +80,9 @@ def trace_action(request: Request, name: str, number: int) -> HttpResponse:
     return ok(_as_data(trace.trace_action(roster, request.auth, clean(name), number)[1]))
 
 
-@router.get("/export", response=responses({200: str}))
+@router.get(
+    "/export", response=responses({}), openapi_extra=file_of("application/x-ndjson", "text/csv")
+)
 def export(request: Request, query: Query[Export]) -> StreamingHttpResponse:
     """The whole log. For humans."""
     return download(request.auth, query.format)
