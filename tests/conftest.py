@@ -97,6 +97,7 @@ def team(server):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "database: runs again on PostgreSQL and Redis")
+    config.addinivalue_line("markers", "any_database: uses one, but need not run on both")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -106,5 +107,5 @@ def pytest_collection_modifyitems(items):
         stores = uses & {"db", "transactional_db", "new_server"} or item.get_closest_marker(
             "django_db"
         )
-        if stores and "browser" not in uses:
+        if stores and "browser" not in uses and not item.get_closest_marker("any_database"):
             item.add_marker("database")

@@ -1,0 +1,53 @@
+"""Runs beside a server, on its database, for what no route can set up or see."""
+
+import json
+import sys
+
+from audit.importing.planning import plan
+from audit.importing.storing import store
+from channels_core.log.transaction import open_log
+from channels_core.messages.receipts import give_up
+from channels_core.models import LogRow
+from channels_core.needs import open_needs
+from channels_core.teams.editing import edit_team
+from channels_core.teams.roster import find_team, server_actor
+from console.accounts.links import issue_link
+from tests.importing.files import read
+
+
+def link(team, name):
+    with open_log(find_team(team).pk) as log:
+        return issue_link(log, server_actor(log.team_id), name)
+
+
+def add_members(team, members):
+    with open_log(find_team(team).pk) as log:
+        edit_team(log, server_actor(log.team_id), lambda data: data["members"].update(members))
+
+
+def import_team(team, transcript):
+    store(plan(read(transcript), team, "owner"), "history.json", "owner")
+
+
+def kill_message(team, recipient, seq):
+    with open_log(find_team(team).pk) as log:
+        give_up(log, recipient, seq)
+
+
+def newest_need(team):
+    return open_needs(find_team(team).pk).last().pk
+
+
+def head(team):
+    return LogRow.objects.filter(team__name=team).latest("seq").seq
+
+
+def logged_since(team, seq):
+    rows = LogRow.objects.filter(team__name=team, seq__gt=seq)
+    return list(rows.values_list("sender", "kind"))
+
+
+def serve():
+    for line in sys.stdin:
+        name, *arguments = json.loads(line)
+        print(json.dumps(globals()[name](*arguments)), flush=True)

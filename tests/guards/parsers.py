@@ -1,0 +1,157 @@
+"""Each of our own parsers: how to call it, the error by which it refuses, and good inputs."""
+
+import io
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from alerts import formats
+from alerts.intake.parcel import Origin, pack
+from alerts.routing.spec import check_section
+from audit.export import verify_export
+from audit.importing.files import from_uploads
+from audit.importing.formats import read_transcript
+from audit.importing.planning import plan
+from audit.search.terms import phrases, query_terms
+from channels_core.control.sharing import paths
+from channels_core.errors import Rejected
+from channels_core.teams.teamfile import read_team, write_team
+from channels_core.text import clean
+from channels_core.validation import read_duration, write_duration
+from console.pages.messages.markup import render_body
+from fivewire.connect import jsonc
+from fivewire.hooks.dialects import DIALECTS
+from fivewire.paths import named_paths
+from tests.alerts.formats.bodies import FAILING, junit
+from tests.guards.confined import ROOT
+from tests.importing.files import FOLDER, MAGENTIC, zipped
+from trials.studies.studyfile import read_study, write_study
+
+_SEEDS = Path(__file__).with_name("seeds")
+
+
+class Parser(NamedTuple):
+    read: Callable[[bytes], object]
+    refusal: type | tuple
+    seeds: list
+
+    def survives(self, data):
+        """Raises whatever is neither a result nor a refusal that says something."""
+        try:
+            self.read(data)
+        except self.refusal as refusal:
+            if not str(refusal).strip():
+                raise
+
+
+def _text(data):
+    return clean(data.decode(errors="replace"))
+
+
+def _json(*documents):
+    return [json.dumps(document).encode() for document in documents]
+
+
+def _alerts(data):
+    pack(Origin(1, "ci"), formats.read(data))
+
+
+def _team_file(data):
+    spec = read_team(data)
+    spec.alerts = spec.alerts and check_section(spec.alerts, spec)
+    assert read_team(write_team(spec)).as_data() == spec.as_data()
+
+
+def _study_file(data):
+    study = read_study(data)
+    assert read_study(write_study(study)) == study
+
+
+def _transcript(data):
+    plan(read_transcript(from_uploads([("log.json", io.BytesIO(data))])), "past", "admin")
+
+
+def _search(data):
+    for phrase in phrases(_text(data)):
+        query_terms(phrase)
+
+
+def _patterns(data):
+    one, _, other = _text(data).partition(" ")
+    try:
+        leased = paths.claimed(paths.check_pattern(one))
+    except ValueError as refusal:
+        raise Rejected(str(refusal)) from None
+    touched = paths.touched(other)
+    assert paths.overlap(leased, touched) == paths.overlap(touched, leased)
+
+
+def _duration(data):
+    length = read_duration(_text(data))
+    assert read_duration(write_duration(length)) == length
+
+
+def _settings(data):
+    try:
+        before = jsonc.parse(text := _text(data))
+    except (ValueError, RecursionError) as refusal:
+        raise Rejected(str(refusal)) from None
+    if isinstance(before, dict) and "added" not in before:
+        changed = jsonc.append(text, (), [1], "added")
+        assert repr(jsonc.parse(changed)) == repr(before | {"added": [1]})
+        assert repr(jsonc.parse(jsonc.remove(changed, ("added",)))) == repr(before)
+
+
+def _hook_event(data):
+    """The hook turns any exception into a denial, but must then be able to word that denial."""
+    for dialect in DIALECTS.values():
+        try:
+            event = dialect(json.loads(data))
+            named_paths(event.tool, event.given.get("tool_input"), "/absent", None)
+        except (ValueError, LookupError, TypeError, RecursionError, OSError):
+            continue
+        assert json.dumps(event.denial(event.for_model("No"))).encode()
+
+
+def _span(id, parent, kind, **attributes):
+    attributes = {"gen_ai.operation.name": kind, "gen_ai.agent.name": id, **attributes}
+    listed = [{"key": key, "value": {"stringValue": value}} for key, value in attributes.items()]
+    times = {"startTimeUnixNano": str(2 * 10**18), "endTimeUnixNano": 2 * 10**18 + 1}
+    return {"spanId": id, "traceId": "t", "parentSpanId": parent, "attributes": listed, **times}
+
+
+_SPANS = [
+    _span("a", None, "invoke_agent", **{"input.value": '[{"role": "user", "content": "Go"}]'}),
+    _span("b", "a", "execute_tool", **{"gen_ai.tool.call.arguments": '{"task": "Look"}'}),
+    _span("c", "b", "invoke_agent", **{"output.value": "Found"}),
+]
+_TRANSCRIPTS = [
+    MAGENTIC,
+    FOLDER["inboxes/ann.json"],
+    [{"name": "a", "role": "user", "content": [{"text": "Hi"}]}],
+    [{"source": "user", "content": "Go", "target": "b", "created_at": "2026-03-01T10:00:00Z"}],
+    {"resourceSpans": [{"scopeSpans": [{"spans": _SPANS}]}]},
+]
+_EXPORT = (_SEEDS / "export.jsonl").read_bytes()
+_EDIT = {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": {"file_path": "a.py"}}
+
+PARSERS = {
+    "alerts": Parser(_alerts, formats.Unreadable, [*_json(*FAILING), junit()]),
+    "team-file": Parser(_team_file, Rejected, [(_SEEDS / "team.yaml").read_bytes()]),
+    "study-file": Parser(
+        _study_file, Rejected, [(ROOT / "trials/studies/example.yaml").read_bytes()]
+    ),
+    "import": Parser(_transcript, Rejected, [*_json(*_TRANSCRIPTS), zipped(FOLDER), _EXPORT]),
+    "export": Parser(lambda data: verify_export(_text(data).split("\n")), Rejected, [_EXPORT]),
+    "search": Parser(_search, (), ['refund* "in full" 환불 ＡＢ'.encode()]),
+    "paths": Parser(_patterns, Rejected, [b"src/**/a?*.py ./src/x/../y/ab.py", b"C:\\a\\ c:/a/b"]),
+    "durations": Parser(_duration, ValueError, [b"15m", b"2 H"]),
+    "jsonc": Parser(_settings, Rejected, [b'{ // a\n  "b": [1, /* c */ "//"],\r\n"d": {} }\n']),
+    "hook-input": Parser(_hook_event, (), _json(_EDIT)),
+    "markup": Parser(
+        lambda data: render_body(_text(data)),
+        (),
+        [b"# T\n> *a* [b](https://c.test) `d`\n\n1. e\n\n|f|g|\n|-|-|\n\n```python\nh = 1\n```"],
+    ),
+}
