@@ -82,15 +82,20 @@ async def read_inbox(actor: Actor, read: Read) -> dict[str, Any]:
             news.clear()
             patient = hub.may_wait(deadline)
             look = partial(_look, actor=actor, read=read, patient=patient)
-            mail = await writer.submit(actor.team_id, look, urgent=True)
+            mail, heartbeat = await writer.submit(actor.team_id, look, urgent=True)
             if mail["messages"] or not patient:
                 return mail
-            await woken(news, min(deadline - clock(), HEARTBEAT_SECONDS))
+            await woken(news, min(deadline - clock(), heartbeat))
 
 
-def _look(log: Log, actor: Actor, read: Read, patient: bool) -> dict[str, Any]:
+def _look(log: Log, actor: Actor, read: Read, patient: bool) -> tuple[dict[str, Any], float]:
     messages = inbox.take(log, actor, read, patient=patient)
-    return {"messages": messages, **inbox.situation(log.roster, actor.name)}
+    return {"messages": messages, **inbox.situation(log.roster, actor.name)}, _heartbeat(log)
+
+
+def _heartbeat(log: Log) -> float:
+    """In seconds, and soon enough that a team with little patience calls no waiting agent lost."""
+    return min(HEARTBEAT_SECONDS, max(1, log.roster.spec.limits.lost_after / SECOND / 3))
 
 
 async def follow_inbox(
@@ -111,13 +116,14 @@ async def follow_inbox(
         messages = []
         if window:
             messages = inbox.take(log, actor, Read(limit=window), patient=True, held=sent_at)
-        return messages, inbox.situation(log.roster, actor.name), patience / SECOND
+        again_in = min(patience / SECOND, _heartbeat(log))
+        return messages, inbox.situation(log.roster, actor.name), again_in
 
     with hub.listen(actor.team_id, actor.name) as news:
         while True:
             news.clear()
-            messages, situation, patience = await writer.submit(actor.team_id, look, urgent=True)
+            messages, situation, again_in = await writer.submit(actor.team_id, look, urgent=True)
             sent_at |= dict.fromkeys((message["seq"] for message in messages), now())
             yield messages, situation
             if not messages:
-                await woken(news, min(patience, HEARTBEAT_SECONDS))
+                await woken(news, again_in)

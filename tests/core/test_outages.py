@@ -14,7 +14,7 @@ from channels_core.jobs import rows
 from channels_core.log import transaction
 from channels_core.log.writer import MAX_WEIGHT, Writer
 from channels_core.messages import exchange
-from channels_core.messages.schemas import Send
+from channels_core.messages.schemas import Read, Send
 from channels_core.models import Job
 from tests.support.cast import Cast
 
@@ -63,6 +63,20 @@ def test_an_acknowledgement_passes_a_flood(shop, on_the_loop):
         return passed
 
     assert on_the_loop(acknowledge_behind_a_flood())
+
+
+def test_a_waiting_agent_shows_itself_before_it_is_called_lost(shop, on_the_loop, monkeypatch):
+    shop.apply(limits={"lost_after": "9s"})
+    rests = []
+
+    async def rest(news, seconds):
+        rests.append(seconds)
+        await exchange.send(shop.actor("frontend"), [info("at last")])
+
+    monkeypatch.setattr(exchange, "woken", rest)
+    on_the_loop(exchange.read_inbox(shop.actor("backend"), Read(wait=600)))
+
+    assert rests == [3]
 
 
 def test_a_process_that_freezes_under_a_teams_lock_loses_it(shop, on_postgres, monkeypatch):
