@@ -121,12 +121,17 @@ class Scene:
 
     async def _read_alerts(self):
         evidence, titles = self.load.evidence, re.compile(r"Service \d+ is down")
-        alerts = (await self.team.get("owner", "/alerts", limit=1000))["alerts"]
-        notes = (await self.team.get("owner", "/notifications", limit=1000))["notifications"]
+        alerts, notes = await self._list_all("alerts"), await self._list_all("notifications")
         evidence.alerts_stored = titles.findall(" ".join(alert["title"] for alert in alerts))
         escalations = [note["title"] for note in notes if note["title"].startswith("Escalated")]
         evidence.alerts_escalated = titles.findall(" ".join(escalations))
         evidence.alerts_sent_out = set(titles.findall(str(self.receiver.received)))
+
+    async def _list_all(self, what):
+        found, older = [], {}
+        while page := (await self.team.get("owner", f"/{what}", **older))[what]:
+            found, older = found + page, {"before": page[-1]["id"]}
+        return found
 
     async def _reload_pages(self):
         for channel in set(_PAGES.values()):
