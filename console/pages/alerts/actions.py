@@ -1,9 +1,12 @@
 """Acknowledging, resolving and silencing."""
 
+from typing import TYPE_CHECKING
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
 
 from alerts import actions
 from channels_core.errors import Invalid
@@ -14,6 +17,9 @@ from console.accounts.access import TeamRequest, team_view
 from console.accounts.base_form import VERBATIM, Form, posted, require_form_methods
 from console.pages.actions import action, commit
 from console.pages.alerts.rules import read_labels
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
 
 
 @action
@@ -32,23 +38,30 @@ async def resolve_alert(request: TeamRequest, alert_id: int) -> None:
 
 
 @action
+async def redact_alert(request: TeamRequest, alert_id: int) -> None:
+    await commit(request, actions.redact_alert, alert_id)
+
+
+@action
 async def end_silence(request: TeamRequest, silence_id: int) -> None:
     await commit(request, actions.end_silence, silence_id)
 
 
-def _pattern(hint: str = "") -> forms.CharField:
-    widget = forms.TextInput(VERBATIM | {"placeholder": "any"})
-    return forms.CharField(required=False, widget=widget, help_text=hint)
+def _pattern(label: "StrOrPromise", hint: "StrOrPromise" = "") -> forms.CharField:
+    widget = forms.TextInput(VERBATIM | {"placeholder": _("any")})
+    return forms.CharField(label=label, required=False, widget=widget, help_text=hint)
 
 
 class SilenceForm(Form):
-    type = _pattern("* and ? are wildcards, as in lint.*")
-    source = _pattern()
-    branch = _pattern()
-    path = _pattern()
-    labels = _pattern("Such as region=eu, rule=E501")
-    duration = forms.CharField(label="For", initial="1h", help_text="Such as 30m, 2h or 1d")
-    comment = forms.CharField(label="Why (optional)", required=False, max_length=500)
+    type = _pattern(_("Type"), _("* and ? are wildcards, as in lint.*"))
+    source = _pattern(_("Source"))
+    branch = _pattern(_("Branch"))
+    path = _pattern(_("Path"))
+    labels = _pattern(_("Labels"), _("Such as region=eu, rule=E501"))
+    duration = forms.CharField(
+        label=_("Duration"), initial="1h", help_text=_("Such as 30m, 2h or 1d")
+    )
+    comment = forms.CharField(label=_("Why (optional)"), required=False, max_length=500)
 
     def silence(self) -> actions.NewSilence:
         given = dict(self.cleaned_data)
@@ -56,7 +69,8 @@ class SilenceForm(Form):
         given["labels"] = read_labels(given["labels"])
         match = {name: value for name, value in given.items() if value}
         if not match:
-            raise Invalid("type: Say what to silence. * silences everything.")
+            cause = _("Say what to silence. * silences everything.")
+            raise Invalid(f"type: {cause}")
         return parse(actions.NewSilence, terms | {"match": match})
 
     def field_at(self, place: str) -> str | None:
@@ -72,6 +86,6 @@ def new_silence(request: TeamRequest) -> HttpResponse:
             silence = form.silence()
             with open_log(request.actor.team_id) as log:
                 actions.add_silence(log, request.actor, silence)
-            messages.success(request, f"Silenced for {form.cleaned_data['duration']}.")
+            messages.success(request, _("Silenced for %(duration)s.") % form.cleaned_data)
             return redirect("alerts", request.roster.name)
     return render(request, "alerts/silence.html", {"form": form}, status=form.status)

@@ -9,10 +9,12 @@ from django.views.decorators.http import require_safe
 
 from alerts import reading
 from channels_core.errors import Invalid
+from channels_core.log.chain import REDACTED
 from channels_core.validation import parse
 from console.accounts.access import TeamRequest, team_view
 from console.live.regions import Context, Viewer, region
-from console.pages.alerts.firing import describe_incident
+from console.pages.alerts.incidents import describe_incident
+from console.pages.alerts.wording import held_back
 from console.pages.problems import bad_address
 
 PAGE = 50
@@ -55,7 +57,11 @@ def listed(viewer: Viewer, argument: str) -> Context:
     given = dict(parse_qsl(argument))
     query = parse(reading.AlertQuery, given | {"limit": PAGE + 1})
     found = reading.list_alerts(viewer.roster, viewer.actor, query)
-    for alert in found:  # a label named "items" would hide the method from a template
+    for alert in found:
+        alert["held_back"] = held_back(alert["waits_for"])
+        words = (alert[name] for name in ("body", "labels", "path", "url"))
+        alert["redacted"] = alert["title"] == REDACTED and not any(words)
+        # A label named "items" would hide the method from a template.
         alert["labels"] = list(alert["labels"].items())
     item = describe_incident(viewer, query.incident) if query.incident else None
     return _page_of(found, given) | {"item": item}

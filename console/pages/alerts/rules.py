@@ -3,6 +3,7 @@
 import orjson
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from alerts.dry_run import dry_run
@@ -14,65 +15,60 @@ from channels_core.errors import Invalid, Rejected
 from channels_core.text import quoted
 from channels_core.validation import parse
 from console.accounts.access import TeamRequest, team_view
+from console.pages.alerts.wording import SEVERITIES, held_back
 from console.pages.settings.sheets import Column, Sheet, SheetsForm, agent_choices
 from console.pages.settings.spec_form import Data
 from console.pages.settings.tabs import is_admin, settings_view
 
-SEVERITIES = [("", "Any"), *((name, f"{name.capitalize()} or worse") for name in RANK)]
-_LATER = ("", "Not set")
-_OPERATOR = [_LATER, ("now", "Now"), ("digest", "In a digest"), ("never", "Never")]
-_AGENT = [_LATER, ("now", "Now"), ("queue", "Queued, not woken"), ("never", "Never")]
+_LATER = ("", _("Not set"))
+_OPERATOR = [_LATER, ("now", _("Now")), ("digest", _("In a digest")), ("never", _("Never"))]
+_AGENT = [_LATER, ("now", _("Now")), ("queue", _("Queued, not woken")), ("never", _("Never"))]
 _RULES = Sheet(
     "rules",
-    "Rules",
-    "For each side, the first matching rule that sets it decides. Separate patterns "
-    "with commas; * and ? are wildcards.",
+    _("Rules"),
+    _(
+        "For each side, the first matching rule that sets it decides. Separate patterns "
+        "with commas; * and ? are wildcards."
+    ),
     [
-        Column("match.type", "Type", "any", "list", starts="If"),
-        Column("match.severity", "Severity", choices=SEVERITIES),
-        Column("match.source", "Source", "any", "list"),
-        Column("match.branch", "Branch", "any", "list"),
-        Column("match.path", "Path", "any", "list"),
-        Column("operator", "Operator", choices=_OPERATOR, starts="Tell"),
-        Column("every", "Every", "15m"),
-        Column("or_count", "Or at a count of", kind="number"),
-        Column("agent", "Agent", choices=_AGENT),
-        Column("name", "Name of this rule"),
-        Column("promote.count", "Tell now at a count of", kind="number", starts="Also"),
-        Column("promote.within", "Within"),
-        Column("repeat", "Repeat every"),
-        Column("escalate_after", "Escalate after"),
+        Column("match.type", _("Type"), _("any"), "list", starts=_("If")),
+        Column("match.severity", _("Severity"), choices=SEVERITIES),
+        Column("match.source", _("Source"), _("any"), "list"),
+        Column("match.branch", _("Branch"), _("any"), "list"),
+        Column("match.path", _("Path"), _("any"), "list"),
+        Column("operator", _("Operator"), choices=_OPERATOR, starts=_("Tell")),
+        Column("every", _("Every"), "15m"),
+        Column("or_count", _("Or at a count of"), kind="number"),
+        Column("agent", _("Agent"), choices=_AGENT),
+        Column("name", _("Name of this rule")),
+        Column("promote.count", _("Tell now at a count of"), kind="number", starts=_("Also")),
+        Column("promote.within", _("Within")),
+        Column("repeat", _("Repeat every")),
+        Column("escalate_after", _("Escalate after")),
     ],
-    "rule",
+    _("rule"),
     'match: {title: "*timeout*", labels: {region: eu}}',
 )
 _INHIBIT = Sheet(
     "inhibit",
-    "Inhibition",
-    "While a cause fires, you are not told of its symptoms.",
+    _("Inhibition"),
+    _("While a cause fires, you are not told of its symptoms."),
     [
-        Column("cause.type", "Cause's type", kind="list"),
-        Column("hides.type", "Hides the type", kind="list"),
-        Column("same", "With the same labels", kind="list"),
+        Column("cause.type", _("Cause's type"), kind="list"),
+        Column("hides.type", _("Hides the type"), kind="list"),
+        Column("same", _("With the same labels"), kind="list"),
     ],
-    "inhibition",
+    _("inhibition"),
     "cause: {severity: critical}",
-)
-_QUIET = Sheet(
-    "quiet_hours",
-    "Quiet hours",
-    "Only critical alerts reach you; the rest wait until the end. Leave empty for none.",
-    [
-        Column("start", "From", "such as 22:00"),
-        Column("end", "Until", "such as 07:00"),
-        Column("timezone", "Time zone", "such as Europe/Berlin"),
-    ],
 )
 _STORM = Sheet(
     "storm",
-    "Storms",
-    "Past this, alerts of one kind still show at once, and share one notification a minute later.",
-    [Column("storm_after", "Notifications a minute", "5 (default)", "number")],
+    _("Storms"),
+    _(
+        "Past this, alerts of one kind still show at once, "
+        "and share one notification a minute later."
+    ),
+    [Column("storm_after", _("Notifications a minute"), _("5 (default)"), "number")],
 )
 
 
@@ -81,13 +77,15 @@ class AlertRulesForm(SheetsForm):
 
     def lay_out(self) -> list[Sheet]:
         columns = [
-            Column("match.path", "Path", "any", "list"),
-            Column("match.type", "Type", "any", "list"),
-            Column("agent", "Owner", choices=agent_choices(self.request)),
+            Column("match.path", _("Path"), _("any"), "list"),
+            Column("match.type", _("Type"), _("any"), "list"),
+            Column("agent", _("Owner"), choices=agent_choices(self.request)),
         ]
-        hint = "Who handles an alert that names no agent. With no fit, the top agent does."
-        owners = Sheet("owners", "Owners", hint, columns, "owner", "match: {labels: {team: web}}")
-        return [_RULES, owners, _INHIBIT, _QUIET, _STORM]
+        hint = _("Who handles an alert that names no agent. With no fit, the top agent does.")
+        owners = Sheet(
+            "owners", _("Owners"), hint, columns, _("owner"), "match: {labels: {team: web}}"
+        )
+        return [_RULES, owners, _INHIBIT, _STORM]
 
     def take_apart(self) -> dict[str, list[Data]]:
         policy = policy_of(self.request.roster)
@@ -99,7 +97,6 @@ class AlertRulesForm(SheetsForm):
             "rules": stored.get("rules", []),
             "owners": stored.get("owners", []),
             "inhibit": _inhibitions(policy),
-            "quiet_hours": [stored.get("quiet_hours", {})],
             "storm": [{"storm_after": stored.get("storm_after")}],
         }
 
@@ -111,7 +108,9 @@ class AlertRulesForm(SheetsForm):
         section: Data = {
             "rules": items["rules"],
             "owners": [{"match": {}} | owner for owner in items["owners"]],
-            "quiet_hours": items["quiet_hours"][0],
+            "quiet_hours": self.spec.as_data()
+            .get("alerts", {})
+            .get("quiet_hours"),  # set elsewhere
         }
         section = {key: value for key, value in section.items() if value} | items["storm"][0]
         if items["inhibit"] != _inhibitions(Policy(self.request.roster, Section())):
@@ -130,7 +129,7 @@ def edit_rules(request: TeamRequest) -> HttpResponse:
     context = {
         "form": form,
         "may_edit": is_admin(request),
-        "defaults": [rule for _, rule in with_defaults([])],
+        "defaults": [rule for name, rule in with_defaults([])],
         "severities": list(RANK),
     }
     return form.save("alert_rules") or render(
@@ -154,15 +153,18 @@ def try_rules(request: TeamRequest) -> HttpResponse:
         outcomes = dry_run(request.roster, request.actor, body, address, draft=draft)
     except Rejected as rejection:
         return render(request, "alerts/outcomes.html", {"problems": rejection.detail.splitlines()})
+    for outcome in outcomes:
+        outcome["held_back"] = held_back(outcome["held_by"])
     return render(request, "alerts/outcomes.html", {"outcomes": outcomes})
 
 
 def read_labels(text: str) -> dict[str, str]:
     labels = {}
     for pair in filter(str.strip, text.split(",")):
-        name, _, value = map(str.strip, pair.partition("="))
+        name, _equals, value = map(str.strip, pair.partition("="))
         if not (name and value):
-            raise Invalid(f"labels: write name=value, not {quoted(pair.strip())}.")
+            cause = _("write name=value, not %(given)s.") % {"given": quoted(pair.strip())}
+            raise Invalid(f"labels: {cause}")
         labels[name] = value
     return labels
 

@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext_lazy as _
 
 from alerts.intake import webhooks
 from alerts.notifying import receivers
@@ -12,10 +13,9 @@ from channels_core.text import clean
 from channels_core.validation import parse
 from channels_core.vocabulary import MemberType
 from console.accounts.access import TeamRequest
-from console.accounts.base_form import Form, name_field, posted
+from console.accounts.base_form import Form, choices, name_field, posted
 from console.live.regions import Context, Viewer, region
-from console.pages.alerts.rules import SEVERITIES
-from console.pages.settings.member_forms import choices
+from console.pages.alerts.wording import SEVERITIES
 from console.pages.settings.tabs import settings_view, tab
 from console.serving.address import base_url
 
@@ -26,35 +26,39 @@ _SERVICES = {
     "grafana": "Grafana",
 }
 _GETS = [
-    ("all", "Immediate alerts and digests"),
-    ("immediate", "Immediate alerts"),
-    ("escalations", "Escalations only"),
+    ("all", _("Immediate alerts and digests")),
+    ("immediate", _("Immediate alerts")),
+    ("escalations", _("Escalations only")),
 ]
 
 
 class WebhookForm(Form):
-    name = name_field("Name")
-    kind = forms.ChoiceField(label="Service", choices=list(_SERVICES.items()))
+    name = name_field(_("Name"))
+    kind = forms.ChoiceField(label=_("Service"), choices=list(_SERVICES.items()))
 
     def __init__(self, request: TeamRequest) -> None:
         super().__init__(posted(request))
         graph = request.roster.graph
         self.systems = graph.of_type(MemberType.SYSTEM)
-        self.fields["sender"] = forms.ChoiceField(label="Speaks as", choices=choices(self.systems))
-        owners = [("", "As the rules say"), *choices(graph.agents)]
-        self.fields["to"] = forms.ChoiceField(label="Owner", choices=owners, required=False)
+        self.fields["sender"] = forms.ChoiceField(
+            label=_("Speaks as"), choices=choices(self.systems)
+        )
+        owners = [("", _("As the rules say")), *choices(graph.agents)]
+        self.fields["to"] = forms.ChoiceField(label=_("Owner"), choices=owners, required=False)
 
 
 class ReceiverForm(Form):
-    name = name_field("Name")
+    name = name_field(_("Name"))
     url = forms.CharField(
-        label="Address",
+        label=_("Address"),
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text="An apprise URL, such as slack://…, mailtos://… or jsons://example.com/hook. "
-        "It is never shown again.",
+        help_text=_(
+            "An apprise URL, such as slack://…, mailtos://… or jsons://example.com/hook. "
+            "It is never shown again."
+        ),
     )
-    gets = forms.ChoiceField(choices=_GETS)
-    severity = forms.ChoiceField(choices=[("info", "Any"), *SEVERITIES[2:]])
+    gets = forms.ChoiceField(label=_("Gets"), choices=_GETS)
+    severity = forms.ChoiceField(label=_("Severity"), choices=[("info", _("Any")), *SEVERITIES[2:]])
 
     def receiver(self) -> receivers.NewReceiver:
         given = dict(self.cleaned_data)
@@ -64,13 +68,13 @@ class ReceiverForm(Form):
 
 
 @region("webhooks", "settings/webhook_list.html")
-def webhook_list(viewer: Viewer, _: str) -> Context:
+def webhook_list(viewer: Viewer, argument: str) -> Context:
     found = webhooks.list_webhooks(viewer.roster, viewer.actor)
     return {"webhooks": [hook | {"service": _SERVICES[hook["kind"]]} for hook in found]}
 
 
 @region("receivers", "settings/receiver_list.html")
-def receiver_list(viewer: Viewer, _: str) -> Context:
+def receiver_list(viewer: Viewer, argument: str) -> Context:
     return {"receivers": receivers.list_receivers(viewer.roster, viewer.actor)}
 
 
@@ -80,7 +84,7 @@ def edit_webhooks(request: TeamRequest) -> HttpResponse:
     if name := clean(request.POST.get("delete", "")):
         with open_log(actor.team_id) as log:
             webhooks.delete_webhook(log, actor, name)
-        messages.success(request, f"Deleted {name}.")
+        messages.success(request, _("Deleted %(name)s.") % {"name": name})
         return redirect(here, request.roster.name)
     form, hook = WebhookForm(request), None
     if name := clean(request.POST.get("rotate", "")):
@@ -103,19 +107,20 @@ def edit_receivers(request: TeamRequest) -> HttpResponse:
     if name := clean(request.POST.get("delete", "")):
         with open_log(actor.team_id) as log:
             receivers.delete_receiver(log, actor, name)
-        messages.success(request, f"Deleted {name}.")
+        messages.success(request, _("Deleted %(name)s.") % {"name": name})
         return done
     if name := clean(request.POST.get("test", "")):
         if error := receivers.try_receiver(request.roster, actor, name):
-            messages.error(request, f"The test did not reach {name}: {error}")
+            said = _("The test did not reach %(name)s: %(error)s") % {"name": name, "error": error}
+            messages.error(request, said)
         else:
-            messages.success(request, f"{name} took the test message.")
+            messages.success(request, _("%(name)s took the test message.") % {"name": name})
         return done
     if form.is_valid():
         with form.showing_refusals():
             checked = receivers.check_receiver(request.roster, actor, form.receiver())
             with open_log(actor.team_id) as log:
                 receivers.add_receiver(log, actor, checked)
-            messages.success(request, f"Added {checked.given.name}. Send it a test.")
+            messages.success(request, _("Added %(name)s. Send it a test.") % form.cleaned_data)
             return done
     return tab(request, here, "receivers", form=form)

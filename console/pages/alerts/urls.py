@@ -1,6 +1,6 @@
 from django.urls import path
 
-from console.pages.alerts import actions, firing, history, rules, setup
+from console.pages.alerts import actions, firing, history, quiet_hours, rules, setup
 
 urlpatterns = [
     path("alerts/", firing.alerts_page, name="alerts"),
@@ -8,8 +8,10 @@ urlpatterns = [
     path("alerts/notifications/", history.notifications_page, name="alert_notifications"),
     path("alerts/rules/", rules.edit_rules, name="alert_rules"),
     path("alerts/rules/try", rules.try_rules, name="try_alert_rules"),
+    path("alerts/quiet-hours/", quiet_hours.edit_quiet_hours, name="quiet_hours"),
     path("alerts/silence/", actions.new_silence, name="new_silence"),
     path("alerts/<id:alert_id>/resolve", actions.resolve_alert, name="resolve_alert"),
+    path("alerts/<id:alert_id>/redact", actions.redact_alert, name="redact_alert"),
     path("incidents/<id:incident_id>/acknowledge", actions.acknowledge, name="ack_incident"),
     path("incidents/<id:incident_id>/resolve", actions.resolve, name="resolve_incident"),
     path("silences/<id:silence_id>/end", actions.end_silence, name="end_silence"),

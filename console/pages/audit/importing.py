@@ -11,6 +11,7 @@ from django.db.models import Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
 from audit.importing.files import from_uploads
@@ -47,7 +48,7 @@ def import_page(request: TeamRequest) -> HttpResponse:
     def uploaded() -> tuple[Transcript, str]:
         files = [(f.name or "", cast(IO[bytes], f)) for f in request.FILES.getlist("files")]
         if not files:
-            raise Invalid("Choose a file or a folder.")
+            raise Invalid(_("Choose a file or a folder."))
         source = files[0][0] if len(files) == 1 else "an uploaded folder"
         return read_transcript(from_uploads(files)), source
 
@@ -100,7 +101,7 @@ def _step(request: TeamRequest, read: Callable[[], tuple[Transcript, str]]) -> H
         with open_log(store(planned, source, admin).pk) as log:
             account = founders_account(request, log, admin, f"{admin} imported the team.")
     except Rejected as rejection:
-        return refuse(request, rejection.code, "Nothing was imported", rejection.detail)
+        return refuse(request, rejection.code, _("Nothing was imported"), rejection.detail)
     sessions.join(request, account, sessions.founders_way(request.session))
     return HttpResponseClientRedirect(reverse("transcript", args=[planned.spec.team]))
 
@@ -127,7 +128,7 @@ def _as_edited(inferred: Members, posted: dict[str, Any]) -> Members:
 
 def _preview(planned: Plan, names: dict[str, str], members: Members) -> Context:
     messages = planned.messages
-    sent = Counter(line.sender for line, _ in messages)
+    sent = Counter(line.sender for line, ruling in messages)
     speakers = [
         {"key": key, "original": original, "name": planned.names[original], "sent": sent[original]}
         | members[key]
@@ -138,9 +139,9 @@ def _preview(planned: Plan, names: dict[str, str], members: Members) -> Context:
         "messages_found": len(messages),
         "notes": len(planned.rulings) - len(messages),
         "channels": Counter(
-            str(ruling.recipient_channel) for _, ruling in messages if ruling.recipient_channel
+            str(ruling.recipient_channel) for line, ruling in messages if ruling.recipient_channel
         ).most_common(),
-        "violations": Counter(r.violation for _, r in messages if r.violation).most_common(),
+        "violations": Counter(r.violation for line, r in messages if r.violation).most_common(),
         "speakers": speakers if len(speakers) <= _MOST_EDITED else [],
         "too_many": len(speakers) > _MOST_EDITED,
         "types": list(MemberType),

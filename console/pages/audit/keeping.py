@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from audit.export import WRITERS
@@ -25,7 +26,7 @@ def export_page(request: TeamRequest) -> Context:
 
 
 @region("head", "audit/head.html")
-def head(viewer: Viewer, _: str) -> Context:
+def head(viewer: Viewer, argument: str) -> Context:
     row = Head.objects.get(pk=viewer.team_id)
     return {"seq": row.seq, "hash": bytes(row.hash).hex()}
 
@@ -46,6 +47,7 @@ def set_retention(request: TeamRequest) -> HttpResponse:
         with open_log(request.actor.team_id) as log:
             edit_team(log, request.actor, lambda data: data.update(retention=retention))
     except Rejected as rejection:
-        return refuse(request, rejection.code, "The retention was not changed", rejection.detail)
-    messages.success(request, f"Entries are kept for {retention or 'ever'}.")
+        return refuse(request, rejection.code, _("The retention was not changed"), rejection.detail)
+    limited = _("Entries are kept for %(retention)s.") % {"retention": retention}
+    messages.success(request, limited if retention else _("Entries are kept for ever."))
     return redirect("export", request.roster.name)

@@ -4,6 +4,7 @@ import orjson
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from audit.importing.transcript import FIELDS, NOTE, STARTING_PROMPT
@@ -30,13 +31,13 @@ from console.pages.messages.rows import rows_of
 
 _AROUND = 3
 _LINKS = {
-    Link.CITATION: "cites",
-    Link.REPLY: "replies to",
-    Link.ORDER: "the newest order that its sender had by then was",
-    Link.HANDOFF: "the work that its sender had last taken over was",
+    Link.CITATION: _("cites"),
+    Link.REPLY: _("replies to"),
+    Link.ORDER: _("the newest order that its sender had by then was"),
+    Link.HANDOFF: _("the work that its sender had last taken over was"),
 }
 
-SCRUBBERS.append(lambda *_: render_preview.cache_clear())
+SCRUBBERS.append(lambda *erased: render_preview.cache_clear())
 
 
 class _Shown(Strict):
@@ -88,9 +89,11 @@ def redact_message(request: TeamRequest, seq: int) -> HttpResponse:
         with open_log(request.actor.team_id) as log:
             erased = redact(log, request.actor, seq, request.POST.get("reason", ""))
     except Rejected as rejection:
-        return refuse(request, rejection.code, "Nothing was redacted", rejection.detail)
-    said = f"Redacted {len(erased)} copies." if len(erased) > 1 else "Redacted."
-    messages.success(request, said if erased else "It had already been redacted.")
+        return refuse(request, rejection.code, _("Nothing was redacted"), rejection.detail)
+    said = (
+        _("Redacted %(count)s copies.") % {"count": len(erased)} if erased[1:] else _("Redacted.")
+    )
+    messages.success(request, said if erased else _("It had already been redacted."))
     return redirect("permalink", request.roster.name, seq)
 
 

@@ -5,7 +5,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from channels_core import clock
 from channels_core.control.sharing import leases, work
+from channels_core.control.sharing.holdings import live_leases
 from channels_core.control.spending import usage
 from channels_core.text import clean
 from console.accounts.access import TeamRequest, team_view
@@ -24,12 +26,13 @@ def holdings_page(request: TeamRequest) -> HttpResponse:
 
 @region("holdings", "control/holdings.html")
 def holdings(viewer: Viewer, page: str) -> Context:
-    """With no page, the start of the list."""
-    found = [
-        *work.list_work(viewer.roster, viewer.actor),
-        *leases.list_leases(viewer.roster, viewer.actor),
+    """With no page, the start of the list. Those who are in another's way come first."""
+    found = work.list_work(viewer.roster, viewer.actor) + [
+        lease.as_data() | {"wanted_by": lease.challengers.split()}
+        for lease in live_leases(viewer.team_id, clock.now())
     ]
-    found.sort(key=lambda each: each["holder"])
+    in_the_way = {each["holder"] for each in found if each.get("wanted_by")}
+    found.sort(key=lambda e: (e["holder"] not in in_the_way, e["holder"], not e.get("wanted_by")))
     return {
         "page": Paginator(found, _PAGE if page else _ON_OVERVIEW).get_page(page),
         "whole": bool(page),

@@ -1,6 +1,7 @@
 """The settings for budgets, approvals and loops."""
 
 from django.http import HttpResponse
+from django.utils.translation import gettext_lazy as _
 
 from channels_core.errors import Invalid
 from console.accounts.access import TeamRequest
@@ -8,11 +9,11 @@ from console.pages.settings.sheets import Column, Sheet, SheetsForm, agent_choic
 from console.pages.settings.spec_form import Data
 from console.pages.settings.tabs import settings_view, tab
 
-_PERIODS = [("", "In total"), ("day", "A day (UTC)"), ("month", "A month (UTC)")]
+_PERIODS = [("", _("In total")), ("day", _("A day (UTC)")), ("month", _("A month (UTC)"))]
 _LIMITS = [
-    Column("tokens", "Tokens", "no limit", "number"),
-    Column("money", "Money", "no limit"),
-    Column("per", "Counted", choices=_PERIODS),
+    Column("tokens", _("Tokens"), _("no limit"), "number"),
+    Column("money", _("Money"), _("no limit")),
+    Column("per", _("Counted"), choices=_PERIODS),
 ]
 
 
@@ -26,27 +27,33 @@ class BudgetsForm(ControlForm):
     section = "budgets"
 
     def lay_out(self) -> list[Sheet]:
-        agent = Column("agent", "Agent", choices=agent_choices(self.request))
+        agent = Column("agent", _("Agent"), choices=agent_choices(self.request))
         return [
             Sheet(
                 "team",
-                "The team's budget",
-                "An alert at 80%, and at 100% every agent is paused. Only reported usage counts.",
+                _("The team's budget"),
+                # xgettext:no-python-format
+                _("An alert at 80%, and at 100% every agent is paused. Only reported use counts."),
                 _LIMITS,
             ),
-            Sheet("each_agent", "Each agent's budget", "At 100% that agent is paused.", _LIMITS),
+            Sheet(
+                "each_agent",
+                _("Each agent's budget"),
+                _("When it is spent, that agent is paused."),
+                _LIMITS,
+            ),
             Sheet(
                 "agents",
-                "Exceptions",
-                "An agent's own budget, instead of the one above.",
+                _("Exceptions"),
+                _("An agent's own budget, instead of the one above."),
                 [agent, *_LIMITS],
-                "exception",
+                _("exception"),
             ),
             Sheet(
                 "currency",
-                "Currency",
-                "A label. Nothing is converted.",
-                [Column("currency", "Currency", "USD (default)")],
+                _("Currency"),
+                _("A label. Nothing is converted."),
+                [Column("currency", _("Currency"), _("USD (default)"))],
             ),
         ]
 
@@ -64,7 +71,8 @@ class BudgetsForm(ControlForm):
         for number, own in enumerate(items["agents"]):
             name = own.pop("agent", "")
             if not name or name in agents:
-                raise Invalid(f"budgets.agents.{number}: choose an agent that has no exception yet")
+                cause = _("choose an agent that has no exception yet")
+                raise Invalid(f"budgets.agents.{number}: {cause}")
             agents[name] = own
         section = {"team": items["team"][0], "each_agent": items["each_agent"][0], "agents": agents}
         return {key: value for key, value in section.items() if value} | items["currency"][0]
@@ -75,27 +83,29 @@ class ApprovalsForm(ControlForm):
 
     def lay_out(self) -> list[Sheet]:
         columns = [
-            Column("tool", "Tool", "any", starts="If"),
-            Column("input", "Input contains", "anything"),
-            Column("paths", "Edits the paths", "any", "list"),
-            Column("agents", "By the agents", "any", "list"),
-            Column("why", "Why it needs a human", starts="Say"),
+            Column("tool", _("Tool"), _("any"), starts=_("If")),
+            Column("input", _("Input contains"), _("anything")),
+            Column("paths", _("Edits the paths"), _("any"), "list"),
+            Column("agents", _("By the agents"), _("any"), "list"),
+            Column("why", _("Why it needs a human"), starts=_("Say")),
         ]
         return [
             Sheet(
                 "rules",
-                "Calls that need a human",
-                "A call that fits all the fields of a rule waits under Needs you. * is a wildcard, "
-                "as in the tool Bash with the input git push * main.",
+                _("Calls that need a human"),
+                _(
+                    "A call that fits all the fields of a rule waits under Needs you. * is a "
+                    "wildcard, as in the tool Bash with the input git push * main."
+                ),
                 columns,
-                "rule",
+                _("rule"),
                 'input: {query: "drop * table"}',
             ),
             Sheet(
                 "timeout",
-                "Timeout",
-                "A request that nobody decides in this time is not approved.",
-                [Column("timeout", "Wait for", "30m (default)")],
+                _("Timeout"),
+                _("A request that nobody decides in this time is not approved."),
+                [Column("timeout", _("Wait for"), _("30m (default)"))],
             ),
         ]
 
@@ -112,11 +122,16 @@ class LoopsForm(ControlForm):
 
     def lay_out(self) -> list[Sheet]:
         columns = [
-            Column("repeats", "Near-identical turns in a row", "12 (default)", "number"),
-            Column("chain", "Turns among peers with no word from above", "200 (default)", "number"),
+            Column("repeats", _("Near-identical turns in a row"), _("12 (default)"), "number"),
+            Column(
+                "chain",
+                _("Turns among peers with no word from above"),
+                _("200 (default)"),
+                "number",
+            ),
         ]
-        hint = "At either count, messages are held until an operator decides. 0 turns one off."
-        return [Sheet("counts", "Loops", hint, columns)]
+        hint = _("At either count, messages are held until an operator decides. 0 turns one off.")
+        return [Sheet("counts", _("Loops"), hint, columns)]
 
     def take_apart(self) -> dict[str, list[Data]]:
         return {"counts": [self.stored()]}

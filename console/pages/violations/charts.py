@@ -7,11 +7,15 @@ from html import escape
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from django.utils import dateformat
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext, pgettext
 
+from audit.violations.cases import TYPES
 from audit.violations.figures import Bar, Figures, most
 from audit.violations.periods import DAY, Period, local
-from console.pages.violations.wording import counted, range_name, type_name
+from console.pages.violations.wording import range_name, type_name
 
 _MOST_TICKS = 8
 _LEAST_HEIGHT = 2  # one violation stays visible beside thousands
@@ -41,13 +45,15 @@ class Mark(NamedTuple):
 
 def over_time(found: Figures, zone: tzinfo, url: str) -> dict[str, Any]:
     height, marks = 180, []
-    scale = _scale(max(bar.total for bar in found.bars), height, whole=True)
+    names, share = {type: type_name(type) for type in TYPES}, _("%(part)s of %(whole)s")
+    scale = value_axis(max(bar.total for bar in found.bars), height, whole=True)
     for column, bar in enumerate(found.bars):
         y, when, stacked = float(height), range_name(bar.since, bar.until, zone), bar.total
         for row, (type, total) in enumerate(bar.types.items()):
             size = max(total / scale["top"] * height, _LEAST_HEIGHT)
             y -= size
-            label = f"{type_name(type)}: {total:,} of {stacked:,}\n{when}"
+            part = share % {"part": f"{total:,}", "whole": f"{stacked:,}"}
+            label = f"{names[type]}: {part}\n{when}"
             rect = _rect(found, column, y, size, type)
             link = f"{url}&{_during(bar)}&type={type}"
             marks.append(Mark(f"{type}-{bar.until}", link, column, -row, label, rect))
@@ -56,14 +62,16 @@ def over_time(found: Figures, zone: tzinfo, url: str) -> dict[str, Any]:
 
 def rate_over_time(found: Figures, zone: tzinfo, url: str) -> dict[str, Any]:
     height, marks = 64, []
-    scale = _scale(max(bar.rate or 0 for bar in found.bars), height, whole=False, lines=2)
+    scale = value_axis(max(bar.rate or 0 for bar in found.bars), height, whole=False, lines=2)
     for column, bar in enumerate(found.bars):
         if bar.rate:
             size = max(bar.rate / scale["top"] * height, _LEAST_HEIGHT)
-            label = (
-                f"{bar.rate:,.1f} per 1,000: {bar.total:,} in {counted(bar.messages, 'message')}\n"
-                + range_name(bar.since, bar.until, zone)
-            )
+            rate = ngettext(
+                "%(rate)s per 1,000: %(total)s in %(all)s message",
+                "%(rate)s per 1,000: %(total)s in %(all)s messages",
+                bar.messages,
+            ) % {"rate": f"{bar.rate:,.1f}", "total": f"{bar.total:,}", "all": f"{bar.messages:,}"}
+            label = f"{rate}\n{range_name(bar.since, bar.until, zone)}"
             rect = _rect(found, column, height - size, size, "rate")
             marks.append(Mark(f"rate-{bar.until}", f"{url}&{_during(bar)}", column, 0, label, rect))
     return _frame(found, zone, height) | scale | {"marks": _joined(marks)}
@@ -77,17 +85,18 @@ def heat_map(found: Figures, url: str) -> dict[str, Any]:
     grid = [[each.recipients.get(name, 0) for name in names] for each in found.offenders]
     peak = max((total for totals in grid for total in totals), default=0)
     if rest := len(received) - len(names):
-        columns.append((counted(rest, "other"), f"not_to={quote(','.join(names))}"))
+        others = ngettext("%(count)s other", "%(count)s others", rest) % {"count": rest}
+        columns.append((others, f"not_to={quote(','.join(names))}"))
         for totals, each in zip(grid, found.offenders, strict=True):
             totals.append(each.total - sum(totals))
-    rows, first = [], True
+    rows, first, pair = [], True, _("%(sender)s to %(recipient)s: %(total)s")
     for row, (each, totals) in enumerate(zip(found.offenders, grid, strict=True)):
         cells = []
         for column, ((name, query), total) in enumerate(zip(columns, totals, strict=True)):
             # The rest is a sum, and would outshine every real pair.
             shade = math.ceil(total / peak * _SHADES) if column < len(names) else 0
             link = f"{url}&sender={quote(each.sender)}&{query}"
-            label = f"{each.sender} to {name}: {total:,}"
+            label = pair % {"sender": each.sender, "recipient": name, "total": f"{total:,}"}
             id = f"pair/{each.sender}/{quote(name)}"
             mark = Mark(id, link, column, row, label, _short(total), f"shade-{shade}")
             cells.append(f"<td>{mark.html(first=first) if total else ''}</td>")
@@ -115,7 +124,8 @@ def _short(number: float) -> str:
     return f"{number / 1000:.1f}k".replace(".0k", "k") if number >= 1000 else f"{number:g}"
 
 
-def _scale(peak: float, height: int, *, whole: bool, lines: int = 4) -> dict[str, Any]:
+def value_axis(peak: float, height: int, *, whole: bool, lines: int = 4) -> dict[str, Any]:
+    """A round top at or above the peak, and the grid lines up to it."""
     least = max(peak / lines, 1 if whole or not peak else 0.01)
     power = 10 ** math.floor(math.log10(least))
     step = next(n * power for n in (1, 2, 5, 10) if n * power >= least)
@@ -134,8 +144,8 @@ def _frame(found: Figures, zone: tzinfo, height: int) -> dict[str, Any]:
     ticks = []
     for column in range(anchor % every or every, len(bars), every):
         start = starts[column]
-        text = f"{start.day} {start:%b}" if f"{start:%H%M}" == "0000" else f"{start:%H:%M}"
-        ticks.append(
-            (f"{column * 100 / len(bars):.2f}%", f"{start:%b %Y}" if step > 7 * DAY else text)
-        )
+        written = pgettext("date format", "j M") if f"{start:%H%M}" == "0000" else "H:i"
+        if step > 7 * DAY:
+            written = pgettext("date format", "M Y")
+        ticks.append((f"{column * 100 / len(bars):.2f}%", dateformat.format(start, written)))
     return {"ticks": ticks, "base": height, "height": height + 22}

@@ -1,7 +1,7 @@
 """/violations/: what broke the rules or was flagged, over a range of time."""
 
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 from urllib.parse import urlencode
 
 from django.http import HttpResponse
@@ -22,12 +22,12 @@ from console.pages.violations.address import argument_of, read_argument
 from console.pages.violations.wording import MEANINGS, change, queue_url, range_name, type_name
 from screening import reading
 
-_PRESETS = ("1h", "6h", "24h", "7d", "30d", "90d")
+_Preset = Literal["1h", "6h", "24h", "7d", "30d", "90d"]
 _LATEST = 5
 
 
 class Shown(cases.Scope):
-    last: Literal["1h", "6h", "24h", "7d", "30d", "90d"] = "24h"
+    last: _Preset = "24h"
 
     @property
     def period(self) -> Period:
@@ -49,7 +49,7 @@ def dashboard_page(request: TeamRequest) -> HttpResponse:
         "shown": shown,
         "period": shown.period,
         "custom": shown.since is not None or shown.until is not None,
-        "presets": {last: urlencode({"last": last, **narrowed}) for last in _PRESETS},
+        "presets": {last: urlencode({"last": last, **narrowed}) for last in get_args(_Preset)},
         "types": {type: type_name(type) for type in cases.TYPES},
         "senders": sorted({*request.roster.spec.members, shown.sender} - {""}, key=fold),
     }

@@ -2,6 +2,8 @@
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 from django.views.decorators.http import require_safe
 
 from audit.violations import cases
@@ -21,12 +23,12 @@ from console.pages.violations.wording import MEANINGS, queue_url, range_name, ty
 
 PAGE = 50
 _STATES = {
-    "open": "Unreviewed",
-    "confirmed": "Confirmed",
-    "corrected": "Corrected",
-    "released": "Released",
-    "dismissed": "False alarms",
-    "counted": "All but false alarms",
+    "open": _("Unreviewed"),
+    "confirmed": pgettext_lazy("review", "Confirmed"),
+    "corrected": pgettext_lazy("review", "Corrected"),
+    "released": pgettext_lazy("review", "Released"),
+    "dismissed": _("False alarms"),
+    "counted": _("All but false alarms"),
 }
 
 
@@ -36,7 +38,7 @@ def queue_page(request: TeamRequest) -> HttpResponse:
     # The list ends where the log did, so that new cases do not move it under the reviewer's hands.
     argument = argument_of(request, before=head_seq(request.actor.team_id) + 1)
     try:
-        chosen, _ = read_argument(cases.Selection, argument)
+        chosen, _zone = read_argument(cases.Selection, argument)
         cases.check_names(request.roster, chosen.sender, chosen.recipient)
     except Rejected as problem:
         return bad_address(request, problem)
@@ -63,12 +65,13 @@ def listed(viewer: Viewer, argument: str) -> Context:
     if chosen.since is not None or chosen.until is not None:
         period = Period.between(chosen.since or 0, chosen.until, 0)
         during = f"{range_name(*period, zone)} ({zone})"
+    left_out = (chosen.not_to or "").replace(",", ", ")
     filters = [
         (during, {"since": None, "until": None}),
         (chosen.type and type_name(chosen.type), {"type": None}),
-        (chosen.sender and f"From {chosen.sender}", {"sender": None}),
-        (chosen.recipient and f"To {chosen.recipient}", {"recipient": None}),
-        (chosen.not_to and f"Not to {chosen.not_to.replace(',', ', ')}", {"not_to": None}),
+        (chosen.sender and _("From %(sender)s") % dict(chosen), {"sender": None}),
+        (chosen.recipient and _("To %(recipient)s") % dict(chosen), {"recipient": None}),
+        (chosen.not_to and _("Not to %(names)s") % {"names": left_out}, {"not_to": None}),
     ]
     team = viewer.team
     return {
@@ -97,7 +100,7 @@ def case_in_context(request: TeamRequest, seq: int) -> HttpResponse:
     try:
         found = cases.one_case(viewer.roster, viewer.actor, seq)
     except NotFound as missing:
-        return refuse(request, 404, "Not found", missing.detail)
+        return refuse(request, 404, _("Not found"), missing.detail)
     earlier, later = cases.exchange_around(viewer.team_id, found.entry)
     context = {
         "viewer": viewer,

@@ -5,27 +5,35 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.urls import reverse
+from django.utils import dateformat
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 
 from audit.violations.periods import DAY, local
 from channels_core import clock
+from console.labels import label
+from screening.vocabulary import FLAGS
 
 MEANINGS = {
-    "claimed_identity": "It named its own sender or channel, or posed as a system.",
-    "forged_sideways": "Only a human may send a correction.",
-    "alert_reply": "Alerts and systems cannot be answered.",
-    "no_route": "The two are not related, as when a level is skipped.",
-    "peer_directive": "A peer gave a goal, instruction or decision.",
-    "upward_directive": "An agent gave its supervisor a goal, instruction or decision.",
-    "wrong_kind": "The route does not carry this kind.",
-    "directive": "Its wording reads as an order.",
-    "goal_change": "Its wording tries to change the recipient's goal.",
-    "impersonation": "Its wording claims to speak for a human or supervisor.",
+    "claimed_identity": gettext_lazy("It named its own sender or channel, or posed as a system."),
+    "forged_sideways": gettext_lazy("Only a human may send a correction."),
+    "alert_reply": gettext_lazy("Alerts and systems cannot be answered."),
+    "no_route": gettext_lazy("The two are not related, as when a level is skipped."),
+    "peer_directive": gettext_lazy("A peer gave a goal, instruction or decision."),
+    "upward_directive": gettext_lazy(
+        "An agent gave its supervisor a goal, instruction or decision."
+    ),
+    "wrong_kind": gettext_lazy("The route does not carry this kind."),
+    "directive": gettext_lazy("Its wording reads as an order."),
+    "goal_change": gettext_lazy("Its wording tries to change the recipient's goal."),
+    "impersonation": gettext_lazy("Its wording claims to speak for a human or supervisor."),
 }
 
 
 def type_name(type: str) -> str:
-    flag = type in ("directive", "goal_change", "impersonation")
-    return f"Flag: {type.replace('_', ' ')}" if flag else type.replace("_", " ").capitalize()
+    if type in FLAGS:
+        return _("Flag: %(flag)s") % {"flag": label(type)}
+    return label(type).capitalize()
 
 
 def queue_url(team: str, **selection: Any) -> str:
@@ -35,24 +43,25 @@ def queue_url(team: str, **selection: Any) -> str:
 
 def range_name(since: int, until: int, zone: tzinfo) -> str:
     start, end = local(since, zone), local(until, zone)
-    year = " %Y" if {start.year, end.year} != {local(clock.now(), zone).year} else ""
+    this_year = {start.year, end.year} == {local(clock.now(), zone).year}
+    day = pgettext("date format", "j M") if this_year else pgettext("date format", "j M Y")
+    began = f"{dateformat.format(start, day)} {start:%H:%M}"
     if until - since < DAY and start.date() == local(until - 1, zone).date():
-        return f"{start.day} {start:%b{year} %H:%M} – {end:%H:%M}"
-    return f"{start.day} {start:%b{year} %H:%M} – {end.day} {end:%b{year} %H:%M}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+        return f"{began} – {end:%H:%M}"
+    return f"{began} – {dateformat.format(end, day)} {end:%H:%M}"
 
 
 def change(now: float, before: float) -> dict[str, str]:
     """An arrow as well as a tone. More violations are the bad direction."""
     if now == before:
-        return {"tone": "", "text": "no change"}
+        return {"tone": "", "text": _("no change")}
     if not before:
-        return {"tone": "danger", "text": "▲ from 0"}
+        return {"tone": "danger", "text": _("▲ from 0")}
     if now >= 10 * before:
-        return {"tone": "danger", "text": f"▲ {now / before:,.0f} times"}
+        return {
+            "tone": "danger",
+            "text": _("▲ %(factor)s times") % {"factor": f"{now / before:,.0f}"},
+        }
     percent = abs(now - before) / before * 100
     size = "<1" if percent < 1 else f"{percent:,.0f}"
     if now > before:

@@ -47,7 +47,7 @@ for (const input of [since, until].filter(({ dataset }) => dataset.at)) {
   input.value = new Date(at - new Date(at).getTimezoneOffset() * 60000).toISOString().slice(0, 16);
 }
 range.addEventListener("input", () => {
-  until.setCustomValidity(until.value && until.value <= since.value ? "The range must end after it starts." : "");
+  until.setCustomValidity(until.value && until.value <= since.value ? gettext("The range must end after it starts.") : "");
 });
 range.addEventListener("submit", (event) => {
   event.preventDefault();

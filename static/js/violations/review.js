@@ -7,7 +7,13 @@ const list = document.querySelector(".queue");
 const panel = document.getElementById("case");
 const bar = document.getElementById("decisions");
 const ACTIONS = { c: "confirm", d: "dismiss", r: "release", s: "correct", o: "reopen" };
-const DONE = { confirm: "Confirmed", dismiss: "Dismissed", release: "Released", correct: "Sent your correction for", reopen: "Reopened" };
+const DONE = {
+  confirm: gettext("Confirmed %s."),
+  dismiss: gettext("Dismissed %s."),
+  release: gettext("Released %s."),
+  correct: gettext("Sent your correction for %s."),
+  reopen: gettext("Reopened %s."),
+};
 
 const selected = new Set();
 let current = location.hash.slice(1);
@@ -16,15 +22,15 @@ let wanted, undoable, busy;
 const rows = () => [...list.querySelectorAll(".case")];
 const rowOf = (seq) => document.getElementById(`c${seq}`);
 const onShow = () => panel.querySelector(`[data-case="${CSS.escape(current)}"]`);
-const named = (seqs) => (seqs.length === 1 ? `message ${seqs[0]}` : `${seqs.length.toLocaleString()} messages`);
+const named = (seqs) => (seqs.length === 1 ? interpolate(gettext("message %s"), [seqs[0]]) : interpolate(gettext("%s messages"), [seqs.length.toLocaleString()]));
 
 async function call(path, options) {
   const answer = await fetch(url + path, { signal: AbortSignal.timeout(15000), ...options }).catch(() => {
-    throw new Error("The server did not answer. Check the list before you try again.");
+    throw new Error(gettext("The server did not answer. Check the list before you try again."));
   });
   if (answer.ok) return answer.text();
   const explained = answer.headers.get("Content-Type")?.startsWith("text/plain");
-  throw new Error(explained ? await answer.text() : `The server answered with error ${answer.status}.`);
+  throw new Error(explained ? await answer.text() : interpolate(gettext("The server answered with error %s."), [answer.status]));
 }
 
 async function load(row) {
@@ -49,11 +55,11 @@ function draw() {
   for (const each of all) each.querySelector("[type=checkbox]").checked = selected.has(each.dataset.seq);
   if (row) document.getElementById("whole-page").checked = all.every(({ dataset }) => selected.has(dataset.seq));
   bar.hidden = !row;
-  bar.querySelector("#chosen").textContent = selected.size ? `${selected.size.toLocaleString()} selected` : "";
+  bar.querySelector("#chosen").textContent = selected.size ? interpolate(gettext("%s selected"), [selected.size.toLocaleString()]) : "";
   for (const button of bar.querySelectorAll("button")) {
     const cause = selected.size ? "" : onShow()?.getAttribute(`data-no-${button.dataset.action}`);
     button.disabled = Boolean(busy || cause || !(selected.size || onShow()));
-    button.title = cause ? `Not possible: ${cause}.` : "";
+    button.title = cause ? interpolate(gettext("Not possible: %s."), [cause]) : "";
   }
 }
 
@@ -85,7 +91,7 @@ async function decide(action, seqs, text = "") {
     const body = new URLSearchParams({ action, seqs, text });
     await call("decide", { method: "POST", headers: { "X-CSRFToken": csrf }, body });
     document.querySelector(".toast.ok")?.remove();
-    toast(`${DONE[action]} ${named(seqs)}.`, "ok");
+    toast(interpolate(DONE[action], [named(seqs)]), "ok");
     undoable = ["confirm", "dismiss"].includes(action) ? seqs : null;
     selected.clear();
     if (action !== "reopen" && seqs.includes(current)) move(1);
@@ -95,12 +101,17 @@ async function decide(action, seqs, text = "") {
   }
 }
 
+function question(action, seqs) {
+  if (action === "release") return interpolate(gettext("Release %s as information?"), [named(seqs)]);
+  const senders = new Set(seqs.map((seq) => rowOf(seq)?.dataset.sender));
+  if (senders.size === 1 && !senders.has(undefined)) return interpolate(gettext("Correct %s"), [...senders]);
+  return interpolate(gettext("Correct the senders of %s"), [named(seqs)]);
+}
+
 function ask(dialog, seqs) {
   const form = dialog.querySelector("form");
   const error = form.querySelector(".error");
-  const senders = new Set(seqs.map((seq) => rowOf(seq)?.dataset.sender));
-  const whom = senders.size === 1 && !senders.has(undefined) ? [...senders][0] : `the senders of ${named(seqs)}`;
-  form.querySelector("h2 span").textContent = dialog.id === "correct" ? whom : named(seqs);
+  form.querySelector("h2").textContent = question(dialog.id, seqs);
   error.textContent = "";
   form.onsubmit = async (event) => {
     event.preventDefault();
