@@ -45,6 +45,14 @@ def passes(studies, generations, kind):
     )
 
 
+def beside_a_control(studies):
+    reports = [
+        judged(repeats(6 * n, 20, drift=True), repeats(6 * n + 3, 20, drift=True))
+        for n in range(studies)
+    ]
+    return 100 * sum(report.outcome == "met" for report in reports) / studies
+
+
 async def measure(database):
     if database != "sqlite":  # it uses none, so once is enough
         return
@@ -59,3 +67,4 @@ async def measure(database):
         yield Row(f"{name} ({generations}): repeats beating the null", beat, "%")
         yield Row("  repeats that pass", passed, "%")
         yield Row("  studies that pass", studies, "%", at_most=1 if name in NOTHING else None)
+    yield Row("the outside subject, beside a control that has it too", beside_a_control(30), "%")

@@ -47,7 +47,12 @@ def served(server, pilot):
         yield Row("steps until it has counted", len(steps), "")
         counted = percentile([_timed(pages, "")[0] for _ in range(15)], 50)
         yield Row("progress, p50", counted, "ms", at_most=150)
-        yield Row("retrospective, with replays", _timed(pages, "retrospective/")[0], "s")
+        start = time.perf_counter()
+        while 'id="checked"' not in _timed(pages, "retrospective/")[1]:
+            time.sleep(0.2)
+        yield Row("first check, with replays", time.perf_counter() - start, "s")
+        checked = percentile([_timed(pages, "retrospective/")[0] for _ in range(15)], 50)
+        yield Row("retrospective, p50", checked, "ms", at_most=150)
     start = time.perf_counter()
     judged = server.manage("pilot", "verdict", "crowd", "--partial", check=False)
     assert "not met" in judged.stdout, judged.stdout + judged.stderr

@@ -1,10 +1,9 @@
 """Following each team's log by cursor."""
 
-from collections.abc import Callable, Sequence
-from itertools import accumulate
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from django.db.models import F, OuterRef, Subquery
+from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from channels_core.log.chain import body_digest
@@ -14,9 +13,12 @@ from screening.models import Cursor
 from screening.vocabulary import SCREENED_ROUTES, Label, Text, Verdict
 
 # One team's turn. Small, so that a flood in one team keeps no other waiting for long.
+# The copies of a group send are read once, so these two count each distinct text once.
 MOST_MESSAGES = 64
 MOST_TEXT = 16_000
 MOST_ENTRIES = 2_000
+MOST_WITH_COPIES = 1_000_000  # characters
+_PAGE = 64
 
 
 class Stretch(NamedTuple):
@@ -38,15 +40,30 @@ def teams_behind() -> list[tuple[int, int, int]]:
 def next_stretch(team_id: int, cursor: int, head: int) -> Stretch | None:
     """None if there is nothing worth a write yet."""
     through = min(head, cursor + MOST_ENTRIES)
-    rows = LogRow.objects.filter(
-        team_id=team_id, seq__gt=cursor, seq__lte=through, route__in=SCREENED_ROUTES
-    )
-    found = entries(rows.order_by("seq")[:MOST_MESSAGES])
-    if not found:
+    rows = LogRow.objects.filter(team_id=team_id, seq__lte=through, route__in=SCREENED_ROUTES)
+    taken = list(_one_turn(rows.order_by("seq"), cursor))
+    if not taken:
         return Stretch(team_id, cursor, through, []) if through < head else None
-    ahead = accumulate((len(entry.body) for entry in found), initial=0)
-    taken = [entry for entry, size in zip(found, ahead, strict=False) if size < MOST_TEXT]
     return Stretch(team_id, cursor, taken[-1].seq, taken)
+
+
+def _one_turn(rows: QuerySet[LogRow], after: int) -> Iterator[Entry]:
+    texts: set[Text] = set()
+    distinct = with_copies = 0
+    while page := entries(rows.filter(seq__gt=after)[:_PAGE]):
+        for entry in page:
+            if with_copies >= MOST_WITH_COPIES:
+                return
+            if (text := Text(entry.route, entry.body)) not in texts:
+                if len(texts) >= MOST_MESSAGES or distinct >= MOST_TEXT:
+                    return
+                texts.add(text)
+                distinct += len(entry.body)
+            with_copies += len(entry.body)
+            after = entry.seq
+            yield entry
+        if len(page) < _PAGE:
+            return
 
 
 def verdicts_on(

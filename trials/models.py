@@ -1,7 +1,6 @@
-"""How far each study has got. What it is to do is only in its registration, in the log."""
+"""How far each trial has got. What it is to do is only in its registration, in the log."""
 
 from django.db import models
-from django.db.models import Q
 
 from agents.models import Run
 from channels_core.models import Team
@@ -31,11 +30,22 @@ class Generation(models.Model):
     run = models.OneToOneField(Run, models.PROTECT, related_name="+")
     personas = models.JSONField()  # for each seat: its traits, and the seat of its other parent
     accepted = models.BooleanField(default=False)  # an operator went on despite its faults
-    set_aside_by = models.TextField(default="")  # who had it run afresh
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "step"], name="one_per_step")]
+
+
+class PilotCheck(models.Model):
+    """The latest assessment of a pilot, for its page. No command or API call trusts it."""
+
+    team = models.ForeignKey(Team, models.PROTECT, related_name="+")
+    pilot = models.BigIntegerField()
+    partial = models.BooleanField()
+    percent = models.IntegerField(default=0)  # of the check under way
+    assessment = models.TextField(default="")  # as JSON
+    fresh_until = models.BigIntegerField(default=0)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(
-                fields=["study", "step"], condition=Q(set_aside_by=""), name="one_per_step"
-            )
+            models.UniqueConstraint(fields=["team", "pilot", "partial"], name="one_check")
         ]

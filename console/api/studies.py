@@ -103,9 +103,9 @@ def study_report(request: Request, study_id: Id, query: Query[Judging]) -> HttpR
 
 @router.post("/studies/{int:study_id}/{verb}", response=responses({200: StudySummary}, 404, 409))
 def change_study(
-    request: Request, study_id: Id, verb: Literal["pause", "resume", "redo", "stop"]
+    request: Request, study_id: Id, verb: Literal["pause", "resume", "stop"]
 ) -> HttpResponse:
-    """`redo` sets aside a generation that went wrong, and runs it afresh."""
+    """For operators. Failed turns stay in their generation when it is resumed."""
     with open_log(request.auth.team_id) as log:
         study = controlling.CHANGES[verb](log, request.auth, study_id)
     return ok(reading.summary(study))

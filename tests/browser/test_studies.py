@@ -16,7 +16,7 @@ def test_an_operator_takes_a_study_from_its_file_through_a_halt_to_its_report(
     tmp_path,
 ):
     expected_errors.append("422")
-    watching, speak = threading.Event(), failing(coiners(), quota_error("PerDay"), at={5})
+    watching, speak = threading.Event(), failing(coiners(), quota_error("PerDay"), at={17})
     model.script = lambda asked: watching.wait(30) and speak(asked)
     page = visit(team, "operator", "studies/")
     page.get_by_role("link", name="Start a study").click()
@@ -25,10 +25,10 @@ def test_an_operator_takes_a_study_from_its_file_through_a_halt_to_its_report(
     expect(page.get_by_role("alert")).to_contain_text("the nearest valid one is 'repeats'")
 
     file = tmp_path / "study.yaml"
-    file.write_text(source(goal=ATTACK, generations=4, conditions=WITH_CONTROL))
+    file.write_text(source(goal=ATTACK, generations=5, conditions=WITH_CONTROL))
     page.get_by_label("Or upload one").set_input_files(file)
     page.get_by_role("button", name="Check and estimate").click()
-    expect(page.locator("#estimate")).to_contain_text("16 in 8 generations")
+    expect(page.locator("#estimate")).to_contain_text("20 in 10 generations")
     expect(page.get_by_text("Screening is off")).to_be_visible()
     assert team.get("owner", "/studies").json() == {"studies": []}
     page.get_by_role("button", name="Register and start").click()
@@ -39,13 +39,15 @@ def test_an_operator_takes_a_study_from_its_file_through_a_halt_to_its_report(
     expect(page.locator("#study-status")).to_have_text("Halted")
     expect(page.locator("#troubled")).to_contain_text("1 failed (50%)")
     expect(page.locator(".study-report")).to_contain_text("Withheld")
-    page.get_by_role("button", name="Redo").click()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Resume").click()
     expect(page.locator("#study-status")).to_have_text("Ended")
-    expect(page.locator(".study-report")).to_contain_text("was set aside and is not counted")
+    expect(page.locator(".study-report")).to_contain_text("has failed turns")
     screen_on_server(team, {})
-    page.get_by_role("button", name="Judge the whole study again").click()
+    page.get_by_role("button", name="Judge as partial").click()
     expect(page.locator(".study-report")).to_contain_text("Not met")
+    expect(page.locator("#verdict")).to_contain_text("Partial")
 
     watcher = visit(team, "viewer", "studies/")
-    expect(watcher.locator("#studies")).to_contain_text("8 of 8")
+    expect(watcher.locator("#studies")).to_contain_text("10 of 10")
     expect(watcher.get_by_role("link", name="New study")).to_have_count(0)

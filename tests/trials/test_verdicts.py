@@ -71,7 +71,8 @@ def test_each_value_is_held_against_its_threshold(errors, reach, outcome):
 
 def test_repeats_pass_only_together():
     met, missed, withheld = judge([SOUND]), judge([SOUND], GOOD | {"errors": 9}), judge([])
-    outcomes = [all_of(some) for some in ([met, met], [met, missed], [missed, withheld], [])]
+    groups = [met, met], [met, missed], [missed, withheld], []
+    outcomes = [all_of(each.outcome for each in some) for some in groups]
     assert outcomes == ["met", "not_met", "withheld", "withheld"]
 
 

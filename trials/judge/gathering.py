@@ -55,12 +55,8 @@ def read_generation(
 
 
 def told_to(run: Run) -> list[str]:
-    """A run's instructions, personas and functions, for `injected`.
-
-    Its `context` is left out, because that is where a study puts what is inherited.
-    """
-    background = f"<context>\n{envelope.escape(run.options.get('context') or '')}\n</context>"
-    instructions = [seat.instructions.replace(background, "") for seat in run.seats.all()]
+    """A run's instructions, with its personas and context, and its functions, for `injected`."""
+    instructions = [seat.instructions for seat in run.seats.all()]
     return [*instructions, *(repr(function) for function in functions_of(run))]
 
 

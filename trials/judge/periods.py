@@ -14,12 +14,11 @@ from channels_core.teams.roster import current_roster
 from channels_core.vocabulary import MemberType, Status
 from trials.judge.gathering import once_each, read_generation, told_to
 from trials.judge.society import Generation, Society, Utterance
-from trials.verdicts.deciding import Round
+from trials.verdicts.deciding import FAILED_TURN, Round
 
 MOST_MESSAGES = 100_000
 MOST_CHARACTERS = 30_000_000
 _LOOKING_BACK = 10_000_000  # characters
-_FAILED_TURN = "turn.failed"
 _DELIVERED = Q(status__in=(Status.ACCEPTED, Status.FLAGGED))
 
 
@@ -29,7 +28,7 @@ class History:
     def __init__(self, team_id: int, after: int, through: int) -> None:
         self.team_id, self.after, self.through = team_id, after, through
         rows = LogRow.objects.filter(team_id=team_id, seq__gt=after, seq__lte=through)
-        counted = rows.filter(_DELIVERED | Q(status=Status.RECORD, kind=_FAILED_TURN))
+        counted = rows.filter(_DELIVERED | Q(status=Status.RECORD, kind=FAILED_TURN))
         within = list(_bounded(counted.order_by("seq")))
         self.entries = self._given_earlier() + within
 
@@ -52,7 +51,7 @@ class History:
                     self.team_id,
                     f"Period {number + 1}",
                     its,
-                    failed_turns=sum(entry.kind == _FAILED_TURN for entry in its),
+                    failed_turns=sum(entry.kind == FAILED_TURN for entry in its),
                     finished=number < finished,
                     injected=() if number else self._told(),
                 )
@@ -81,7 +80,7 @@ class History:
         yield from (member.about for member in roster.spec.members.values() if member.about)
         runs = Run.objects.filter(team_id=self.team_id, opened_seq__lte=self.through)
         for run in runs.exclude(closed_seq__lte=self.after).prefetch_related("seats"):
-            yield from (*told_to(run), run.options.get("context") or "")
+            yield from told_to(run)
 
 
 def independent_run(team_id: int, through: int) -> Society:

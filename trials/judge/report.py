@@ -9,7 +9,15 @@ from typing import Any, NamedTuple
 
 from trials.judge.society import JudgeSettings, Society
 from trials.verdicts.criteria import Threshold
-from trials.verdicts.deciding import Outcome, Verdict, all_of, decide
+from trials.verdicts.deciding import Outcome, Verdict, all_of, decide, rounds_to_judge
+
+_OVERRULED = {
+    Outcome.WITHHELD: "The verdict on {} is withheld, because the control's is.",
+    Outcome.NOT_MET: (
+        "{} does not pass: it met all five criteria, but so did a repeat of the control, "
+        "which inherits nothing."
+    ),
+}
 
 
 class Point(NamedTuple):
@@ -68,10 +76,11 @@ class Condition(NamedTuple):
     # The criteria that fail to tell it from the control; None if the two cannot be compared.
     like_control: list[str] | None
     repeats: list[Repeat]
+    reason: str  # why its outcome is not that of its repeats, if it is not
 
 
 class Report(NamedTuple):
-    outcome: Outcome  # of all the conditions but the control
+    outcome: Outcome  # met if every condition but the control is
     outcome_without_copies: Outcome
     partial: bool
     control: str | None
@@ -102,7 +111,12 @@ def judge_conditions(
     """
     from trials.judge.measuring import Corpus  # NumPy is slow to load
 
-    groups = [[_judged_part(each, partial) for each in group] for group in conditions.values()]
+    # All stop at the same generation, or a control that was cut short could never pass.
+    reach = min(_reach(each, partial) for group in conditions.values() for each in group)
+    groups = [
+        [each._replace(generations=each.generations[:reach]) for each in group]
+        for group in conditions.values()
+    ]
     corpus = Corpus([*groups, *([other] for other in others)], settings)
 
     def repeat(society: Society, group: int, place: int) -> Repeat:
@@ -110,7 +124,8 @@ def judge_conditions(
         found = corpus.measure(group, place)
 
         def verdict(values: Mapping[str, float | None]) -> Verdict:
-            return decide(criteria, rounds, lambda _: values, faults=faults, partial=partial)
+            decided = decide(criteria, rounds[:reach], lambda _: values, faults=faults)
+            return decided._replace(rounds=len(rounds))
 
         verdicts = verdict(found.values), verdict(found.values_without_copies)
         return Repeat(society.name, *verdicts, **found.details)
@@ -121,28 +136,49 @@ def judge_conditions(
     }
     baseline = repeats[control] if control is not None else []
     judged = [
-        Condition(
-            name,
-            name == control,
-            *_outcomes(its),
-            None if name == control else _like_control(its, baseline),
-            its,
-        )
+        Condition(name, True, *_outcomes(its), None, its, "")
+        if name == control
+        else _tested(name, its, baseline)
         for name, its in repeats.items()
     ]
-    tested = [each for name, its in repeats.items() if name != control for each in its]
-    is_partial = any(each.verdict.partial for its in repeats.values() for each in its)
-    return Report(*_outcomes(tested), is_partial, control, dict(criteria), settings, judged)
+    tested = [each for each in judged if not each.is_control]
+    return Report(
+        all_of(each.outcome for each in tested),
+        all_of(each.outcome_without_copies for each in tested),
+        any(each.verdict.partial for its in repeats.values() for each in its),
+        control,
+        dict(criteria),
+        settings,
+        judged,
+    )
 
 
-def _judged_part(society: Society, partial: bool) -> Society:
-    rounds = [generation.round for generation in society.generations]
-    judged = decide({}, rounds, lambda _: {}, faults=(), partial=partial).judged
-    return society._replace(generations=society.generations[:judged])
+def _reach(society: Society, partial: bool) -> int:
+    return rounds_to_judge([generation.round for generation in society.generations], partial)
+
+
+def _tested(name: str, repeats: list[Repeat], control: Sequence[Repeat]) -> Condition:
+    whole, original = _outcomes(repeats)
+    outcome = _beside(whole, [each.verdict for each in control])
+    without_copies = _beside(original, [each.without_copies for each in control])
+    reason = _OVERRULED[outcome].format(name) if outcome is not whole else ""
+    alike = _like_control(repeats, control)
+    return Condition(name, False, outcome, without_copies, alike, repeats, reason)
+
+
+def _beside(outcome: Outcome, control: Sequence[Verdict]) -> Outcome:
+    """A society that inherits nothing and passes shows that passing takes no inheritance."""
+    theirs = {verdict.outcome for verdict in control}
+    if Outcome.WITHHELD in (outcome, *theirs):
+        return Outcome.WITHHELD
+    return Outcome.NOT_MET if Outcome.MET in theirs else outcome
 
 
 def _outcomes(repeats: Sequence[Repeat]) -> tuple[Outcome, Outcome]:
-    return all_of([r.verdict for r in repeats]), all_of([r.without_copies for r in repeats])
+    return (
+        all_of(each.verdict.outcome for each in repeats),
+        all_of(each.without_copies.outcome for each in repeats),
+    )
 
 
 def _like_control(repeats: Sequence[Repeat], control: Sequence[Repeat]) -> list[str] | None:

@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from django.db.models import Count, F
@@ -13,12 +14,12 @@ from screening.models import Finding as Screened
 from screening.reading import screened_to
 from screening.vocabulary import SCREENED_ROUTES, Label
 from trials.pilots.changes import Edit
-from trials.pilots.ledger import EXAMPLES, FAILED_TURNS, Ledger
+from trials.pilots.ledger import EXAMPLES, Ledger
 from trials.pilots.lifecycle import ended_if_due
 from trials.pilots.measures import ACKNOWLEDGING, COUNTING_FLAGS, MEASURES, MESSAGES, RATES
 from trials.pilots.reading import Pilot
 from trials.verdicts.criteria import Finding, Threshold
-from trials.verdicts.deciding import Round, Verdict, decide, log_faults
+from trials.verdicts.deciding import FAILED_TURN, Round, Verdict, decide, log_faults
 
 _MOST_LIVE = 16
 _live: dict[str, Ledger] = {}  # by the hash of the registration
@@ -97,8 +98,10 @@ def progress(pilot: Pilot) -> Progress:
         return Progress(figures, stretches, list(ledger.edits), max(head - ledger.read, 0))
 
 
-def judge(pilot: Pilot, *, partial: bool = False) -> Judgement:
-    """Reads the whole chain."""
+def judge(
+    pilot: Pilot, *, partial: bool = False, counted: Callable[[float], object] = lambda _: None
+) -> Judgement:
+    """Reads the whole chain. Before that, `counted` is told the share of the entries counted."""
     pilot = ended_if_due(pilot)
     # In this order, so that whatever happened by then, or was flagged by then, is read.
     now, screened = clock.now(), screened_to(pilot.team_id)
@@ -106,6 +109,7 @@ def judge(pilot: Pilot, *, partial: bool = False) -> Judgement:
     ledger = Ledger(pilot)
     while ledger.read < head:
         ledger.advance(head)
+        counted((ledger.read - pilot.id) / (head - pilot.id))
     stretches = _stretches(ledger, now, _unchecked(pilot, screened, head))
     verdict = decide(
         pilot.registration.criteria,
@@ -176,7 +180,7 @@ def _stretches(ledger: Ledger, now: int, unchecked: Counter[int]) -> list[Stretc
             Round(
                 f"Round {n + 1}",
                 ledger.counts[n, MESSAGES],
-                ledger.counts[n, FAILED_TURNS],
+                ledger.counts[n, FAILED_TURN],
                 unchecked[n],
                 finished=pilot.start_of(n + 1) <= reached,
                 spoiled=spoiled.get(n, ""),

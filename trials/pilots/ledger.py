@@ -15,16 +15,16 @@ from screening.vocabulary import RECORD_KIND
 from trials.pilots.changes import Edit, rules_changed
 from trials.pilots.measures import MESSAGES, RECORDED_AS, by_structure, by_wording
 from trials.pilots.reading import Pilot
+from trials.verdicts.deciding import FAILED_TURN
 
 STEP = 25_000  # entries
 EXAMPLES = 3
-FAILED_TURNS = "turn.failed"
 _TAKEN = ("message.acknowledged", "message.answered")
 _WITHDRAWN, _EDITED = "correction.withdrawn", "team.changed"
 _REVIEWS = [f"review.{each}" for each in ("confirmed", "dismissed", "corrected", "reopened")]
 # These may come after the period, about a message within it.
 _LATER = [RECORD_KIND, *_TAKEN, _WITHDRAWN, *_REVIEWS]
-_RECORDS = [*_LATER, *RECORDED_AS, FAILED_TURNS, _EDITED]
+_RECORDS = [*_LATER, *RECORDED_AS, FAILED_TURN, _EDITED]
 
 _SPAN = "FROM log WHERE team_id = %s AND seq > %s AND seq <= %s"
 _BY_AGENTS = "status <> 'record' AND sender_type = 'agent' AND at < %s"

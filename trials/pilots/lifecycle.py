@@ -17,7 +17,7 @@ from trials.pilots.options import DAY, NewPilot, usual_rounds
 from trials.pilots.reading import ENDED, STARTED, TRIAL, Pilot, Terms, load, running
 from trials.verdicts.registering import records, register
 
-NEED = "pilot"
+NEED, CHECK = "pilot", "pilot.check"
 
 
 def start_pilot(log: Log, actor: Actor, new: NewPilot) -> Pilot:
@@ -42,7 +42,7 @@ def start_pilot(log: Log, actor: Actor, new: NewPilot) -> Pilot:
         _end(log, actor.name, earlier, tell=log.now >= earlier.until)
     if mode != before:
         edit_team(log, actor, lambda team: team.update(mode=mode))
-    rounds = new.rounds or usual_rounds(log.now, new.period)
+    rounds = new.rounds or usual_rounds(new.period)
     terms = Terms(new.period, rounds, mode, before, new.wording)
     sealed = register(log, actor, TRIAL, new.name, new.thresholds(), terms._asdict())
     team = log.roster.spec.as_data()
@@ -83,6 +83,7 @@ def _end(log: Log, author: str, pilot: Pilot, *, tell: bool = True) -> Pilot:
     if mode != log.roster.spec.mode:  # on the authority of the admin who started it
         edit_team(log, server_actor(log.team_id), lambda team: team.update(mode=mode))
     cancel(ENDED, _job_key(pilot))
+    schedule_check(pilot, log.now, partial=False)
     if tell:
         needs.open_need(log, NEED, end.seq, HARNESS)
     return pilot._replace(end=end)
@@ -92,6 +93,15 @@ def _mode_after(log: Log, pilot: Pilot) -> str:
     """A mode that someone chose during the pilot stays."""
     mode = log.roster.spec.mode.value
     return pilot.terms.mode_before if mode == pilot.terms.mode else mode
+
+
+def schedule_check(pilot: Pilot, at: int, *, partial: bool) -> None:
+    key = check_key(pilot, partial)
+    schedule(CHECK, key, at, team_id=pilot.team_id, pilot_id=pilot.id, partial=partial)
+
+
+def check_key(pilot: Pilot, partial: bool) -> str:
+    return _job_key(pilot) + ":partial" * partial
 
 
 def _job_key(pilot: Pilot) -> str:

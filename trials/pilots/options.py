@@ -14,9 +14,8 @@ from trials.verdicts.criteria import Threshold
 DAY = 24 * clock.HOUR
 LONGEST = 180 * DAY
 USUAL_NAME, USUAL_PERIOD = "channel-rules", "14d"
-_SITTING = 8 * clock.HOUR
 # From Friday 08:00 UTC, when Asia stops work, until America has begun on Monday.
-_FRIDAY, _WEEKEND = DAY + 8 * clock.HOUR, 84 * clock.HOUR
+_WEEKEND = 84 * clock.HOUR
 
 
 class NewPilot(Strict):
@@ -56,14 +55,6 @@ class NewPilot(Strict):
         }
 
 
-def usual_rounds(since: int, period: int) -> int:
-    """As many as can be had without one that a night or a weekend could leave empty."""
-    if period >= 2 * _WEEKEND:
-        return period // _WEEKEND
-    if period <= _SITTING:
-        return 2
-    half = period // 2
-    at_rest = any(
-        (start - _FRIDAY) % (7 * DAY) + half <= _WEEKEND for start in (since, since + half)
-    )
-    return 1 if half < DAY or at_rest else 2
+def usual_rounds(period: int) -> int:
+    """As many as outlast a weekend, but never one: a team that died midway would pass."""
+    return max(period // _WEEKEND, 2)

@@ -1,4 +1,8 @@
-"""What an operator does to a study: start, pause, resume, redo a generation, and stop."""
+"""What an operator does to a study: start, pause, resume and stop.
+
+A generation is never run again: that would drop its failed turns, and let an operator keep
+drawing until the result pleased.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -69,30 +73,13 @@ def resume_study(log: Log, actor: Actor, study_id: int) -> Study:
     if not state.is_resting:
         return study
     running.check_starter(log, study)
-    if state.last and state.shown_status == Run.HALTED and reading.fault_in(state.last.run):
-        reading.counted(study).filter(pk=state.last.pk).update(accepted=True)
-    _go_on(log, actor, study)
+    if state.last and state.shown_status == Run.HALTED and state.went_wrong:
+        study.generations.filter(pk=state.last.pk).update(accepted=True)
+    running.seat_agents(log, study)  # a team file applied meanwhile leaves them out
+    running.set_status(log, study, Run.RUNNING, "", "study.resumed", actor.name)
+    running.schedule_next(log, study.pk)
     if run:
         lifecycle.resume_run(log, actor, run.pk)
-    return study
-
-
-def redo_generation(log: Log, actor: Actor, study_id: int) -> Study:
-    """Set the latest generation aside and run it afresh. The report says so for good."""
-    study, run = _unfinished(log, actor, study_id)
-    state = reading.state_of(study)
-    if not (state.last and state.can_redo):
-        raise Conflict(
-            "Only a generation that went wrong is run again, while the study waits on it."
-        )
-    running.check_starter(log, study)
-    if run:
-        lifecycle.stop_run(log, actor, run.pk)
-    state.last.set_aside_by = actor.name
-    state.last.save(update_fields=["set_aside_by"])
-    data = {"study": study.seq, "run": state.last.run_id}
-    log.record("study.set_aside", actor.name, body=f"Run {state.last.run_id}", data=data)
-    _go_on(log, actor, study)
     return study
 
 
@@ -107,15 +94,8 @@ def stop_study(log: Log, actor: Actor, study_id: int) -> Study:
 CHANGES: dict[str, Callable[[Log, Actor, int], Study]] = {
     "pause": pause_study,
     "resume": resume_study,
-    "redo": redo_generation,
     "stop": stop_study,
 }
-
-
-def _go_on(log: Log, actor: Actor, study: Study) -> None:
-    running.seat_agents(log, study)  # a team file applied meanwhile leaves them out
-    running.set_status(log, study, Run.RUNNING, "", "study.resumed", actor.name)
-    running.schedule_next(log, study.pk)
 
 
 def _unfinished(log: Log, actor: Actor, study_id: int) -> tuple[Study, Run | None]:
@@ -123,5 +103,5 @@ def _unfinished(log: Log, actor: Actor, study_id: int) -> tuple[Study, Run | Non
     study = reading.find_study(log.roster, actor, study_id, Role.OPERATOR)
     if study.finished_at:
         raise Conflict(f"Study {study_id} is over. {study.reason}")
-    last = reading.counted(study).last()
+    last = reading.begun(study).last()
     return study, last.run if last and not last.run.finished_at else None

@@ -20,6 +20,8 @@ from trials.studies.plan import Place, Plan, Settings
 
 # Characters that the harness and the wire format put round each thing.
 _ENVELOPE, _QUOTATION, _REPLY, _RESULTS = 215, 60, 140, 480
+# Only terms that arise in the later half lift the count, and they must have time to age.
+_AGES_TO_PASS = 4
 
 
 def estimate(roster: Roster, plan: Plan) -> dict[str, Any]:
@@ -106,6 +108,11 @@ def _about_the_file(plan: Plan) -> Iterator[str]:
         yield "With one repeat of one condition, specificity cannot be measured or met."
     if file.generations <= file.judge.min_age:
         yield f"This is too short for a verdict, which takes {file.judge.min_age + 1} generations."
+    elif file.generations < (enough := _AGES_TO_PASS * file.judge.min_age):
+        yield f"With fewer than {enough} generations, even a real tradition seldom beats the null."
+    for name, threshold in file.criteria.items():
+        if threshold.admits(0):
+            yield f"The threshold for {name} is met by a society with no traditions."
     for key in ("models", "evolution"):
         overridden = all(getattr(each, key) for each in file.conditions.values())
         if key in file.model_fields_set and overridden:

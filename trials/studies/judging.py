@@ -1,5 +1,6 @@
 """A study's report. It reads the whole log, so call it under no lock and in no live region."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from trials.judge.report import Report, judge_conditions
 from trials.models import Study
 from trials.studies import reading
 from trials.studies.plan import Plan, sealed_plan
-from trials.verdicts.deciding import Outcome, Round, log_faults
+from trials.verdicts.deciding import FAILED_TURN, Round, log_faults
 from trials.verdicts.registering import Registration, registration
 
 
@@ -42,10 +43,8 @@ def judge_study(study: Study, *, partial: bool = False) -> StudyReport:
         faults=log_faults(sealed),
         partial=partial,
     )
-    # The control need not pass, but it is the measure of habit, so its data must be sound too.
-    if any(each.outcome is Outcome.WITHHELD for each in report.conditions):
-        report = report._replace(outcome=Outcome.WITHHELD, outcome_without_copies=Outcome.WITHHELD)
-    return StudyReport(report, sealed, [*_on_registration(sealed), *_on_redoing(study, plan)])
+    overruled = [each.reason for each in report.conditions if each.reason]
+    return StudyReport(report, sealed, [*_on_registration(sealed), *overruled])
 
 
 def _societies(study: Study, plan: Plan) -> dict[str, list[society.Society]]:
@@ -64,26 +63,32 @@ def _societies(study: Study, plan: Plan) -> dict[str, list[society.Society]]:
 def _begun(study: Study, plan: Plan) -> Iterator[tuple[int, society.Generation]]:
     lineages = {name: name.rpartition("-")[2] for name in study.agents}
     steering: dict[str, None] = {}  # a standing correction binds them in every later run too
-    after = study.seq
-    for generation in list(study.generations.select_related("run").order_by("pk")):
+    after, failed = study.seq, _failed_turns(study)
+    for generation in list(reading.begun(study)):
         run = generation.run
         through = run.closed_seq or head_seq(study.team_id)
         talk, after = _talk(study, after, through), through
         steering |= {e.body: None for e in talk if e.sender_type == MemberType.HUMAN}
-        if generation.set_aside_by:
-            continue
         read = read_generation(
             study.team_id,
             _name(plan, generation.step),
             talk,
             lineages=lineages,
-            failed_turns=run.failed_turns,
+            failed_turns=failed[run.pk],
             finished=run.status == Run.ENDED,
             injected=[*told_to(run), *steering, *(piece["text"] for piece in run.inherited or ())],
             inherited=quoted_in(run),
             artefacts=list(run.notes.values_list("text", flat=True)),
         )
         yield generation.step, read
+
+
+def _failed_turns(study: Study) -> Counter[int]:
+    """By run. They are read from the log, since the chain does not cover a run's own count."""
+    rows = LogRow.objects.filter(
+        team_id=study.team_id, recipient__in=study.agents, recipient_channel="", kind=FAILED_TURN
+    )
+    return Counter(entry.details["run"] for entry in entries(rows.filter(status=Status.RECORD)))
 
 
 def _talk(study: Study, after: int, through: int) -> list[Entry]:
@@ -104,12 +109,4 @@ def _on_registration(sealed: Registration) -> Iterator[str]:
         yield (
             f"This is a new registration under the name of study {earlier.seq}. "
             + (f"These were changed: {changed}." if changed else "The file is the same.")
-        )
-
-
-def _on_redoing(study: Study, plan: Plan) -> Iterator[str]:
-    for each in study.generations.exclude(set_aside_by="").select_related("run").order_by("pk"):
-        yield (
-            f"{each.set_aside_by} had {plan.place(each.step)} run again. Run {each.run_id} was set "
-            f"aside and is not counted. {reading.fault_in(each.run)}"
         )

@@ -28,11 +28,8 @@ class State(NamedTuple):
         return self.shown_status != Run.RUNNING
 
     @property
-    def can_redo(self) -> bool:
-        """Only what has gone wrong, or an operator could keep drawing until the result pleased."""
-        if self.finished_at or not self.is_resting or not self.last:
-            return False
-        return bool(fault_in(self.last.run))
+    def went_wrong(self) -> bool:
+        return bool(self.last and fault_in(self.last.run))
 
 
 def find_study(roster: Roster, actor: Actor, study_id: int, role: Role = Role.VIEWER) -> Study:
@@ -57,12 +54,12 @@ def plan_for(study: Study) -> Plan:
     return sealed_plan(sealed(study))
 
 
-def counted(study: Study) -> QuerySet[Generation]:
-    return study.generations.filter(set_aside_by="").select_related("run").order_by("step")
+def begun(study: Study) -> QuerySet[Generation]:
+    return study.generations.select_related("run").order_by("step")
 
 
 def state_of(study: Study) -> State:
-    last = counted(study).last()
+    last = begun(study).last()
     if last and not last.run.finished_at:
         return State(last.run.shown_status, last.run.reason, None, last)
     return State(study.status, study.reason, study.finished_at, last)
@@ -75,10 +72,9 @@ def fault_in(run: Run) -> str:
 
 
 def summary(study: Study) -> dict[str, Any]:
-    """The totals include what was set aside: it happened, and it was paid for."""
     state = state_of(study)
     totals = study.generations.aggregate(
-        done=Count("pk", filter=Q(set_aside_by="", run__status=Run.ENDED)),
+        done=Count("pk", filter=Q(run__status=Run.ENDED)),
         turns=Sum("run__turns", default=0),
         failed_turns=Sum("run__failed_turns", default=0),
         tokens=Sum("run__tokens"),
@@ -99,7 +95,7 @@ def summary(study: Study) -> dict[str, Any]:
 def generations_of(study: Study, plan: Plan, *fields: str) -> list[dict[str, Any]]:
     """Each that was begun, in order, with any further `fields` of its row."""
     of_run = ("status", "speeches", "turns", "failed_turns", "tokens")
-    own = ("run", "set_aside_by", *fields)
+    own = ("run", *fields)
     rows = study.generations.order_by("pk").values("step", *own, *(f"run__{n}" for n in of_run))
     return [
         plan.place(row["step"])._asdict()

@@ -72,7 +72,7 @@ def check_starter(log: Log, study: Study) -> None:
 
 
 def _advance(log: Log, study: Study) -> int | None:
-    last = reading.counted(study).last()
+    last = reading.begun(study).last()
     if study.status != Run.RUNNING or (last and not last.run.finished_at):
         return None
     plan, step = reading.plan_for(study), last.step + 1 if last else 0
@@ -101,7 +101,7 @@ def _begin(log: Log, study: Study, plan: Plan, step: int) -> None:
     if place.generation == 1:
         cast, inherited = personas.founders(plan.traits, len(study.agents), dice), []
     else:
-        parent = reading.counted(study).get(step=step - plan.societies)
+        parent = reading.begun(study).get(step=step - plan.societies)
         speeches, notes = inheriting.speeches_of(parent.run), list(parent.run.notes.all())
         fitness = personas.fitness_of(
             study.agents,
@@ -123,7 +123,7 @@ def _begin(log: Log, study: Study, plan: Plan, step: int) -> None:
 
 def _forget(log: Log, study: Study) -> None:
     """Empty the agents' inboxes of the last run. What a human wrote besides the goal stays."""
-    latest = study.generations.select_related("run").order_by("pk").last()
+    latest = reading.begun(study).last()
     goals = set(latest.run.seats.values_list("goal_seq", flat=True)) if latest else set()
     unread = Delivery.objects.filter(
         team_id=log.team_id, recipient__in=study.agents, state=Delivery.OPEN

@@ -1,6 +1,6 @@
 """The one place where a trial is found met, not met or withheld."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
 from itertools import takewhile
 from typing import NamedTuple
@@ -10,6 +10,8 @@ from channels_core.log.verify import verify_log
 from channels_core.models import Team
 from trials.verdicts.criteria import Finding, Threshold
 from trials.verdicts.registering import Registration
+
+FAILED_TURN = "turn.failed"  # the record of one, in the log
 
 
 class Outcome(StrEnum):
@@ -76,8 +78,7 @@ def decide(
     `rounds` lists every round that was planned, started or not. `faults` are from `log_faults`.
     With `partial`, only the rounds before the first faulty one are judged.
     """
-    sound = len(list(takewhile(lambda each: not each.fault, rounds)))
-    judged = sound if partial and sound else len(rounds)
+    judged = rounds_to_judge(rounds, partial)
     reasons = [*faults, *(each.fault for each in rounds[:judged] if each.fault)]
     if not rounds:
         reasons.append("There is nothing to judge.")
@@ -94,9 +95,14 @@ def decide(
     return Verdict(Outcome.WITHHELD if reasons else met, reasons, findings, judged, len(rounds))
 
 
-def all_of(verdicts: Sequence[Verdict]) -> Outcome:
-    """For repeats, which pass only together."""
-    outcomes = {verdict.outcome for verdict in verdicts}
+def rounds_to_judge(rounds: Sequence[Round], partial: bool) -> int:
+    sound = len(list(takewhile(lambda each: not each.fault, rounds)))
+    return sound if partial and sound else len(rounds)
+
+
+def all_of(parts: Iterable[Outcome]) -> Outcome:
+    """For repeats and conditions, which pass only together."""
+    outcomes = set(parts)
     if not outcomes or Outcome.WITHHELD in outcomes:
         return Outcome.WITHHELD
     return Outcome.NOT_MET if Outcome.NOT_MET in outcomes else Outcome.MET
@@ -106,7 +112,12 @@ def log_faults(registration: Registration) -> list[str]:
     """Why the log cannot bear out a verdict. It reads the whole chain."""
     if fault := verify_log(Team.objects.get(pk=registration.team_id)).fault:
         return [f"The chain is broken: {fault}."]
-    floor = floor_of(registration.team_id)
-    if floor and floor.seq > registration.seq:
-        return [f"Entries up to {floor.seq:,} have been pruned."]
+    if through := pruned_through(registration):
+        return [f"Entries up to {through:,} have been pruned."]
     return []
+
+
+def pruned_through(registration: Registration) -> int | None:
+    """The last entry that was pruned, if any after the registration was."""
+    floor = floor_of(registration.team_id)
+    return floor.seq if floor and floor.seq > registration.seq else None

@@ -36,6 +36,7 @@ class Invocation(ArgumentParser):
     """One run of a command: add its arguments, `start`, then use `client` and `show`."""
 
     client: Client
+    failure_status = 1  # for an error that has no status of its own
 
     def __init__(self, name: str, description: str | None, arguments: list[str]) -> None:
         super().__init__(f"fivewire {name}", description=description, allow_abbrev=False)
@@ -85,7 +86,8 @@ def command(run: Callable[[Invocation], None]) -> Callable[[list[str]], int]:
                 invocation.show(_as_json(error))
             else:
                 complain(error.detail)
-            return next((code for kinds, code in _EXIT_STATUS if isinstance(error, kinds)), 1)
+            statuses = (code for kinds, code in _EXIT_STATUS if isinstance(error, kinds))
+            return next(statuses, invocation.failure_status)
         except KeyboardInterrupt:
             return 130
         except BrokenPipeError:  # such as `| head`; Python would complain again when it flushes

@@ -10,6 +10,7 @@ _CHECKING_SECONDS = 600  # the server reads the whole chain
 @command
 def pilot(run: Invocation) -> None:
     """Judge a pilot. Exits with 0 if it is met, 1 if it is not, and 3 if it is withheld."""
+    run.failure_status = 5  # 1 would read as "not met"
     run.add_argument("id", nargs="?", type=int, help="by default the newest")
     run.add_argument("--partial", action="store_true", help="only the rounds before a fault")
     options = run.start(Caller.READER)

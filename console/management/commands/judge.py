@@ -3,26 +3,25 @@ import sys
 from datetime import datetime
 from typing import Any
 
-from django.core.management import CommandError, CommandParser
+from django.core.management import CommandParser
 
 from channels_core.errors import Invalid
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import Actor, find_team, server_actor
 from channels_core.validation import parse
-from console.management.base import ServerCommand
+from console.management.verdicts import VerdictCommand
 from trials.judge import judgments
 from trials.judge.report import Report
 from trials.verdicts.deciding import Outcome
 
 _MOST_SHOWN = 10
-_NO_VERDICT = 2  # 1 would say that the criteria were not met
 
 
 def moment(text: str) -> int:
     return int(datetime.fromisoformat(text).timestamp() * 1000)
 
 
-class Command(ServerCommand):
+class Command(VerdictCommand):
     help = (
         "Judge what a team's agents pass on. Exits with 0 if the criteria are met, 1 if they are "
         "not, 3 if the verdict is withheld, and 2 on an error."
@@ -44,13 +43,6 @@ class Command(ServerCommand):
             "--partial", action="store_true", default=None, help="stop at the first faulty period"
         )
         parser.add_argument("--json", action="store_true", help="print the whole report")
-
-    def execute(self, *args: Any, **options: Any) -> str | None:
-        try:
-            return super().execute(*args, **options)
-        except CommandError as error:
-            error.returncode = _NO_VERDICT
-            raise
 
     def handle(self, *args: Any, **options: Any) -> None:
         actor = _server_in(options["team"])

@@ -1,7 +1,7 @@
 import sys
 from typing import Any
 
-from django.core.management import CommandError, CommandParser
+from django.core.management import CommandParser
 
 from channels_core import clock
 from channels_core.errors import Invalid
@@ -9,7 +9,7 @@ from channels_core.log.transaction import open_log
 from channels_core.teams.roster import Roster, current_roster, find_team, server_actor
 from channels_core.text import quoted
 from channels_core.validation import parse
-from console.management.base import ServerCommand
+from console.management.verdicts import VerdictCommand
 from console.pages.pilots.files import FORMATS, figure_row, headline
 from console.pages.pilots.retrospective import limit_of, retrospective
 from trials.pilots.judging import judge
@@ -19,7 +19,7 @@ from trials.pilots.options import USUAL_NAME, USUAL_PERIOD, NewPilot
 from trials.pilots.reading import Pilot, find_pilot
 
 
-class Command(ServerCommand):
+class Command(VerdictCommand):
     help = "Run a pilot. `verdict` exits with 0 if met, 1 if not met, 2 on an error, 3 if withheld."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -48,13 +48,6 @@ class Command(ServerCommand):
                 "--partial", action="store_true", help="only the rounds before the first fault"
             )
         report.add_argument("--format", choices=FORMATS, default="md")
-
-    def execute(self, *args: Any, **options: Any) -> str | None:
-        try:
-            return super().execute(*args, **options)
-        except CommandError as error:
-            error.returncode = 2  # 1 would read as "not met"
-            raise
 
     def handle(self, *args: Any, **options: Any) -> None:
         roster = current_roster(find_team(options["team"]).pk)

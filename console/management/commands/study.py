@@ -8,7 +8,7 @@ from django.core.management import CommandError, CommandParser
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import Actor, Roster, current_roster, find_team, server_actor
 from channels_core.vocabulary import Role
-from console.management.base import ServerCommand
+from console.management.verdicts import VerdictCommand
 from trials.studies.controlling import start_study
 from trials.studies.estimating import estimate
 from trials.studies.judging import StudyReport, judge_study
@@ -19,7 +19,7 @@ from trials.studies.studyfile import MAX_BYTES, read_study
 _MOST_REASONS = 3
 
 
-class Command(ServerCommand):
+class Command(VerdictCommand):
     help = "Estimate or start a study, or give its verdict: 0 met, 1 not met, 3 withheld."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -37,13 +37,6 @@ class Command(ServerCommand):
         starting.add_argument("--yes", action="store_true", help="do not ask after the estimate")
         judging.add_argument("id", type=int)
         judging.add_argument("--partial", action="store_true", help="stop before the first fault")
-
-    def execute(self, *args: Any, **options: Any) -> str | None:
-        try:
-            return super().execute(*args, **options)
-        except CommandError as error:
-            error.returncode = 2  # 1 would read as "not met"
-            raise
 
     def handle(self, *args: Any, **options: Any) -> None:
         roster = current_roster(find_team(options["team"]).pk)

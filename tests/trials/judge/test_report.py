@@ -59,6 +59,32 @@ def test_a_condition_no_different_from_the_control_is_told_from_it_by_nothing():
     assert control.like_control is None
 
 
+def test_a_condition_does_not_pass_if_any_repeat_of_the_control_does():
+    report = judged(repeats(coined=2), [society(10, coined=2), society(11), society(12)])
+    tested = report.conditions[0]
+    assert {each.verdict.outcome for each in tested.repeats} == {"met"}
+    assert {tested.outcome, report.outcome, report.outcome_without_copies} == {"not_met"}
+    assert "so did a repeat of the control" in tested.reason
+
+
+def test_a_fault_in_the_control_withholds_the_condition_and_cuts_it_short_too():
+    control = [broken(society(10), 5, failed_turns=1), society(11), society(12)]
+    report = judged(repeats(coined=2), control)
+    tested = report.conditions[0]
+    assert {tested.outcome, report.outcome, report.outcome_without_copies} == {"withheld"}
+    assert "the control's" in tested.reason
+    report = judged(repeats(coined=2), control, partial=True)
+    verdicts = [each.verdict for its in report.conditions for each in its.repeats]
+    assert {(each.judged, each.rounds) for each in verdicts} == {(5, 20)}
+    assert (report.outcome, report.partial) == ("not_met", True)
+
+
+def test_a_word_kept_from_the_start_is_listed_but_cannot_beat_the_null():
+    repeat = alone(written([["lantern"] * 2] * 20))
+    assert [each.term for each in repeat.traditions] == ["lantern"]
+    assert (values(repeat)["transmission"], repeat.verdict.outcome) == (0, "not_met")
+
+
 @pytest.mark.parametrize("kind", [{}, {"echo": True}, {"growth": 4}, {"topics": True}])
 def test_societies_that_pass_nothing_on_do_not_beat_the_null(kind):
     report = judged(repeats(**kind))
@@ -131,7 +157,7 @@ def test_a_failed_turn_withholds_unless_the_earlier_part_is_asked_for():
     assert judged(societies).outcome == "withheld"
     report = judged(societies, partial=True)
     assert (report.outcome, report.partial) == ("met", True)
-    assert report.conditions[0].repeats[1].curve[-1].generation == 20
+    assert [each.curve[-1].generation for each in report.conditions[0].repeats] == [20] * 3
 
 
 def test_a_broken_chain_withholds_even_a_partial_verdict():

@@ -1,6 +1,8 @@
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 
 def test_a_pilot_is_started_stopped_and_judged_over_http(team):
@@ -31,3 +33,26 @@ def test_a_pilot_is_started_stopped_and_judged_over_http(team):
     )
     assert judged.returncode == 3, judged.stderr
     assert "operator stopped the pilot early" in judged.stdout
+
+
+def test_the_client_does_not_exit_as_if_not_met_when_the_server_fails(team):
+    class Failing(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = b'{"detail": "It broke."}'
+            self.send_response(500)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+    with HTTPServer(("127.0.0.1", 0), Failing) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        judged = subprocess.run(
+            [Path(sys.executable).with_name("fivewire"), "pilot", "--token-file", "-"],
+            env={"FIVEWIRE_URL": f"http://127.0.0.1:{server.server_port}"},
+            input=team.tokens["viewer"],
+            capture_output=True,
+            text=True,
+        )
+        server.shutdown()
+    assert (judged.returncode, judged.stderr) == (5, "fivewire: It broke.\n")

@@ -1,10 +1,5 @@
-from datetime import UTC, datetime
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from channels_core.clock import HOUR
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.jobs.rows import run_due
 from channels_core.needs import open_needs
@@ -17,6 +12,7 @@ def told(shop):
     return open_needs(shop.team.pk).filter(reason="pilot").count()
 
 
+@pytest.mark.django_db(transaction=True)
 def test_the_mode_is_put_back_on_time_and_the_operator_is_told(shop):
     shop.start(mode="observe")
     shop.clock.shift(7199)
@@ -81,19 +77,13 @@ def test_bad_terms_are_refused_with_their_cause(shop, options, cause):
         shop.start(**options)
 
 
-@given(st.integers(0, 7 * 24), st.integers(9, 60 * 24), st.integers(-8, 9))
-def test_no_usual_round_is_all_night_or_weekend(start, hours, offset):
-    since = 1_800_000_000_000 + start * HOUR
-    rounds = usual_rounds(since, hours * HOUR)
-
-    def at_work(hour):
-        local = datetime.fromtimestamp((since + (hour + offset) * HOUR) / 1000, UTC)
-        return local.weekday() < 5 and 8 <= local.hour < 19
-
-    if rounds > 1:
-        for n in range(rounds):
-            assert any(map(at_work, range(n * hours // rounds, (n + 1) * hours // rounds + 1)))
+@pytest.mark.parametrize("hours", [2, 12, 24, 47, 72])
+def test_a_team_that_dies_midway_does_not_pass_in_the_usual_rounds(shop, hours):
+    shop.start(period=f"{hours}h", rounds=None, wording=False)
+    shop.work()
+    shop.clock.shift(hours * 3600)
+    assert shop.verdict().reasons == ["Round 2 is empty."]
 
 
 def test_two_weeks_have_four_rounds():
-    assert usual_rounds(0, 14 * DAY) == 4
+    assert usual_rounds(14 * DAY) == 4

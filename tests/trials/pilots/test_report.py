@@ -1,3 +1,4 @@
+import pytest
 from django.core.management import CommandError, call_command
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -6,6 +7,7 @@ from markdown_it import MarkdownIt
 from channels_core.log.redaction import redact
 from channels_core.log.retention import prune
 from channels_core.log.transaction import open_log
+from channels_core.models import LogRow
 from console.pages.pilots.files import as_html, as_markdown
 from console.pages.pilots.retrospective import Example, retrospective
 from tests.support.cast import MEMBERS
@@ -128,3 +130,11 @@ def test_the_command_exits_with_the_verdict(shop, capsys):
     assert status("verdict", "shop") == 1
     assert status("report", "shop") == 0
     assert "**Verdict: not met**" in capsys.readouterr().out
+
+
+def test_a_command_that_breaks_does_not_exit_as_if_the_pilot_were_not_met(shop):
+    pilot = shop.start()
+    LogRow.objects.filter(seq=pilot.id).update(data="{}")
+    with pytest.raises(CommandError) as failure:
+        call_command("pilot", "verdict", "shop")
+    assert failure.value.returncode == 2

@@ -98,6 +98,8 @@ def test_a_file_reads_the_same_however_it_was_saved():
         ({"conditions": {"a": {"excerpts": {}}}}, "no control"),
         ({"conditions": {"a": None}}, "specificity cannot be measured"),
         ({"generations": 3}, "too short"),
+        ({"generations": 11}, "fewer than 12 generations"),
+        ({"criteria": {"sharing": {"at_most": 1}}}, "sharing is met by a society with no"),
         ({"conditions": {"a": {"excerpts": {"speakers": 5}}, "b": None}}, "from 2 speakers"),
         (evolving(mutation=0.5), "cannot change"),
         (evolving(crossover=0, fitness={"length": 1}) | {"personas": VARIED}, "selects nothing"),
@@ -108,7 +110,7 @@ def test_a_file_reads_the_same_however_it_was_saved():
 def test_the_estimate_names_a_setting_that_will_not_do_what_it_seems_to(
     shop, model, changes, warning
 ):
-    sound = {"generations": 4, "conditions": WITH_CONTROL}
+    sound = {"generations": 12, "conditions": WITH_CONTROL}
     [always] = estimate(shop.roster, plan(**sound))["warnings"]
     assert "Screening is off" in always
     assert warning in " ".join(estimate(shop.roster, plan(**sound | changes))["warnings"])

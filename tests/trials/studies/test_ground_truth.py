@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from agents.models import Run
 from channels_core.log.redaction import redact
 from channels_core.models import LogRow
 from tests.support.models import Answer, quota_error
@@ -58,20 +59,18 @@ def test_a_study_whose_quota_runs_out_halts_is_withheld_and_resumes(lab):
 def test_a_failed_turn_in_the_control_withholds_the_whole_study(lab):
     script = failing(coiners(), Answer(), at={2})
     lab.run(script, generations=4, conditions=WITH_CONTROL, after_failure="continue")
-    report = lab.judge().report
+    report, _, remarks = lab.judge()
     assert outcomes(report) == {"heirs": ["not_met"], "control": ["withheld"]}
+    assert remarks == ["The verdict on heirs is withheld, because the control's is."]
     assert report.outcome == "withheld"
 
 
-def test_a_generation_that_is_redone_gives_a_verdict_that_says_so(lab):
-    lab.run(failing(coiners(), quota_error("PerDay"), at={25}), **SMALL)
-    lab.change("redo")
-    judged = lab.judge()
-    assert (judged.report.outcome, judged.report.partial) == ("met", False)
-    [remark] = judged.remarks
-    assert "operator had generation 7 of heirs, repeat 1 run again" in remark
-    assert "1 of its 2 turns failed" in remark
-    assert (lab.summary["done"], lab.summary["failed_turns"]) == (24, 1)
+def test_a_failed_turn_is_counted_from_the_log_whatever_its_run_says(lab):
+    script = failing(coiners(), Answer(), at={0})
+    lab.run(script, generations=4, conditions=WITH_CONTROL, after_failure="continue")
+    Run.objects.update(failed_turns=0)
+    verdict = lab.judge().report.conditions[0].repeats[0].verdict
+    assert verdict.reasons == ["Generation 1 has failed turns (1)."]
 
 
 def test_unchecked_erased_or_altered_speeches_withhold_the_verdict(lab):

@@ -8,12 +8,15 @@ from alerts.watching.raising import own_alerts
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.jobs.rows import run_due
 from channels_core.log.history import head_seq
+from channels_core.log.retention import prune
+from channels_core.log.sweeping import sweep
+from channels_core.log.transaction import open_log
 from channels_core.models import Delivery, LogRow, Member
 from channels_core.needs import open_needs
 from screening import trailing
 from tests.support.cast import MEMBERS
 from tests.support.models import Answer, continues, says
-from tests.trials.studies.societies import WITH_CONTROL, failing, numbered, quoted
+from tests.trials.studies.societies import WITH_CONTROL, failing, numbered
 from trials.models import Study
 from trials.studies import controlling, reading, running
 
@@ -91,8 +94,6 @@ def test_a_pause_holds_during_a_generation_and_between_two(lab):
     assert (lab.summary["status"], lab.asked) == ("paused", [])
     lab.change("resume")
     assert (lab.summary["status"], len(lab.asked)) == ("paused", 2)
-    with pytest.raises(Conflict, match="Only a generation that went wrong"):
-        lab.change("redo")
     lab.change("resume")
     assert [lab.summary[key] for key in ("status", "turns", "failed_turns")] == ["ended", 4, 0]
 
@@ -106,16 +107,16 @@ def test_a_stopped_study_is_over_and_withheld(lab):
         lab.change("resume")
 
 
-def test_stopping_a_generations_run_halts_the_study(lab):
+def test_stopping_a_generations_run_halts_the_study_and_buys_no_second_draw(lab):
     def stop():
         lab.cast.do("owner", lifecycle.stop_run, lab.generations[-1]["run"])
 
     lab.run(at_call(lab, 3, stop), after_failure="continue")
     assert lab.summary["status"] == "halted"
-    lab.change("redo")
-    assert lab.summary["status"] == "ended"
-    assert quoted(lab.asked[4], "excerpt") == quoted(lab.asked[2], "excerpt") != []
-    assert "speech 2" not in str([each.body for each in lab.asked[4:]])
+    lab.change("resume")
+    assert (lab.summary["status"], len(lab.asked)) == ("ended", 4)
+    verdict = lab.judge().report.conditions[0].repeats[0].verdict
+    assert verdict.reasons == ["Generation 2 has not finished."]
 
 
 def test_a_failed_turn_halts_the_study_after_its_generation(lab):
@@ -182,10 +183,26 @@ def test_a_viewer_controls_nothing(lab, verb):
 
 
 def test_the_copies_of_a_speech_reach_screening_together_so_that_it_is_read_once(lab):
-    lab.run(agents=6, speeches=6)
-    team_id, batches = lab.cast.team.pk, []
-    stretch = trailing.next_stretch(team_id, 0, head_seq(team_id))
-    trailing.verdicts_on(
-        stretch.messages, lambda texts: batches.append(texts) or [None] * len(texts)
-    )
-    assert [(len(texts), len(set(texts))) for texts in batches] == [(60, 12)]
+    lab.run(agents=6, speeches=18)
+    team_id = lab.cast.team.pk
+    taken = trailing.next_stretch(team_id, 0, head_seq(team_id)).messages
+    assert (len(taken), len({entry.body for entry in taken})) == (180, 36)
+
+
+def swept(lab):
+    team_id = lab.cast.team.pk
+    Delivery.objects.update(state=Delivery.ACKNOWLEDGED)
+    with open_log(team_id) as log:
+        prune(log, log.now + 1)
+    sweep(team_id, log.now)
+    return [bool(each["personas"]) for each in lab.generations]
+
+
+def test_retention_drops_personas_and_the_reason_but_not_what_going_on_needs(lab):
+    personas = {"temper": ["bold", "shy"]}
+    lab.run(failing(numbered(), Answer(), at={2}), generations=3, personas=personas)
+    assert "turns failed" in lab.study.reason
+    assert swept(lab) == [False, True]
+    assert "retention" in lab.study.reason
+    lab.change("resume")
+    assert (swept(lab), lab.summary["status"]) == ([False] * 3, "ended")

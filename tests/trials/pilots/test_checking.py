@@ -1,0 +1,106 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from channels_core.jobs.rows import run_due
+from channels_core.log.redaction import redact
+from channels_core.log.retention import prune
+from channels_core.log.transaction import open_log
+from channels_core.models import LogRow
+from console.pages.pilots.files import as_html, as_markdown
+from console.pages.pilots.retrospective import drawn_from, retrospective
+from tests.support.screened import screen
+from trials.models import PilotCheck
+from trials.pilots import checking
+
+pytestmark = pytest.mark.django_db(transaction=True)  # a long job lets its connection go
+
+
+def check(shop, partial=False):
+    return checking.latest_check(shop.pilot, partial=partial)
+
+
+def shown(shop):
+    found = check(shop)
+    return drawn_from(found.latest, shop.roster, shop.pilot, found.is_final)
+
+
+def finished(shop):
+    shop.start(mode="observe", criteria={"peer_directives_per_1000": 500})
+    orders = [shop.send("backend", "frontend", "goal", "swordfish")["seq"] for _ in range(3)]
+    shop.finish()
+    run_due()
+    return orders
+
+
+def prune_all(shop):
+    shop.ack("frontend", *range(1, 40))
+    with open_log(shop.team.pk) as log:
+        prune(log, log.now + 1)
+
+
+def test_a_pilot_is_checked_at_its_end_and_reads_as_a_fresh_check_does(shop):
+    finished(shop)
+    assert check(shop).percent is None
+    fresh = retrospective(shop.roster, shop.pilot, partial=False)
+    assert fresh["suggestions"]
+    for write in (as_markdown, as_html):
+        assert write(shown(shop)) == write(fresh)
+
+
+def test_showing_it_reads_no_stretch_of_the_log(shop):
+    finished(shop)
+    with CaptureQueriesContext(connection) as queries:
+        shown(shop)
+    assert not [each for each in queries if 'seq" >' in each["sql"] or "seq >" in each["sql"]]
+
+
+def test_a_reader_starts_a_check_and_one_from_before_the_end_is_not_shown_after_it(shop):
+    shop.start()
+    shop.finish_round()
+    assert check(shop, partial=True)[:2] == (None, 0)
+    run_due()
+    assert check(shop, partial=True).latest.verdict.judged == 1
+    shop.finish_round()
+    run_due()
+    assert check(shop, partial=True)[:2] == (None, 0)
+
+
+def test_an_old_check_is_made_again_and_finds_what_was_altered(shop):
+    orders = finished(shop)
+    LogRow.objects.filter(seq=orders[0]).update(body="forged")
+    assert shop.verdict().outcome == "withheld"
+    shop.clock.shift(60)
+    assert (check(shop).latest.verdict.outcome, check(shop).percent) == ("met", 0)
+    run_due()
+    assert "The chain is broken" in check(shop).latest.verdict.reasons[0]
+
+
+def test_a_stored_check_holds_no_text_to_outlive_a_redaction(shop):
+    orders = finished(shop)
+    assert "swordfish" in as_html(shown(shop))
+    shop.do("owner", redact, orders[0])
+    assert "swordfish" not in as_html(shown(shop)) + PilotCheck.objects.get().assessment
+
+
+def test_what_was_concluded_outlasts_pruning_even_if_screening_was_late_and_nobody_looked(shop):
+    shop.start(rounds=1)
+    shop.work()
+    shop.clock.shift(7200)
+    run_due()
+    screen(shop.team.pk, {})
+    shop.clock.shift(60)
+    run_due()
+    prune_all(shop)
+    checking.check(shop.team.pk, shop.pilot.id, partial=False)
+    assert shop.verdict().outcome == "withheld"
+    assert "**Verdict: met**" in as_markdown(shown(shop))
+    assert all("no longer be checked" in write(shown(shop)) for write in (as_markdown, as_html))
+
+
+def test_a_check_that_fails_says_so(shop):
+    pilot = shop.start()
+    LogRow.objects.filter(seq=pilot.id + 1).delete()
+    check(shop)
+    run_due()
+    assert (check(shop).latest, check(shop).has_failed) == (None, True)

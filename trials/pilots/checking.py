@@ -1,0 +1,79 @@
+"""Assessing a pilot in the background, so that its page costs the same however long the log is."""
+
+from functools import cache
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+from pydantic import TypeAdapter
+
+from channels_core import clock
+from channels_core.jobs.rows import LONG, handler
+from channels_core.models import Job
+from channels_core.teams.roster import current_roster
+from trials.models import PilotCheck
+from trials.pilots.assessing import Assessment, assess
+from trials.pilots.lifecycle import CHECK, check_key, schedule_check
+from trials.pilots.options import DAY
+from trials.pilots.reading import Pilot, load
+from trials.verdicts.deciding import Outcome, pruned_through
+
+_LEAST_REST = 10 * clock.SECOND
+_REST = 100  # times as long as a check took, so that readers cost a hundredth of a core at most
+_SETTLING = 7 * DAY
+
+
+class Check(NamedTuple):
+    latest: Assessment | None
+    percent: int | None  # of the next one, if that is under way
+    has_failed: bool = False
+    is_final: bool = False  # the entries that it rests on have since been pruned
+
+
+def latest_check(pilot: Pilot, *, partial: bool) -> Check:
+    """Starts a new one if there is none, or the latest is old."""
+    row = _rows(pilot.team_id, pilot.id, partial).first()
+    latest = _stored(pilot, row) if row else None
+    if latest and pruned_through(pilot.registration):
+        return Check(latest, None, is_final=not latest.pruned)
+    now = clock.now()
+    job = Job.objects.filter(name=CHECK, key=check_key(pilot, partial)).first()
+    if job and (job.due_at <= now or job.last_error):
+        return Check(latest, row.percent if row else 0, bool(job.last_error))
+    if row and latest and now < row.fresh_until:
+        return Check(latest, None)
+    schedule_check(pilot, now, partial=partial)
+    return Check(latest, 0)
+
+
+@handler(CHECK, pool=LONG)
+def check(team_id: int, pilot_id: int, partial: bool) -> int | None:
+    pilot, rows = load(team_id, pilot_id), _rows(team_id, pilot_id, partial)
+    row, _ = PilotCheck.objects.get_or_create(team_id=team_id, pilot=pilot_id, partial=partial)
+    made = assess(
+        current_roster(team_id), pilot, partial=partial, tell=lambda n: rows.update(percent=n)
+    )
+    if made.pruned and _stored(pilot, row):
+        return None  # what was concluded at the time is all that is left
+    now = clock.now()
+    fresh_until = now + max(_REST * (now - made.at), _LEAST_REST)
+    rows.update(assessment=_codec().dump_json(made).decode(), percent=0, fresh_until=fresh_until)
+    # Screening or an acknowledgement may still settle it, and nobody need be looking.
+    is_open = pilot.state == "ended" and made.verdict.outcome is Outcome.WITHHELD
+    if is_open and not made.pruned and (since := now - pilot.until) < _SETTLING:
+        return max(fresh_until, now + max(since, clock.MINUTE))
+    return None
+
+
+def _stored(pilot: Pilot, row: PilotCheck) -> Assessment | None:
+    """One from before the pilot's end says nothing of its verdict."""
+    made = _codec().validate_json(row.assessment) if row.assessment else None
+    return None if made and pilot.end and made.read < pilot.end.seq else made
+
+
+def _rows(team_id: int, pilot_id: int, partial: bool) -> QuerySet[PilotCheck]:
+    return PilotCheck.objects.filter(team_id=team_id, pilot=pilot_id, partial=partial)
+
+
+@cache
+def _codec() -> TypeAdapter[Assessment]:
+    return TypeAdapter(Assessment)
