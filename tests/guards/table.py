@@ -66,7 +66,8 @@ def _read():
             credential, _, prefix = line.strip("[]").partition(" ")
         elif line and not line.startswith("#"):
             request, who, body = [*re.split(r"  +", line, maxsplit=2), ""][:3]
-            verb, target = request.split()
+            verb, _, target = request.partition(" ")
+            assert who and " " not in target, f"Put two spaces between the columns of: {line}"
             allowed = set().union(*(GROUPS[group] for group in who.split()))
             yield Row(credential, verb, prefix + target, allowed, body)
 

@@ -136,7 +136,8 @@ def test_a_call_that_succeeds_answers_as_the_document_says(row, world, callers, 
 
     assert answer.is_success, answer.text
     operation = document.find_operation_by_path(row.verb, target.partition("?")[0])
-    operation.Case().validate_response(answer, checks=CHECKS)
+    case = operation.Case(path_parameters={each.name: 1 for each in operation.path_parameters})
+    case.validate_response(answer, checks=CHECKS)
 
 
 def test_no_two_shapes_in_the_document_share_a_name(monkeypatch):
