@@ -1,6 +1,5 @@
 """Reading alerts, incidents, notifications, pending digests and silences, as plain data."""
 
-import asyncio
 from typing import Annotated, Any, Literal
 
 import orjson
@@ -13,12 +12,13 @@ from alerts.notifying.operator import digest_terms
 from alerts.routing.matcher import load_verdict
 from channels_core import clock
 from channels_core.errors import NotFound
+from channels_core.long_poll import NotYet, long_poll
 from channels_core.models import Job
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.threads import in_thread
 from channels_core.validation import Strict, Text
 from channels_core.vocabulary import MemberType, Role
-from channels_core.wake import hub, woken
+from channels_core.wake import WATCHERS
 
 Data = dict[str, Any]
 Id = Annotated[int, Field(ge=0, lt=2**63)]
@@ -137,19 +137,14 @@ def list_notifications(roster: Roster, actor: Actor, query: NotificationQuery) -
 
 
 async def wait_for_notifications(actor: Actor, query: NotificationQuery) -> list[Data]:
-    def look() -> list[Data]:
+    def read() -> list[Data]:
         return list_notifications(current_roster(actor.team_id), actor, query)
 
-    now = asyncio.get_running_loop().time
-    deadline = now() + query.wait
-    with hub.listen(actor.team_id) as news:
-        while not (found := await in_thread(look)):
-            looked_at = now()
-            if not hub.may_wait(deadline) or not await woken(news, deadline - looked_at):
-                break
-            await asyncio.sleep(looked_at + _LOOK_AT_MOST_EVERY - now())
-            news.clear()
-    return found
+    async def look(patient: bool) -> list[Data] | NotYet:
+        found = await in_thread(read)
+        return NotYet() if patient and not found else found
+
+    return await long_poll(actor.team_id, WATCHERS, query.wait, look, rest=_LOOK_AT_MOST_EVERY)
 
 
 def pending_digests(roster: Roster, actor: Actor) -> list[Data]:

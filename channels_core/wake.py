@@ -73,10 +73,6 @@ class Hub:
         elif settings.REDIS_URL:
             async_to_sync(self._publish)({team_id: set(names)})
 
-    def may_wait(self, deadline: float) -> bool:
-        """Whether a long poll goes on. The deadline is by the event loop's clock."""
-        return not self.closing and asyncio.get_running_loop().time() < deadline
-
     def close(self) -> None:
         """End every long poll now, as if its time were up."""
         self.closing = True

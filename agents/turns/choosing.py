@@ -7,7 +7,8 @@ from agents.turns.table import Table
 from channels_core import needs
 from channels_core.control import presence
 from channels_core.control.gate.approvals import pending_approvals
-from channels_core.control.gate.asking import ToolCall, check_gate
+from channels_core.control.gate.asking import check_gate
+from channels_core.control.gate.calls import ToolCall
 from channels_core.control.spending import budgets
 from channels_core.control.telling import because
 from channels_core.models import Loop, Member

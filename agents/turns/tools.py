@@ -14,7 +14,8 @@ from agents.turns.acting import PENDING, Result, as_output
 from agents.turns.settling import overtaken
 from agents.turns.table import Table
 from channels_core.control import presence
-from channels_core.control.gate.asking import ToolCall, check_gate
+from channels_core.control.gate.asking import check_gate
+from channels_core.control.gate.calls import ToolCall
 from channels_core.control.gate.masking import mask
 from channels_core.control.telling import one_line
 from channels_core.errors import Rejected

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from channels_core.clock import SECOND, now
-from channels_core.control.gate.asking import ToolCall, ask_gate
 from channels_core.errors import Unavailable
 from channels_core.log.transaction import Log
 from channels_core.log.writer import writer
+from channels_core.long_poll import NotYet, long_poll
 from channels_core.messages import inbox, receipts
 from channels_core.messages.schemas import Read, Send
 from channels_core.messages.sending import Verdict, append
@@ -69,28 +69,20 @@ def acknowledge(
     )
 
 
-def gate(actor: Actor, call: ToolCall) -> Awaitable[dict[str, Any]]:
-    return ask_gate(actor, call)
-
-
 async def read_inbox(actor: Actor, read: Read) -> dict[str, Any]:
     """Read the inbox, waiting up to `read.wait` seconds for a message that may wake its reader."""
-    clock = asyncio.get_running_loop().time
-    deadline = clock() + read.wait
-    with hub.listen(actor.team_id, actor.name) as news:
-        while True:
-            news.clear()
-            patient = hub.may_wait(deadline)
-            look = partial(_look, actor=actor, read=read, patient=patient)
-            mail, heartbeat = await writer.submit(actor.team_id, look, urgent=True)
-            if mail["messages"] or not patient:
-                return mail
-            await woken(news, min(deadline - clock(), heartbeat))
+
+    def look(patient: bool) -> Awaitable[dict[str, Any] | NotYet]:
+        return writer.submit(actor.team_id, partial(_look, actor, read, patient), urgent=True)
+
+    return await long_poll(actor.team_id, actor.name, read.wait, look)
 
 
-def _look(log: Log, actor: Actor, read: Read, patient: bool) -> tuple[dict[str, Any], float]:
+def _look(actor: Actor, read: Read, patient: bool, log: Log) -> dict[str, Any] | NotYet:
     messages = inbox.take(log, actor, read, patient=patient)
-    return {"messages": messages, **inbox.situation(log.roster, actor.name)}, _heartbeat(log)
+    if patient and not messages:
+        return NotYet(_heartbeat(log))
+    return {"messages": messages, **inbox.situation(log.roster, actor.name)}
 
 
 def _heartbeat(log: Log) -> float:

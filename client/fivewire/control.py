@@ -54,8 +54,11 @@ def wait_at_gate(
     timeout: float | None = None,
     **touches: Unpack[Touches],
 ) -> Steps[Decision]:
-    """Wait through a pause or for an approval. Raises `Denied` unless the tool may run."""
-    asked = {"tool": tool, "input": input, **_plain(touches)}
+    """Wait through a pause or for an approval. Raises `Denied` unless the tool may run.
+
+    Mail stays undelivered, since the agent reads none while it waits here.
+    """
+    asked = {"tool": tool, "input": input, "peek": True, "through_mail": True, **_plain(touches)}
     deadline = time.monotonic() + (math.inf if timeout is None else timeout)
     while True:
         decision = yield from _ask(link, asked, max(0, min(deadline - time.monotonic(), LONG_POLL)))

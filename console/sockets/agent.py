@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic import Field
 
-from channels_core.control.gate.asking import ToolCall
+from channels_core.control.gate.asking import ask_gate
+from channels_core.control.gate.calls import ToolCall
 from channels_core.errors import Invalid, Rejected, Unauthorized, Unavailable
 from channels_core.messages import exchange
 from channels_core.messages.schemas import MAX_BATCH, Acks, Batch, Send
@@ -74,7 +75,7 @@ class _Connection:
                 # In its turn, so that it cannot commit before a reply that was sent ahead of it.
                 return exchange.acknowledge(self._actor, parse(Acks, frame).seqs, urgent=False)
             case "gate":
-                return exchange.gate(self._actor, parse(ToolCall, frame))
+                return ask_gate(self._actor, parse(ToolCall, frame))
         raise Invalid(f"type: it should be 'send', 'batch', 'ack' or 'gate', not {quoted(kind)}")
 
     async def _answer(self) -> None:

@@ -7,7 +7,8 @@ from audit.search.query import Search, search
 from audit.upkeep import apply_retention
 from audit.violations.filing import count_unreviewed
 from audit.violations.review import Review, review
-from channels_core.control.gate.asking import ToolCall, check_gate
+from channels_core.control.gate.asking import check_gate
+from channels_core.control.gate.calls import ToolCall
 from channels_core.control.pauses import pause
 from channels_core.errors import Forbidden, Invalid
 from channels_core.log.chain import REDACTED

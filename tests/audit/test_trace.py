@@ -1,7 +1,8 @@
 import pytest
 
 from audit.trace import trace_action, trace_message
-from channels_core.control.gate.asking import ToolCall, check_gate
+from channels_core.control.gate.asking import check_gate
+from channels_core.control.gate.calls import ToolCall
 from channels_core.control.sharing import work
 from channels_core.errors import Forbidden
 from channels_core.messages.corrections import withdraw_correction

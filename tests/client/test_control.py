@@ -65,6 +65,17 @@ def test_waiting_at_the_gate_outlasts_a_pause_and_the_clients_timeout(team, conn
     assert backend.wait_at_gate("shell")
 
 
+def test_mail_is_not_shown_as_delivered_to_an_agent_that_waits_at_the_gate(team, connect):
+    backend, owner = connect(team, "backend"), connect(team, "owner")
+    team.post("owner", "/members/backend/pause")
+    seq = owner.send("backend", "correction", "Use the staging database.").seq
+    with pytest.raises(fivewire.Denied):
+        backend.wait_at_gate("shell", timeout=0.5)
+    assert owner.call("GET", f"/messages/{seq}")["receipt"]["state"] == "queued"
+    backend.read()
+    assert owner.call("GET", f"/messages/{seq}")["receipt"]["state"] == "delivered"
+
+
 @pytest.mark.parametrize("verb", ["approve", "decline"])
 def test_a_human_decides_on_a_waiting_call_from_the_command_line(server, tmp_path, verb):
     team = server.new_team(approvals=NEEDS_APPROVAL)

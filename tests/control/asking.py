@@ -1,6 +1,7 @@
 """Short ways to ask the control services, as a client would."""
 
-from channels_core.control.gate.asking import ToolCall, check_gate
+from channels_core.control.gate.asking import check_gate
+from channels_core.control.gate.calls import ToolCall
 from channels_core.control.sharing import leases
 from channels_core.log.entry import entries
 from channels_core.models import LogRow

@@ -1,6 +1,7 @@
 import pytest
 
-from channels_core.control.gate.asking import ToolCall, check_gate
+from channels_core.control.gate.asking import check_gate
+from channels_core.control.gate.calls import ToolCall
 from channels_core.control.pauses import pause, resume
 from channels_core.control.presence import team_presence
 from channels_core.errors import Forbidden, Invalid

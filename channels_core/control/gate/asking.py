@@ -1,6 +1,5 @@
 """The gate: an agent asks here before each tool call."""
 
-import asyncio
 from collections.abc import Awaitable
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,15 +14,13 @@ from channels_core.control.telling import because
 from channels_core.log import sql
 from channels_core.log.transaction import Log
 from channels_core.log.writer import writer
+from channels_core.long_poll import NotYet, long_poll
 from channels_core.messages import inbox
 from channels_core.messages.schemas import Read
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.teams.spec import TeamSpec
 from channels_core.threads import in_thread
 from channels_core.vocabulary import Channel
-from channels_core.wake import hub, woken
-
-__all__ = ["ToolCall", "ask_gate", "check_gate"]
 
 _ALLOWED = Decision(None, "Nothing stands in the way.")
 _MAY_PASS_LATER = (Cause.PAUSED, Cause.BUDGET, Cause.APPROVAL)
@@ -52,18 +49,19 @@ def ask_gate(actor: Actor, call: ToolCall) -> Awaitable[dict[str, Any]]:
 
 
 async def _wait_at_gate(actor: Actor, call: ToolCall) -> dict[str, Any]:
-    clock = asyncio.get_running_loop().time
-    deadline, awaited = clock() + call.wait, None
     reading = await in_thread(lambda: _read(current_roster(actor.team_id), actor, call))
-    with hub.listen(actor.team_id, actor.name) as news:
-        while True:
-            news.clear()
-            look = partial(_look, actor, call, reading, awaited, hub.may_wait(deadline))
-            outcome = await writer.submit(actor.team_id, look, urgent=True)
-            if not isinstance(outcome, Decision):
-                return outcome
-            awaited = outcome.approval
-            await woken(news, min(deadline - clock(), _LOOK_EVERY_SECONDS))
+    awaited: int | None = None
+
+    async def look(patient: bool) -> dict[str, Any] | NotYet:
+        nonlocal awaited
+        change = partial(_look, actor, call, reading, awaited, patient)
+        outcome = await writer.submit(actor.team_id, change, urgent=True)
+        if not isinstance(outcome, Decision):
+            return outcome
+        awaited = outcome.approval
+        return NotYet(_LOOK_EVERY_SECONDS)
+
+    return await long_poll(actor.team_id, actor.name, call.wait, look)
 
 
 def _look(
@@ -73,7 +71,8 @@ def _look(
     if reading.spec is not log.roster.spec and reading.spec != log.roster.spec:
         reading = _read(log.roster, actor, call)
     decision = _decide(log, actor, call, reading, awaited)
-    if patient and decision.cause in _MAY_PASS_LATER and not _has_unseen_mail(log, actor.name):
+    may_pass = patient and decision.cause in _MAY_PASS_LATER
+    if may_pass and (call.through_mail or not _has_unseen_mail(log, actor.name)):
         presence.touch(log, actor.name, presence.State.WORKING)
         return decision
     return _answer(log, actor, call, decision)

@@ -48,6 +48,7 @@ class ToolCall(Strict):
     leases: list[Seq] = Field([], max_length=500, description="Deny unless these are still held.")
     wait: float = Field(0, ge=0, le=3600, description="Seconds to wait for a resume or approval.")
     peek: bool = Field(False, description="Do not count the returned messages as delivered.")
+    through_mail: bool = Field(False, description="Keep waiting although a message has come.")
 
     @field_validator("input")
     @classmethod

@@ -1,6 +1,5 @@
 """Following one member's channels forwards, by cursor."""
 
-import asyncio
 from typing import Any
 
 from asgiref.sync import sync_to_async
@@ -10,13 +9,14 @@ from ninja import Query, Router
 from pydantic import Field
 
 from channels_core.log import history
+from channels_core.long_poll import NotYet, long_poll
 from channels_core.models import LogRow
 from channels_core.teams.roster import Actor, current_roster
 from channels_core.text import clean
 from channels_core.threads import in_thread, release_connection
 from channels_core.validation import Strict
 from channels_core.vocabulary import Channel
-from channels_core.wake import hub, woken
+from channels_core.wake import WATCHERS
 from console.api import shapes
 from console.api.base import Request, ok, responses
 from console.api.queries import refuse_unknown_query
@@ -43,17 +43,13 @@ async def follow_messages(request: Request, name: str, query: Query[Following]) 
     """One member's channels, oldest first, with no gap or repeat. For humans, or the member."""
     refuse_unknown_query(request.GET, list(Following.model_fields))
     await sync_to_async(release_connection)()  # the one that checked the token
-    clock = asyncio.get_running_loop().time
-    deadline = clock() + query.wait
-    with hub.listen(request.auth.team_id) as news:
-        while True:
-            news.clear()
-            page = await in_thread(_next_page, request.auth, name, query)
-            if page["messages"] or page["more"] or not hub.may_wait(deadline):
-                return ok(page)
-            query.after = page["cursor"]
-            await asyncio.sleep(_COALESCE_SECONDS)
-            await woken(news, deadline - clock())
+
+    async def look(patient: bool) -> HttpResponse | NotYet:
+        page = await in_thread(_next_page, request.auth, name, query)
+        query.after = page["cursor"]
+        return ok(page) if page["messages"] or page["more"] or not patient else NotYet()
+
+    return await long_poll(request.auth.team_id, WATCHERS, query.wait, look, rest=_COALESCE_SECONDS)
 
 
 def _next_page(actor: Actor, name: str, query: Following) -> dict[str, Any]:

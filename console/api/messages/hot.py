@@ -3,7 +3,8 @@
 from typing import Literal
 
 from channels_core.control import presence
-from channels_core.control.gate.asking import ToolCall
+from channels_core.control.gate import asking
+from channels_core.control.gate.calls import ToolCall
 from channels_core.control.spending import usage
 from channels_core.log.writer import writer
 from channels_core.messages import exchange
@@ -37,7 +38,7 @@ async def acknowledge(actor: Actor, acks: Acks) -> Answer:
 
 
 async def ask_gate(actor: Actor, call: ToolCall) -> Answer:
-    return Answer(200, await exchange.gate(actor, call))
+    return Answer(200, await asking.ask_gate(actor, call))
 
 
 async def declare_presence(actor: Actor, activity: Activity) -> Answer:

@@ -3,7 +3,7 @@
 from django.http import HttpResponse
 from ninja import Query, Router
 
-from channels_core.control.gate.asking import ToolCall
+from channels_core.control.gate.calls import ToolCall
 from channels_core.messages.briefing import briefing
 from channels_core.messages.schemas import Acks, Batch, Read, Send
 from channels_core.teams.roster import current_roster
