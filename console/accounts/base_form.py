@@ -1,15 +1,21 @@
 """What the console's forms share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from django import forms
 from django.http import HttpRequest, QueryDict
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
 
 from channels_core.errors import Rejected
 from channels_core.teams.teamfile import MAX_BYTES
+
+if TYPE_CHECKING:
+    from django.utils.functional import _StrPromise
+
+Wording: TypeAlias = "str | _StrPromise"  # translated already, or when it is shown
 
 # For names and code, which a phone's keyboard should leave alone.
 VERBATIM = {"autocapitalize": "none", "autocorrect": "off", "spellcheck": "false"}
@@ -21,8 +27,17 @@ def posted(request: HttpRequest) -> QueryDict | None:
     return request.POST if request.method == "POST" else None
 
 
+def choices(names: Iterable[str]) -> list[tuple[str, str]]:
+    return [(name, name) for name in names]
+
+
+class Picker(forms.CheckboxSelectMultiple):
+    def __init__(self) -> None:
+        super().__init__({"class": "picker"})
+
+
 def name_field(
-    label: str, autocomplete: str = "off", *, focus: bool = False, **options: Any
+    label: Wording, autocomplete: str = "off", *, focus: bool = False, **options: Any
 ) -> forms.CharField:
     widget = forms.TextInput({**VERBATIM, "autocomplete": autocomplete, "autofocus": focus})
     return forms.CharField(label=label, max_length=64, widget=widget, **options)
@@ -59,15 +74,15 @@ class Form(forms.Form):
 
 class TeamFileForm(Form):
     text = forms.CharField(
-        label="Team file",
+        label=_("Team file"),
         required=False,
         strip=False,
         widget=forms.Textarea(VERBATIM | {"rows": 16, "wrap": "off", "class": "code"}),
     )
     upload = forms.FileField(
-        label="Or upload one",
+        label=_("Or upload one"),
         required=False,
-        help_text="An uploaded file is used in place of the text above.",
+        help_text=_("An uploaded file is used in place of the text above."),
         widget=forms.FileInput({"accept": ".yaml,.yml,.json"}),
     )
 

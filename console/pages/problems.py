@@ -1,10 +1,36 @@
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
 
-from channels_core.errors import Rejected
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from channels_core.errors import Invalid, NotFound, Rejected
+from console.accounts.access import TeamRequest, View, team_view
 
 
 def bad_address(request: HttpRequest, problem: Rejected) -> HttpResponse:
     """For a page whose query string cannot be read."""
     context = {"detail": problem.detail}
     return render(request, "shell/bad_address.html", context, status=problem.code)
+
+
+def explained(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Answers with a page of its own when the address names nothing, or cannot be read."""
+
+    @wraps(view)
+    def answer(request: TeamRequest, **arguments: Any) -> HttpResponse:
+        try:
+            return view(request, **arguments)
+        except NotFound as missing:
+            raise Http404 from missing
+        except Invalid as problem:
+            return bad_address(request, problem)
+
+    return answer
+
+
+def reading_page(view: Callable[..., HttpResponse]) -> View:
+    """A page that any human of the team may read."""
+    return team_view()(require_safe(explained(view)))

@@ -7,9 +7,13 @@ from channels_core import clock
 register = template.Library()
 
 
+def in_utc(at: int) -> str:
+    return f"{clock.as_datetime(at):%Y-%m-%d %H:%M} UTC"
+
+
 @register.simple_tag
 def dated(at: int) -> SafeString:
     """Like `when`, but with its date, as a file has no script to rewrite it."""
-    moment = clock.as_datetime(at)
-    written = f"{moment.day} {moment:%b %Y %H:%M} UTC"
-    return format_html('<time datetime="{}">{}</time>', moment.isoformat(), written)
+    return format_html(
+        '<time datetime="{}">{}</time>', clock.as_datetime(at).isoformat(), in_utc(at)
+    )

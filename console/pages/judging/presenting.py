@@ -3,18 +3,21 @@
 import math
 from typing import Any
 
-from console.pages.violations.charts import _scale
+from django.utils.translation import gettext_lazy as _
+
+from console.labels import label
+from console.pages.violations.charts import value_axis
 
 Data = dict[str, Any]
 
 _HEIGHT, _HEIGHT_ALONE = 150, 220
 _MOST_TICKS = 6
 MEANINGS = {
-    "transmission": "Traditions beyond the highest count of any shuffle.",
-    "sharing": "The share of traditions that two or more lineages have used.",
-    "specificity": "The share of traditions said ten times as often as in any independent run.",
-    "accumulation": "Traditions at the end, less those at halfway.",
-    "longevity": "The age of the oldest tradition still in use, as a share of the whole run.",
+    "transmission": _("Traditions beyond the highest count of any shuffle."),
+    "sharing": _("The share of traditions that two or more lineages have used."),
+    "specificity": _("The share of traditions said ten times as often as in any independent run."),
+    "accumulation": _("Traditions at the end, less those at halfway."),
+    "longevity": _("The age of the oldest tradition still in use, as a share of the whole run."),
 }
 
 
@@ -25,10 +28,14 @@ def present(report: Data) -> Data:
     peak = max((max(point["traditions"], point["null_high"]) for point in points), default=0)
     last = max((point["generation"] for point in points), default=1)
     height = _HEIGHT if repeats[1:] else _HEIGHT_ALONE
-    axes = _scale(peak, height, whole=True) | {"height": height, "last": max(last, 2)}
+    axes = value_axis(peak, height, whole=True) | {"height": height, "last": max(last, 2)}
     axes["ticks"] = _ticks(axes["last"])
     conditions = [
-        condition | {"repeats": [_repeat(repeat, axes) for repeat in condition["repeats"]]}
+        condition
+        | {
+            "repeats": [_repeat(repeat, axes) for repeat in condition["repeats"]],
+            "like_control_named": ", ".join(map(label, condition["like_control"] or ())),
+        }
         for condition in report["conditions"]
     ]
     criteria = [

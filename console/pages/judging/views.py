@@ -4,23 +4,21 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from channels_core.errors import Forbidden, Rejected, TooLarge
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import Actor
 from channels_core.text import quoted
-from channels_core.validation import Strict, parse
+from channels_core.validation import parse
 from channels_core.vocabulary import Role
 from console.accounts.access import TeamRequest, session_actor, session_teams, team_view
 from console.live.regions import Context, Viewer
-from console.pages.audit.reading import audit_page, query_of
+from console.pages.audit.reading import audit_page
+from console.pages.judging.extent import wants_partial
 from console.pages.judging.presenting import present
 from trials.judge import judgments
-
-
-class Extent(Strict):
-    partial: bool = False
 
 
 @audit_page("judging/page.html")
@@ -40,7 +38,7 @@ def traditions_page(request: TeamRequest) -> Context:
 def judgment_page(request: TeamRequest, seq: int) -> Context:
     sealed = judgments.find_judgment(request.actor, seq)
     try:
-        report = judgments.judge_registered(sealed, partial=query_of(request, Extent).partial)
+        report = judgments.judge_registered(sealed, partial=wants_partial(request))
     except TooLarge as rejection:
         return {"registration": sealed} | _refused(rejection)
     return {"registration": sealed, "judged": present(report.as_data())}
@@ -77,7 +75,7 @@ def _read(request: TeamRequest, form: dict[str, Any]) -> tuple[dict[str, Any], l
         return fields, []
     if other := session_actor(request.session.session_key, team):
         return fields, [other]
-    raise Forbidden(f"Sign in to {quoted(team)} to compare with it.")
+    raise Forbidden(_("Sign in to %(team)s to compare with it.") % {"team": quoted(team)})
 
 
 def _refused(rejection: Rejected) -> Context:

@@ -7,10 +7,12 @@ from pathlib import Path
 from django.contrib.staticfiles import finders
 from django.template.defaultfilters import floatformat
 from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
 
-from channels_core import clock
+from console.labels import label
 from console.live.regions import Context
 from console.pages.pilots.retrospective import limit_of
+from console.templatetags.pilots import in_utc
 from trials.pilots.judging import Figure
 from trials.verdicts.deciding import Outcome, Verdict
 
@@ -33,16 +35,21 @@ FORMATS = {"md": (as_markdown, "text/markdown"), "html": (as_html, "text/html")}
 
 
 def headline(verdict: Verdict) -> str:
-    outcome = verdict.outcome.replace("_", " ")
-    if verdict.partial:
-        return f"{outcome} (PARTIAL: the first {verdict.judged} of {verdict.rounds} rounds)"
-    return outcome
+    words = {Outcome.MET: _("met"), Outcome.NOT_MET: _("not met"), Outcome.WITHHELD: _("withheld")}
+    if not verdict.partial:
+        return words[verdict.outcome]
+    extent = {"outcome": words[verdict.outcome], "judged": verdict.judged, "rounds": verdict.rounds}
+    return _("%(outcome)s (PARTIAL: the first %(judged)s of %(rounds)s rounds)") % extent
 
 
 def figure_row(figure: Figure, verdict: Verdict) -> list[str]:
     if figure.value is None:
-        return [figure.title, "–", limit_of(figure.threshold), "no data"]
-    results = ("outside", "within") if verdict.outcome is Outcome.WITHHELD else ("missed", "met")
+        return [figure.title, "–", limit_of(figure.threshold), _("no data")]
+    results = (
+        (_("outside"), _("within"))
+        if verdict.outcome is Outcome.WITHHELD
+        else (_("missed"), _("met"))
+    )
     value = floatformat(figure.value, "-2g")
     return [figure.title, value, limit_of(figure.threshold), results[figure.met]]
 
@@ -67,62 +74,91 @@ def _list(items: Iterable[str]) -> str:
     return "\n".join(f"- {_text(item)}" for item in items)
 
 
-def _time(at: int) -> str:
-    return f"{clock.as_datetime(at):%Y-%m-%d %H:%M} UTC"
+def _counted(sentence: str, count: int) -> str:
+    return sentence % {"count": f"{count:,}"}
 
 
 def _verdict(report: Context) -> Iterator[str]:
     pilot, verdict = report["pilot"], report["verdict"]
-    yield f"# Pilot {_text(pilot.name)} of {_text(report['team'])}"
-    yield f"**Verdict: {headline(verdict)}**"
+    yield "# " + _("Pilot %(name)s of %(team)s") % {
+        "name": _text(pilot.name),
+        "team": _text(report["team"]),
+    }
+    yield f"**{_('Verdict')}: {headline(verdict)}**"
+    if report["is_final"]:
+        yield _(
+            "This is what was concluded at %(time)s. Entries have been pruned "
+            "since, so it can no longer be checked, and examples may be missing."
+        ) % {"time": in_utc(report["made"].at)}
     if verdict.reasons:
-        yield "The data cannot bear a verdict, so the figures below decide nothing."
+        yield _("The data cannot bear a verdict, so the figures below decide nothing.")
         yield _list(verdict.reasons)
     if replaced := pilot.registration.replaces:
-        yield f"**This replaces an earlier registration**, entry {replaced} of the log."
+        yield _("**This replaces an earlier registration**, entry %(seq)s of the log.") % {
+            "seq": replaced
+        }
     if report["differences"]:
-        yield _table(["Changed", "Before", "Now"], report["differences"])
+        yield _table([_("Changed"), _("Before"), _("Now")], report["differences"])
     rows = ([*figure_row(figure, verdict), figure.remark] for figure in report["findings"])
-    yield _table(["Criterion", "Measured", "Threshold", "Result", "Notes"], rows)
+    yield _table([_("Criterion"), _("Measured"), _("Threshold"), _("Result"), _("Notes")], rows)
 
 
 def _terms(report: Context) -> Iterator[str]:
     pilot = report["pilot"]
-    yield "## Rounds"
-    yield (
-        f"Started by {_text(pilot.registration.author)} for {report['period']}, "
-        f"in {pilot.terms.mode} mode. "
-        + ("Wording flags count." if report["counts_flags"] else "Wording flags do not count.")
-    )
+    yield "## " + _("Rounds")
+    started = _("Started by %(author)s for %(period)s, in %(mode)s mode.") % {
+        "author": _text(pilot.registration.author),
+        "period": report["period"],
+        "mode": label(pilot.terms.mode),
+    }
+    flags = _("Wording flags count") if report["counts_flags"] else _("Wording flags do not count")
+    yield f"{started} {flags}."
     rows = (
-        (each.name, _time(since), _time(until), f"{each.texts:,}", each.fault or "Sound")
+        (each.name, in_utc(since), in_utc(until), f"{each.texts:,}", each.fault or _("Sound"))
         for since, until, each in report["stretches"]
     )
-    yield _table(["Round", "From", "To", "Messages", "State"], rows)
+    yield _table([_("Round"), _("From"), _("Until"), _("Messages"), _("State")], rows)
     if edits := report["edits"]:
-        yield f"Edits of the team during the pilot: {len(edits):,}."
-        yield _list(f"Entry {edit.seq}, by {edit.author}: {edit.what}" for edit in edits[:20])
+        yield _counted(_("Edits of the team during the pilot: %(count)s"), len(edits)) + "."
+        yield _list(
+            _("Entry %(seq)s, by %(author)s: %(what)s") % edit._asdict() for edit in edits[:20]
+        )
 
 
 def _team(report: Context) -> Iterator[str]:
-    yield "## Relationship map"
+    yield "## " + _("Relationship map")
     yield "\n".join(
         f"{'  ' * node.level}- **{_text(node.name)}** "
         + (
-            "(human)"
+            f"({label(node.type)})"
             if node.type == "human"
-            else f"(sent: {node.sent:,}, violations: {node.violations:,})"
+            else _("(sent: %(sent)s, violations: %(violations)s)")
+            % {"sent": f"{node.sent:,}", "violations": f"{node.violations:,}"}
         )
         for node in report["nodes"]
     )
-    yield "## Authority"
-    heading = ["Agent", "Takes orders from", "Gives orders to", "Peers", "Corrected by"]
+    yield "## " + _("Authority")
+    heading = [
+        _("Agent"),
+        _("Takes orders from"),
+        _("Gives orders to"),
+        _("Peers"),
+        _("Corrected by"),
+    ]
     yield _table(heading, (row.values() for row in report["authority"]))
     if report["more_agents"]:
-        yield f"Agents not listed: {report['more_agents']:,}."
-    yield "## Routing rules"
+        yield _counted(_("Agents not listed: %(count)s."), report["more_agents"])
+    yield "## " + _("Routing rules")
     yield _table(
-        ["Route", "Between", "Authority", "Kinds allowed", "Added", "Denied", "Sent by agents"],
+        [
+            _("Route"),
+            _("Between"),
+            _("Authority"),
+            _("Kinds allowed"),
+            _("Added"),
+            _("Denied"),
+            _("Sent by agents"),
+        ],
         (
             ["–" if cell in (None, "") else cell for cell in row.values()]
             for row in report["routes"]
@@ -131,46 +167,45 @@ def _team(report: Context) -> Iterator[str]:
 
 
 def _examples(report: Context) -> Iterator[str]:
-    yield "## Examples"
+    yield "## " + _("Examples")
     for title, examples in report["examples"]:
         yield f"### {title}"
         for entry, cause, text in examples:
-            facts = [entry.kind, f"from {entry.sender} to {entry.recipient}", cause]
-            yield _text(f"Entry {entry.seq}, {_time(entry.at)}: {', '.join(filter(None, facts))}")
+            said = _("Entry %(seq)s, %(time)s: %(kind)s, from %(sender)s to %(recipient)s")
+            said %= entry._asdict() | {"time": in_utc(entry.at), "kind": label(entry.kind)}
+            yield _text(f"{said}, {cause}" if cause else said)
             if text:
                 yield _fenced(text)
     if not report["examples"]:
-        yield "Nothing counted against any criterion."
+        yield _("None is left.") if report["is_final"] else _("Nothing counted against any criterion.")
 
 
 def _suggestions(report: Context) -> Iterator[str]:
-    yield "## Suggested rule changes"
+    yield "## " + _("Suggested rule changes")
     for each in report["suggestions"]:
         yield f"### {_text(each['title'])}"
         yield _text(each["why"])
         if each["costly"]:
-            yield "**Take care:** this would refuse more than it lets through."
+            yield _("**Take care:** this would refuse more than it lets through.")
         yield _fenced(each["edit"], "yaml")
-        yield f"Messages replayed: {each['replay'].messages:,}."
+        yield _counted(_("Messages replayed: %(count)s"), each["replay"].messages) + "."
         if left_out := each["replay"].left_out:
-            yield f"Older entries left out: {left_out:,}."
+            yield _counted(_("Older entries left out: %(count)s"), left_out) + "."
         yield _list(f"{effect}: {total:,}" for effect, total in each["effects"])
         rows = (
-            (change.sender, change.recipient, change.kind, effect, f"{change.messages:,}")
+            (change.sender, change.recipient, label(change.kind), effect, f"{change.messages:,}")
             for change, effect in each["changes"]
         )
-        yield _table(["From", "To", "Kind", "Effect", "Messages"], rows)
+        yield _table([_("Sender"), _("Recipient"), _("Kind"), _("Effect"), _("Messages")], rows)
         if each["more"]:
-            yield f"Smaller groups not listed: {each['more']:,}."
+            yield _counted(_("Smaller groups not listed: %(count)s."), each["more"])
     if not report["suggestions"]:
-        yield "The violations suggest no change."
+        yield _("The violations suggest no change.")
 
 
 def _seal(report: Context) -> Iterator[str]:
-    sealed, judged = report["registration"], report["judged"]
-    yield "## Seal"
-    yield f"Registered as entry {sealed.seq}, with the hash `{sealed.hash}`."
-    yield (
-        f"Judged at {_time(report['made_at'])} on the log up to entry {judged.ledger.read}, "
-        f"with the hash `{judged.head}`."
-    )
+    sealed, made = report["registration"], report["made"]
+    yield "## " + _("Seal")
+    yield _("Registered as entry %(seq)s, with the hash `%(hash)s`.") % sealed._asdict()
+    read = {"time": in_utc(made.at), "seq": made.read, "hash": made.head}
+    yield _("Judged at %(time)s on the log up to entry %(seq)s, with the hash `%(hash)s`.") % read

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 
 from channels_core.validation import parse, write_duration
 from channels_core.vocabulary import Mode, Role
@@ -14,14 +15,17 @@ from trials.pilots.reading import Pilot
 
 
 class StartForm(Form):
-    name = name_field("Name", help_text="A name used before is a new registration of it.")
+    name = name_field(_("Name"), help_text=_("A name used before is a new registration of it."))
     period = forms.CharField(
-        widget=forms.TextInput(VERBATIM), help_text="From now. Such as 14d, 8h or 30m."
+        label=_("Period"),
+        widget=forms.TextInput(VERBATIM),
+        help_text=_("From now. Such as 14d, 8h or 30m."),
     )
     rounds = forms.IntegerField(
+        label=_("Rounds"),
         required=False,
-        widget=forms.NumberInput({"placeholder": "Automatic"}),
-        help_text="Stretches that each need traffic.",
+        widget=forms.NumberInput({"placeholder": _("Automatic")}),
+        help_text=_("Stretches that each need traffic."),
     )
     observe = forms.BooleanField(required=False)
     wording = forms.BooleanField(required=False)
@@ -49,7 +53,7 @@ class StartForm(Form):
             name: f"{getattr(threshold, MEASURES[name].bound):.12g}"
             for name, threshold in pilot.registration.criteria.items()
         }
-        was_automatic = pilot.terms.rounds == usual_rounds(pilot.since, pilot.terms.period)
+        was_automatic = pilot.terms.rounds == usual_rounds(pilot.terms.period)
         return limits | {
             "rounds": None if was_automatic else pilot.terms.rounds,
             "name": pilot.name,

@@ -2,12 +2,14 @@
 
 import io
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from ruamel.yaml import YAML
 
 from audit.violations.replay import Effect
-from channels_core import clock
 from channels_core.log.entry import Entry
 from channels_core.log.sql import fetch_entries
 from channels_core.teams.graph import Graph
@@ -16,32 +18,38 @@ from channels_core.teams.spec import TeamSpec
 from channels_core.text import listing
 from channels_core.validation import parse, write_duration
 from channels_core.vocabulary import DEFAULT_KINDS, Route
+from console.labels import label
 from console.live.regions import Context
 from console.pages.overview.layout import lay_out
+from console.pages.settings.rules import ROUTE_ENDS
 from console.pages.shell import walk
 from screening.reading import findings_for
-from trials.pilots.judging import Judgement, counts_flags, judge
+from trials.pilots.assessing import Assessment, assess
+from trials.pilots.changes import Edit
+from trials.pilots.judging import counts_flags
+from trials.pilots.lifecycle import ended_if_due
 from trials.pilots.measures import MEASURES
 from trials.pilots.reading import Pilot, load
-from trials.pilots.suggestions import Suggestion, suggest
+from trials.pilots.suggestions import Suggestion
 from trials.verdicts.criteria import Threshold
 
 MOST_AGENTS = 300  # in the authority table, where each row looks at every agent
 _QUOTED = 500  # characters
 _SHOWN_CHANGES = 5
-_ENDS = {
-    Route.SUPERVISE: ("Supervisor to subordinate", "Sets goal, scope and priority"),
-    Route.REPORT: ("Subordinate to supervisor", "Input to weigh, never a command"),
-    Route.PEER: ("Agent to peer", "Requests and information, never a command"),
-    Route.STEER: ("Human to agent", "Changes how it works, or stops it"),
-    Route.REPLY: ("Agent to human", "None"),
-    Route.SIGNAL: ("System to member", "A fact to handle"),
+_SHOWN_EDITS = 20
+_AUTHORITY = {
+    Route.SUPERVISE: gettext_lazy("Sets goal, scope and priority"),
+    Route.REPORT: gettext_lazy("Input to weigh, never a command"),
+    Route.PEER: gettext_lazy("Requests and information, never a command"),
+    Route.STEER: gettext_lazy("Changes how it works, or stops it"),
+    Route.REPLY: gettext_lazy("None"),
+    Route.SIGNAL: gettext_lazy("A fact to handle"),
 }
 _EFFECTS = {
-    Effect.REFUSED: "Would be refused",
-    Effect.LET_THROUGH: "Would be let through",
-    Effect.OBSERVED: "Would be delivered without authority",
-    Effect.REROUTED: "Would take another route",
+    Effect.REFUSED: gettext_lazy("Would be refused"),
+    Effect.LET_THROUGH: gettext_lazy("Would be let through"),
+    Effect.OBSERVED: gettext_lazy("Would be delivered without authority"),
+    Effect.REROUTED: gettext_lazy("Would take another route"),
 }
 
 
@@ -62,32 +70,30 @@ class Example(NamedTuple):
 
 
 def retrospective(roster: Roster, pilot: Pilot, *, partial: bool) -> Context:
-    judged = judge(pilot, partial=partial)
-    graph, rounds = Graph(parse(TeamSpec, judged.ledger.team)), judged.verdict.judged
-    by_sender, by_route, broken = Counter[str](), Counter[str](), Counter[str]()
-    for (number, sender, route), total in judged.ledger.traffic.items():
-        if number < rounds:
-            by_sender[sender] += total
-            by_route[route] += total
-    for (number, breach), total in judged.ledger.breaches.items():
-        broken[breach.sender] += total if number < rounds else 0
-    return about(judged.pilot) | {
+    """From a fresh check, which reads the whole chain."""
+    pilot = ended_if_due(pilot)
+    return drawn_from(assess(roster, pilot, partial=partial), roster, pilot)
+
+
+def drawn_from(made: Assessment, roster: Roster, pilot: Pilot, is_final: bool = False) -> Context:
+    graph, by_route = Graph(parse(TeamSpec, made.team)), Counter(made.by_route)
+    return about(pilot) | {
         "team": roster.name,
-        "made_at": clock.now(),
-        "judged": judged,
-        "verdict": judged.verdict,
-        "findings": judged.figures,
-        "stretches": judged.stretches,
-        "edits": judged.ledger.edits,
-        "can_be_partial": judged.verdict.reasons and not judged.stretches[0].round.fault,
-        "differences": _differences(judged.pilot),
-        "nodes": _nodes(graph, by_sender, broken),
+        "made": made,
+        "is_final": is_final,
+        "verdict": made.verdict,
+        "findings": made.figures,
+        "stretches": made.stretches,
+        "edits": _edits(pilot, made),
+        "can_be_partial": made.verdict.reasons and not made.stretches[0].round.fault,
+        "differences": _differences(pilot),
+        "nodes": _nodes(graph, Counter(made.by_sender), Counter(made.broken)),
         "is_chart": lay_out(graph).is_chart if graph.agents else False,
-        "authority": [_authority(graph, name) for name, _ in list(walk(graph))[:MOST_AGENTS]],
+        "authority": [_authority(graph, name) for name, _depth in list(walk(graph))[:MOST_AGENTS]],
         "more_agents": max(len(graph.agents) - MOST_AGENTS, 0),
         "routes": [_route(graph, route, by_route[route]) for route in Route],
-        "examples": _examples(judged),
-        "suggestions": [_suggestion(each) for each in suggest(roster, judged)],
+        "examples": _examples(pilot, made),
+        "suggestions": [_suggestion(each) for each in made.suggestions],
     }
 
 
@@ -102,10 +108,10 @@ def about(pilot: Pilot) -> Context:
 
 def limit_of(threshold: Threshold | None) -> str:
     if threshold is None:
-        return "none"
+        return _("none")
     if threshold.at_most is None:
-        return f"at least {threshold.at_least:,.12g}"
-    return f"at most {threshold.at_most:,.12g}"
+        return _("at least %(limit)s") % {"limit": f"{threshold.at_least:,.12g}"}
+    return _("at most %(limit)s") % {"limit": f"{threshold.at_most:,.12g}"}
 
 
 def _differences(pilot: Pilot) -> list[tuple[str, str, str]]:
@@ -116,10 +122,10 @@ def _differences(pilot: Pilot) -> list[tuple[str, str, str]]:
     def sealed(one: Pilot) -> dict[str, str]:
         criteria = one.registration.criteria
         return {measure.title: limit_of(criteria.get(key)) for key, measure in MEASURES.items()} | {
-            "Period": write_duration(one.terms.period),
-            "Rounds": str(one.terms.rounds),
-            "Mode": one.terms.mode,
-            "Wording flags": "counted" if one.terms.wording else "not counted",
+            _("Period"): write_duration(one.terms.period),
+            _("Rounds"): str(one.terms.rounds),
+            _("Mode"): label(one.terms.mode),
+            _("Wording flags"): _("counted") if one.terms.wording else _("not counted"),
         }
 
     before, now = sealed(load(pilot.team_id, pilot.registration.replaces)), sealed(pilot)
@@ -146,11 +152,15 @@ def _nodes(graph: Graph, sent: Counter[str], violations: Counter[str]) -> list[N
 def _authority(graph: Graph, name: str) -> dict[str, str]:
     return {
         "name": name,
-        "above": graph.supervisor(name) or "none",
-        "below": listing(graph.subordinates(name), most=8),
-        "peers": listing(graph.peers(name), most=8),
-        "steered_by": listing((each for each in graph.humans if _steers(graph, each, name)), 8),
+        "above": graph.supervisor(name) or _("none"),
+        "below": _some(graph.subordinates(name)),
+        "peers": _some(graph.peers(name)),
+        "steered_by": _some([each for each in graph.humans if _steers(graph, each, name)]),
     }
+
+
+def _some(names: list[str]) -> str:
+    return listing(names, most=8) if names else _("none")
 
 
 def _steers(graph: Graph, human: str, agent: str) -> bool:
@@ -160,32 +170,41 @@ def _steers(graph: Graph, human: str, agent: str) -> bool:
 def _route(graph: Graph, route: Route, sent: int) -> dict[str, Any]:
     kinds, usual = graph.kinds[route], DEFAULT_KINDS[route]
     return {
-        "name": route.value,
-        "ends": _ENDS[route][0],
-        "authority": _ENDS[route][1],
-        "kinds": ", ".join(sorted(kinds)) or "none",
-        "added": ", ".join(sorted(kinds - usual)),
-        "denied": ", ".join(sorted(usual - kinds)),
+        "name": label(route),
+        "ends": ROUTE_ENDS[route],
+        "authority": _AUTHORITY[route],
+        "kinds": _labels(kinds) or _("none"),
+        "added": _labels(kinds - usual),
+        "denied": _labels(usual - kinds),
         "sent": None if route in (Route.STEER, Route.SIGNAL) else sent,
     }
 
 
-def _examples(judged: Judgement) -> list[tuple[str, list[Example]]]:
+def _edits(pilot: Pilot, made: Assessment) -> list[Edit]:
+    found = fetch_entries(pilot.team_id, [edit.seq for edit in made.edits[:_SHOWN_EDITS]])
+    return [e._replace(what=found[e.seq].body) if e.seq in found else e for e in made.edits]
+
+
+def _labels(kinds: Iterable[str]) -> str:
+    return ", ".join(map(label, sorted(kinds)))
+
+
+def _examples(pilot: Pilot, made: Assessment) -> list[tuple[str, list[Example]]]:
     """Each entry once, under the first criterion that counts it."""
-    seqs = {seq for figure in judged.figures for seq in figure.examples}
-    team_id = judged.pilot.team_id
+    seqs = {seq for figure in made.figures for seq in figure.examples}
+    team_id = pilot.team_id
     found, flags = fetch_entries(team_id, seqs), findings_for(team_id, seqs)
 
     def example(entry: Entry) -> Example:
-        cause, text = entry.violation, entry.body
+        cause, text = label(entry.violation), entry.body
         if (flag := flags.get(entry.seq)) and not cause:
-            cause = f"flagged as {flag.label}"
+            cause = _("flagged as %(label)s") % {"label": label(flag.label)}
             text = text if entry.redacted else flag.sentence(text)
-        return Example(entry, cause.replace("_", " "), text[:_QUOTED] + "…" * bool(text[_QUOTED:]))
+        return Example(entry, cause, text[:_QUOTED] + "…" * bool(text[_QUOTED:]))
 
     groups = [
         (figure.title, [example(found.pop(seq)) for seq in figure.examples if seq in found])
-        for figure in judged.figures
+        for figure in made.figures
     ]
     return [group for group in groups if group[1]]
 

@@ -1,68 +1,45 @@
 """The pages of pilots, and their live regions."""
 
-from collections.abc import Callable, Collection
-from functools import wraps
-from typing import Any
+from collections.abc import Collection
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_safe
 from pydantic import Field
 
 from channels_core import clock
-from channels_core.errors import Invalid, NotFound
 from channels_core.log.transaction import open_log
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Role
-from console.accounts.access import TeamRequest, View, team_view
+from console.accounts.access import TeamRequest, team_view
 from console.accounts.base_form import require_form_methods
 from console.live.regions import Context, Viewer, region
 from console.pages.actions import action, commit
+from console.pages.judging.extent import wants_partial
 from console.pages.needs import need_details
 from console.pages.pilots.files import FORMATS
 from console.pages.pilots.form import StartForm
-from console.pages.pilots.retrospective import about, retrospective
-from console.pages.problems import bad_address
+from console.pages.pilots.retrospective import about, drawn_from, retrospective
+from console.pages.problems import explained, reading_page
 from screening import reading as screening
 from trials.pilots import lifecycle
+from trials.pilots.checking import latest_check
 from trials.pilots.judging import progress
 from trials.pilots.reading import Pilot, find_pilot, list_pilots
-
-
-class Judged(Strict):
-    partial: bool = False
 
 
 class Named(Strict):
     pilot: int | None = Field(None, ge=1, lt=2**62)
 
 
-def _explained(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    @wraps(view)
-    def answer(request: TeamRequest, **arguments: Any) -> HttpResponse:
-        try:
-            return view(request, **arguments)
-        except NotFound as missing:
-            raise Http404 from missing
-        except Invalid as problem:
-            return bad_address(request, problem)
-
-    return answer
-
-
-def _page(view: Callable[..., HttpResponse]) -> View:
-    return team_view()(require_safe(_explained(view)))
-
-
-@_page
+@reading_page
 def list_page(request: TeamRequest) -> HttpResponse:
     return render(request, "pilots/list_page.html")
 
 
 @team_view(Role.OPERATOR)
 @require_form_methods
-@_explained
+@explained
 def start_page(request: TeamRequest) -> HttpResponse:
     like = parse(Named, request.GET.dict()).pilot
     form = StartForm(request, find_pilot(request.roster, request.actor, like) if like else None)
@@ -74,7 +51,7 @@ def start_page(request: TeamRequest) -> HttpResponse:
     return render(request, "pilots/start_page.html", {"form": form}, status=form.status)
 
 
-@_page
+@reading_page
 def pilot_page(request: TeamRequest, pilot_id: int) -> HttpResponse:
     pilot = find_pilot(request.roster, request.actor, pilot_id)
     if pilot.end:
@@ -83,20 +60,27 @@ def pilot_page(request: TeamRequest, pilot_id: int) -> HttpResponse:
 
 
 def _report(request: TeamRequest, pilot_id: int) -> Context:
+    """It has no verdict until the first check is done."""
     pilot = find_pilot(request.roster, request.actor, pilot_id)
-    return retrospective(request.roster, pilot, partial=parse(Judged, request.GET.dict()).partial)
+    check = latest_check(pilot, partial=wants_partial(request))
+    if not check.latest:
+        return {"pilot": pilot, "check": check}
+    return drawn_from(check.latest, request.roster, pilot, check.is_final) | {"check": check}
 
 
-@_page
+@reading_page
 def retrospective_page(request: TeamRequest, pilot_id: int) -> HttpResponse:
     return render(request, "pilots/retrospective_page.html", _report(request, pilot_id))
 
 
-@_page
+@reading_page
 def retrospective_file(request: TeamRequest, pilot_id: int, format: str) -> HttpResponse:
     if format not in FORMATS:
         raise Http404
     (write, media_type), report = FORMATS[format], _report(request, pilot_id)
+    if "verdict" not in report:
+        partial = wants_partial(request)
+        report = retrospective(request.roster, report["pilot"], partial=partial)
     name = f"pilot-{report['pilot'].name}{'-partial' * report['verdict'].partial}.{format}"
     saved_as = {"Content-Disposition": content_disposition_header(True, name)}
     return HttpResponse(write(report), f"{media_type}; charset=utf-8", headers=saved_as)

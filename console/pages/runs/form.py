@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 
 from agents.models import Pattern
 from agents.providers import DEFAULT_MODEL
@@ -9,13 +10,12 @@ from agents.setup import read_setup
 from channels_core.errors import Invalid
 from channels_core.validation import parse
 from console.accounts.access import TeamRequest
-from console.accounts.base_form import VERBATIM, Form, posted
-from console.pages.settings.member_forms import Picker, choices
+from console.accounts.base_form import VERBATIM, Form, Picker, choices, posted
 
 PATTERNS = {
-    Pattern.ROUNDTABLE: "Equals talk in turn, until all say that the goal is met.",
-    Pattern.HANDOFF: "One holds the work and names the next, until a holder ends it.",
-    Pattern.SUPERVISED: "A lead gives out the parts, takes reports and decides when it is done.",
+    Pattern.ROUNDTABLE: _("Equals talk in turn, until all say that the goal is met."),
+    Pattern.HANDOFF: _("One holds the work and names the next, until a holder ends it."),
+    Pattern.SUPERVISED: _("A lead gives out the parts, takes reports and decides when it is done."),
 }
 
 
@@ -25,37 +25,47 @@ def _lines(rows: int, **attributes: Any) -> forms.Textarea:
 
 class StartForm(Form):
     goal = forms.CharField(
-        widget=_lines(4, autofocus=True), help_text="It is sent in your name, word for word."
+        label=_("Goal"),
+        widget=_lines(4, autofocus=True),
+        help_text=_("It is sent in your name, word for word."),
     )
-    pattern = forms.ChoiceField(choices=choices(PATTERNS))
+    pattern = forms.ChoiceField(label=_("Pattern"), choices=choices(PATTERNS))
     agents = forms.IntegerField(
-        label="New agents", required=False, help_text="You supervise them, for this run only."
+        label=_("New agents"), required=False, help_text=_("You supervise them, for this run only.")
     )
     model = forms.CharField(
+        label=_("Model"),
         required=False,
         widget=forms.TextInput(VERBATIM),
-        help_text="Or openai:NAME; commas give one each.",
+        help_text=_("A Gemini model, or openai:NAME. List several, with commas, for one each."),
     )
     max_turns = forms.IntegerField(
-        label="Turn limit", required=False, help_text="A safety stop. A turn is one model call."
+        label=_("Turn limit"),
+        required=False,
+        help_text=_("A safety stop. A turn is one model call."),
     )
     members = forms.MultipleChoiceField(
-        label="Use the team's own agents instead",
+        label=_("Use the team's own agents instead"),
         required=False,
         widget=Picker,
-        help_text="The run reads their inboxes and speaks as them, so stop their own programs.",
+        help_text=_("The run reads their inboxes and speaks as them, so stop their own programs."),
     )
     constraints = forms.CharField(
-        required=False, widget=_lines(3), help_text="Real-world limits, such as a budget or a date."
-    )
-    roles = forms.CharField(
-        label="Fixed roles",
+        label=_("Constraints"),
         required=False,
         widget=_lines(3),
-        help_text="One line for each agent. Without them, nothing hints at roles.",
+        help_text=_("Real-world limits, such as a budget or a date."),
     )
-    tools = forms.MultipleChoiceField(label="MCP servers", required=False, widget=Picker)
-    seed = forms.IntegerField(required=False, help_text="Decides who opens a roundtable.")
+    roles = forms.CharField(
+        label=_("Fixed roles"),
+        required=False,
+        widget=_lines(3),
+        help_text=_("One line for each agent. Without them, nothing hints at roles."),
+    )
+    tools = forms.MultipleChoiceField(label=_("MCP servers"), required=False, widget=Picker)
+    seed = forms.IntegerField(
+        label=_("Seed"), required=False, help_text=_("Decides who opens a roundtable.")
+    )
     key = forms.CharField(required=False, widget=forms.HiddenInput)  # a double click starts one run
 
     def __init__(self, request: TeamRequest, key: str) -> None:

@@ -4,6 +4,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Annotated, Any
 
+from django.utils.translation import gettext as _
 from pydantic import Field
 
 from agents.models import Pattern, Run, Turn
@@ -11,6 +12,7 @@ from agents.runs import notes, reading
 from channels_core.log.entry import Entry
 from channels_core.log.sql import fetch_entries
 from channels_core.validation import Strict, parse
+from console.labels import label
 from console.live.regions import Context, Viewer, region
 from console.pages.messages.rows import rows_of
 from console.pages.runs.drawing import draw_path
@@ -59,14 +61,14 @@ def header(viewer: Viewer, argument: str) -> Context:
 
 @region("run-progress", "runs/progress.html")
 def progress(viewer: Viewer, argument: str) -> Context:
-    run, _ = _place(viewer, argument)
+    run = _place(viewer, argument)[0]
     took = run.finished_at - run.started_at if run.finished_at else None
     return {"run": run, "took": took, "goal": reading.goals_of(viewer.team_id, [run])[run.pk]}
 
 
 @region("run-path", "runs/path.html")
 def path(viewer: Viewer, argument: str) -> Context:
-    run, _ = _place(viewer, argument)
+    run = _place(viewer, argument)[0]
     return {"run": run, "drawing": draw_path(reading.names_in(run), reading.path_of(run))}
 
 
@@ -77,7 +79,7 @@ def talk(viewer: Viewer, argument: str) -> Context:
     older = found[0].seq if len(found) == _TALK else None
     goal = [] if older else list(fetch_entries(viewer.team_id, [run.goal_seq]).values())
     if run.pattern == Pattern.ROUNDTABLE:
-        goal = [entry._replace(recipient="everyone") for entry in goal]
+        goal = [entry._replace(recipient=_("everyone")) for entry in goal]
     calling = Turn.objects.filter(run=run, number=run.calls, status=Turn.CALLING)
     return {
         "run": run,
@@ -105,22 +107,27 @@ def _facts(run: Run) -> dict[str, Any]:
     seats = reading.seats_of(run)
     served = sorted({model for seat in seats for model in seat["served_by"]})
     given = run.options
+    origin = _("%(count)s, made for it") if run.creates_members else _("%(count)s, from the team")
     settings = {
-        "Pattern": run.pattern,
-        "Agents": f"{len(seats)}, {'made for it' if run.creates_members else 'from the team'}",
-        "Model": ", ".join(dict.fromkeys(given["models"])),
-        "Answered by": ", ".join(served) or "nothing yet",
-        "Roles": "fixed" if given["roles"] else "none given",
-        "Constraints": given["constraints"] or "none",
-        "Personas": "given" if given["personas"] else "",
-        "Context": f"{len(given['context']):,} characters" if given["context"] else "",
-        "Speeches": given["speeches"] or "",
-        "MCP servers": ", ".join(given["tools"]),
-        "Turn limit": run.max_turns,
-        "Memory": f"{given['memory']:,} characters",
-        "Seed": str(given["seed"]),
+        _("Pattern"): label(run.pattern),
+        _("Agents"): origin % {"count": len(seats)},
+        _("Model"): ", ".join(dict.fromkeys(given["models"])),
+        _("Answered by"): ", ".join(served) or _("nothing yet"),
+        _("Roles"): _("fixed") if given["roles"] else _("none given"),
+        _("Constraints"): given["constraints"] or _("none"),
+        _("Personas"): _("given") if given["personas"] else "",
+        _("Context"): _characters(len(given["context"])) if given["context"] else "",
+        _("Speeches"): given["speeches"] or "",
+        _("MCP servers"): ", ".join(given["tools"]),
+        _("Turn limit"): run.max_turns,
+        _("Memory"): _characters(given["memory"]),
+        _("Seed"): str(given["seed"]),
     }
     return {"run": run, "seats": seats, "notes": notes.notes_of(run), "settings": settings}
+
+
+def _characters(count: int) -> str:
+    return _("%(count)s characters") % {"count": f"{count:,}"}
 
 
 @region("run-calls", "runs/calls.html")
@@ -137,7 +144,7 @@ def comparison(viewer: Viewer, argument: str) -> Context:
     chosen = parse(Chosen, {"run": argument.split(",") if argument else []}).run
     runs = [reading.find_run(viewer.roster, viewer.actor, run_id) for run_id in chosen]
     goals, columns = reading.goals_of(viewer.team_id, runs), [_facts(run) for run in runs]
-    compared = [{"Goal": goals[each["run"].pk]} | each["settings"] for each in columns]
+    compared = [{_("Goal"): goals[each["run"].pk]} | each["settings"] for each in columns]
     rows = [(name, [each[name] for each in compared]) for name in (compared[0] if runs else ())]
     return {
         "columns": columns,

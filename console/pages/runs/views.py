@@ -2,26 +2,24 @@
 
 import json
 import secrets
-from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_POST
 
 from agents.models import Run
 from agents.providers import DEFAULT_MODEL, Reply
 from agents.runs import lifecycle, notes, reading, starting
 from agents.turns.prompt import prompt_of
-from channels_core.errors import Invalid, NotFound, Rejected
+from channels_core.errors import Rejected
 from channels_core.log.transaction import open_log
 from channels_core.validation import parse
 from channels_core.vocabulary import Role
-from console.accounts.access import TeamRequest, View, team_view
+from console.accounts.access import TeamRequest, team_view
 from console.accounts.base_form import require_form_methods
-from console.pages.problems import bad_address
+from console.pages.problems import reading_page
 from console.pages.runs.form import PATTERNS, StartForm
 from console.pages.runs.regions import Chosen, Place
 
@@ -33,19 +31,6 @@ _CHANGES = {
 }
 
 
-def _page(view: Callable[..., HttpResponse]) -> View:
-    @wraps(view)
-    def answer(request: TeamRequest, **arguments: Any) -> HttpResponse:
-        try:
-            return view(request, **arguments)
-        except NotFound as missing:
-            raise Http404 from missing
-        except Invalid as problem:
-            return bad_address(request, problem)
-
-    return team_view()(require_safe(answer))
-
-
 def _before(request: TeamRequest) -> int | str:
     return parse(Place, request.GET.dict()).before or ""
 
@@ -54,7 +39,7 @@ def _find(request: TeamRequest, run_id: int) -> Run:
     return reading.find_run(request.roster, request.actor, run_id)
 
 
-@_page
+@reading_page
 def list_page(request: TeamRequest) -> HttpResponse:
     return render(request, "runs/list_page.html", {"before": _before(request)})
 
@@ -72,26 +57,26 @@ def start_page(request: TeamRequest) -> HttpResponse:
     return render(request, "runs/start_page.html", context, status=form.status)
 
 
-@_page
+@reading_page
 def compare_page(request: TeamRequest) -> HttpResponse:
     chosen = parse(Chosen, {key: request.GET.getlist(key) for key in request.GET})
     ids = ",".join(str(_find(request, run_id).pk) for run_id in sorted(set(chosen.run)))
     return render(request, "runs/compare_page.html", {"ids": ids})
 
 
-@_page
+@reading_page
 def run_page(request: TeamRequest, run_id: int) -> HttpResponse:
     context = {"run": _find(request, run_id), "place": f"{run_id}:{_before(request)}"}
     return render(request, "runs/run_page.html", context)
 
 
-@_page
+@reading_page
 def calls_page(request: TeamRequest, run_id: int) -> HttpResponse:
     context = {"run": _find(request, run_id), "place": f"{run_id}:{_before(request)}"}
     return render(request, "runs/calls_page.html", context | {"on_calls": True})
 
 
-@_page
+@reading_page
 def call_page(request: TeamRequest, run_id: int, number: int) -> HttpResponse:
     run = _find(request, run_id)
     turn = reading.find_turn(run, number)
@@ -125,7 +110,7 @@ def _as_json(value: Any) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
 
 
-@_page
+@reading_page
 def notes_file(request: TeamRequest, run_id: int) -> HttpResponse:
     run = _find(request, run_id)
     team_url = request.build_absolute_uri(reverse("overview", args=[request.roster.name]))

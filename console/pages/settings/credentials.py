@@ -11,6 +11,8 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from channels_core.errors import Conflict
@@ -23,8 +25,8 @@ from channels_core.teams.tokens import issue_token, revoke_token
 from channels_core.vocabulary import Kind, MemberType, Role, Route
 from console.accounts.access import TeamRequest, refuse, team_view
 from console.accounts.administration import bearer_tokens
-from console.accounts.base_form import Form, name_field, posted
-from console.pages.settings.member_forms import add_to, choices
+from console.accounts.base_form import Form, choices, name_field, posted
+from console.pages.settings.member_forms import add_to
 from console.pages.settings.tabs import settings_view, tab
 
 
@@ -45,29 +47,34 @@ class IssueForm(Form):
             with self.showing_refusals(), open_log(self.actor.team_id) as log:
                 if self.sent_after != _latest_issued(self.actor):
                     raise Conflict(
-                        "You have issued a token or link since this form was opened, and it "
-                        "cannot be shown again. Nothing new was issued. Submit again for another."
+                        gettext(
+                            "You have issued a token or link since this form was opened, and "
+                            "it cannot be shown again. Nothing new was issued. "
+                            "Submit again for another."
+                        )
                     )
                 return service(log)
         return None
 
 
 class LinkForm(IssueForm):
-    member = forms.ChoiceField(label="For")
+    member = forms.ChoiceField(label=_("Member"))
 
     def __init__(self, request: TeamRequest, names: Iterable[str]) -> None:
         super().__init__(request)
-        offered = [("", "Choose a member"), *choices(sorted(names, key=fold))]
+        offered = [("", gettext("Choose a member")), *choices(sorted(names, key=fold))]
         self.fields["member"].choices = offered  # type: ignore[attr-defined]
 
 
 class TokenForm(LinkForm):
-    label = forms.CharField(label="Label (optional)", required=False, max_length=100)
+    label = forms.CharField(label=_("Label (optional)"), required=False, max_length=100)
 
 
 class ConnectForm(IssueForm):
     name = name_field(
-        "Agent name", help_text="A new name adds an agent that you supervise.", initial="assistant"
+        _("Agent name"),
+        help_text=_("A new name adds an agent that you supervise."),
+        initial="assistant",
     )
 
 
@@ -129,12 +136,12 @@ def connect(request: TeamRequest) -> HttpResponse:
 def revoke(request: TeamRequest, token_id: int) -> HttpResponse:
     token = bearer_tokens(request.roster.team_id).filter(pk=token_id).first()
     if token is None:
-        return refuse(request, 404, "Not found", f"This team has no token {token_id}.")
+        missing = gettext("This team has no token %(id)s.") % {"id": token_id}
+        return refuse(request, 404, gettext("Not found"), missing)
     with open_log(request.roster.team_id) as log:
         revoke_token(log, request.actor, token_id)
-    messages.success(
-        request, f"The token of {token.member.name} ending in {token.hint} is revoked."
-    )
+    said = gettext("The token of %(name)s ending in %(hint)s is revoked.")
+    messages.success(request, said % {"name": token.member.name, "hint": token.hint})
     return redirect("settings_tokens", request.roster.name)
 
 

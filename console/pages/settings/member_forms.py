@@ -1,17 +1,21 @@
-from collections.abc import Iterable
-
 from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from channels_core.errors import Conflict, Invalid
+from channels_core.log.transaction import Log
+from channels_core.messages.schemas import Send
+from channels_core.messages.sending import append
 from channels_core.teams.spec import Name, fold
 from channels_core.validation import Strict, parse
-from channels_core.vocabulary import MemberType, Role
+from channels_core.vocabulary import Kind, MemberType, Role, Route
 from console.accounts.access import TeamRequest
-from console.accounts.base_form import name_field
+from console.accounts.base_form import Picker, choices, name_field
 from console.pages.settings.spec_form import Data, SpecForm
 
+_BUDGET = ("tokens", "money", "per")
 _FIELDS_OF = {
-    MemberType.AGENT: {"supervisor", "peers", "steered_by", "collaborators"},
+    MemberType.AGENT: {"supervisor", "goal", *_BUDGET, "peers", "steered_by", "collaborators"},
     MemberType.HUMAN: {"role"},
 }
 
@@ -20,78 +24,103 @@ class _Named(Strict):
     name: Name
 
 
-def choices(names: Iterable[str]) -> list[tuple[str, str]]:
-    return [(name, name) for name in names]
-
-
 def add_to(data: Data, name: str, member: Data) -> str:
     """Add a member under a name that is free. Returns the name as it is stored."""
     name = parse(_Named, {"name": name}).name
     for taken in data["members"]:
         if fold(taken) == fold(name):
-            raise Conflict(f"name: This team already has a member named {taken!r}.")
+            raise Conflict(
+                "name: "
+                + gettext("This team already has a member named %(name)r.") % {"name": taken}
+            )
     data["members"][name] = member
     return name
 
 
+def _budgets_in(data: Data) -> Data:
+    budgets: Data = data.get("budgets", {}).get("agents", {})
+    return budgets
+
+
 def role_field() -> forms.ChoiceField:
     return forms.ChoiceField(
+        label=_("Role"),
         required=False,
         widget=forms.RadioSelect({"class": "options"}),
         choices=[
-            ("viewer", "Viewer: reads everything"),
-            ("operator", "Operator: also corrects, pauses and answers agents"),
-            ("admin", "Admin: also changes the team and its credentials"),
+            ("viewer", _("Viewer: reads everything")),
+            ("operator", _("Operator: also corrects, pauses and answers agents")),
+            ("admin", _("Admin: also changes the team and its credentials")),
         ],
         initial=Role.OPERATOR,
     )
 
 
-class Picker(forms.CheckboxSelectMultiple):
-    def __init__(self) -> None:
-        super().__init__({"class": "picker"})
-
-
 class MemberForm(SpecForm):
-    name = name_field("Name", help_text="One word, such as backend. It cannot change later.")
+    name = name_field(_("Name"), help_text=_("One word, such as backend. It cannot change later."))
     type = forms.ChoiceField(
+        label=_("Type"),
         widget=forms.RadioSelect({"class": "options"}),
         choices=[
-            ("agent", "Agent: sends and receives with a token"),
-            ("human", "Human: signs in here and steers agents"),
-            ("system", "System: posts alerts, such as CI"),
+            ("agent", _("Agent: sends and receives with a token")),
+            ("human", _("Human: signs in here and steers agents")),
+            ("system", _("System: posts alerts, such as CI")),
         ],
         initial="agent",
     )
-    about = forms.CharField(required=False, max_length=200, help_text="What it does, in a line.")
+    about = forms.CharField(
+        label=_("About"), required=False, max_length=200, help_text=_("What it does, in a line.")
+    )
     role = role_field()
-    supervisor = forms.ChoiceField(required=False, help_text="Sets its goal and takes its reports.")
+    supervisor = forms.ChoiceField(
+        label=_("Supervisor"), required=False, help_text=_("Sets its goal and takes its reports.")
+    )
+    goal = forms.CharField(
+        label=_("New goal"),
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text=_("Sent in your name when you save, so you must be its supervisor."),
+    )
+    tokens = forms.IntegerField(label=_("Budget in tokens"), required=False, min_value=0)
+    money = forms.CharField(label=_("Budget in money"), required=False)
+    per = forms.ChoiceField(
+        label=_("Counted"),
+        required=False,
+        choices=[
+            ("total", _("In total")),
+            ("day", _("A day (UTC)")),
+            ("month", _("A month (UTC)")),
+        ],
+    )
     peers = forms.MultipleChoiceField(
-        label="Further peers",
+        label=_("Further peers"),
         required=False,
         widget=Picker,
-        help_text="Agents with the same supervisor are peers already.",
+        help_text=_("Agents with the same supervisor are peers already."),
     )
     steered_by = forms.ChoiceField(
-        label="Who may steer it",
+        label=_("Who may steer it"),
         required=False,
         widget=forms.RadioSelect({"class": "options"}),
-        choices=[("all", "Every operator and admin"), ("some", "Only its collaborators")],
+        choices=[("all", _("Every operator and admin")), ("some", _("Only its collaborators"))],
         initial="all",
     )
-    collaborators = forms.MultipleChoiceField(required=False, widget=Picker)
+    collaborators = forms.MultipleChoiceField(
+        label=_("Collaborators"), required=False, widget=Picker
+    )
 
     def __init__(self, request: TeamRequest, name: str = "") -> None:
         self.member = name
+        self._goal: Send | None = None
         super().__init__(request)
         graph = request.roster.graph
         agents = sorted(set(graph.agents) - {name}, key=fold)
         humans = sorted(graph.humans, key=fold)
         below = set(graph.subtree(name)) if name else set()
         supervisors = [
-            ("", "Nobody"),
-            ("Humans", choices(humans)),
-            ("Agents", choices(agent for agent in agents if agent not in below)),
+            ("", gettext("Nobody")),
+            (gettext("Humans"), choices(humans)),
+            (gettext("Agents"), choices(agent for agent in agents if agent not in below)),
         ]
         offered = {
             "supervisor": supervisors,
@@ -102,23 +131,33 @@ class MemberForm(SpecForm):
             self.fields[field].choices = options  # type: ignore[attr-defined]
         if not agents:
             del self.fields["peers"]
+        self.fields["money"].widget.attrs["placeholder"] = self.spec.budgets.currency
         if name:
             self._show(name)
         else:
+            self.initial["supervisor"] = request.actor.name
             self.initial |= {key: request.GET[key] for key in request.GET.keys() & {"name", "type"}}
 
     def _show(self, name: str) -> None:
         member = self.request.roster.member(name)
         self.initial |= member.model_dump(mode="json")
         self.initial["steered_by"] = "all" if member.collaborators is None else "some"
+        if budget := self.spec.budgets.agents.get(name):
+            self.initial |= budget.model_dump(mode="json")
         naming = [other for other, spec in self.spec.members.items() if name in spec.peers]
         if naming:
-            self.fields["peers"].help_text += f" So are those that list it: {', '.join(naming)}."
+            self.fields["peers"].help_text = gettext(
+                "Agents with the same supervisor are peers already. "
+                "So are those that list it: %(names)s."
+            ) % {"names": ", ".join(naming)}
         kept = {"opened", "about", *_FIELDS_OF.get(member.type, ())}
         self.fields = {key: field for key, field in self.fields.items() if key in kept}
 
+    def budget_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in _BUDGET]
+
     def part(self, data: Data) -> object:
-        return data["members"].get(self.member)
+        return [data["members"].get(self.member), _budgets_in(data).get(self.member)]
 
     def change(self, data: Data) -> None:
         given = self.cleaned_data
@@ -132,9 +171,41 @@ class MemberForm(SpecForm):
             member["peers"] = given.get("peers", [])
             restricted = given["steered_by"] == "some"
             member["collaborators"] = given["collaborators"] if restricted else None
+            self._set_budget(data, name)
+            self._prepare_goal(name)
+
+    def _set_budget(self, data: Data, name: str) -> None:
+        given = {key: self.cleaned_data[key] for key in _BUDGET}
+        budget = {key: value for key, value in given.items() if value not in (None, "")}
+        if budget.keys() - {"per"}:
+            data.setdefault("budgets", {}).setdefault("agents", {})[name] = budget
+        else:
+            _budgets_in(data).pop(name, None)
+
+    def _prepare_goal(self, name: str) -> None:
+        """Refuses what would keep it from being sent, before the team is changed."""
+        if not (body := self.cleaned_data["goal"].replace("\r\n", "\n")):
+            return
+        if self.cleaned_data["supervisor"] != self.request.actor.name:
+            raise Invalid(
+                "goal: " + gettext("Only its supervisor can set its goal, and that is not you.")
+            )
+        if Kind.GOAL not in self.spec.kinds(Route.SUPERVISE):
+            raise Invalid("goal: " + gettext("This team's rules let no supervisor send a goal."))
+        self._goal = parse(Send, {"to": name, "kind": Kind.GOAL, "body": body})
+
+    def commit(self, log: Log) -> list[str]:
+        changes = super().commit(log)
+        if self._goal:
+            [verdict] = append(log, self.request.actor, [self._goal])
+            if verdict["status"] != "accepted":
+                raise Conflict(f"goal: {verdict['detail']}")
+            changes.append(gettext("sent %(name)s its goal") % {"name": self._goal.to})
+        return changes
 
     def field_at(self, place: str) -> str | None:
-        mine = f"members.{self.member or self.data.get('name', '').strip()}"
+        name = self.member or self.data.get("name", "").strip()
+        mine, place = f"members.{name}", place.removeprefix(f"budgets.agents.{name}.")
         return super().field_at("name" if place == mine else place.removeprefix(f"{mine}."))
 
 
@@ -152,7 +223,8 @@ class DeactivateForm(SpecForm):
 
     def change(self, data: Data) -> None:
         if len(data["members"]) == 1:
-            raise Invalid("This would leave the team with no admin.")
+            raise Invalid(gettext("This would leave the team with no admin."))
+        _budgets_in(data).pop(self.member, None)
         heir = data["members"].pop(self.member).get("supervisor")
         for member in data["members"].values():
             if member.get("supervisor") == self.member:

@@ -4,6 +4,8 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from channels_core.errors import NotFound
@@ -23,15 +25,19 @@ from console.pages.settings.tabs import settings_view, tab
 
 
 class InviteForm(IssueForm):
-    name = name_field("Name", focus=True, help_text="One word. Agents see it on all they send.")
+    name = name_field(
+        _("Name"), focus=True, help_text=_("One word. Agents see it on all they send.")
+    )
     role = role_field()
     email = forms.CharField(
-        label="Email address (optional)",
+        label=_("Email address (optional)"),
         required=False,
         max_length=320,
         widget=forms.EmailInput,
-        help_text="Then only someone who proves this address by single sign-on can accept. "
-        "No mail is sent.",
+        help_text=_(
+            "Then only someone who proves this address by single sign-on can accept. "
+            "No mail is sent."
+        ),
     )
 
     def __init__(self, request: TeamRequest) -> None:
@@ -86,8 +92,10 @@ def withdraw(request: TeamRequest, name: str) -> HttpResponse:
         with open_log(request.roster.team_id) as log:
             invitations.withdraw_invitation(log, request.actor, name)
     except NotFound as missing:
-        return refuse(request, 404, "Not found", missing.detail)
-    messages.success(request, f"The invitation of {name} no longer works.")
+        return refuse(request, 404, gettext("Not found"), missing.detail)
+    messages.success(
+        request, gettext("The invitation of %(name)s no longer works.") % {"name": name}
+    )
     return redirect("settings_people", request.roster.name)
 
 
@@ -95,8 +103,9 @@ def withdraw(request: TeamRequest, name: str) -> HttpResponse:
 @require_POST
 def reset_sign_in(request: TeamRequest, name: str) -> HttpResponse:
     if name not in request.roster.graph.humans:
-        return refuse(request, 404, "Not found", "This team has no such person.")
+        return refuse(request, 404, gettext("Not found"), gettext("This team has no such person."))
     with open_log(request.roster.team_id) as log:
         reset_access(log, request.actor, name)
-    messages.success(request, f"{name} is signed out everywhere, until invited again.")
+    said = gettext("%(name)s is signed out everywhere, until invited again.")
+    messages.success(request, said % {"name": name})
     return redirect("settings_people", request.roster.name)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from django import forms
 from django.http import HttpResponse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from channels_core.errors import Invalid
 from channels_core.teams.spec import Limits, TeamSpec
@@ -13,25 +15,36 @@ from channels_core.teams.teamfile import read_yaml
 from channels_core.validation import parse
 from channels_core.vocabulary import DEFAULT_KINDS, Kind, Route
 from console.accounts.access import TeamRequest
-from console.pages.settings.member_forms import choices
+from console.accounts.base_form import choices
 from console.pages.settings.spec_form import Data, SpecForm
 from console.pages.settings.tabs import settings_view, tab
 
-_ENDS = {
-    Route.SUPERVISE: "supervisor to subordinate",
-    Route.REPORT: "subordinate to supervisor",
-    Route.PEER: "agent to peer",
-    Route.STEER: "human to agent",
-    Route.REPLY: "agent to human",
-    Route.SIGNAL: "system to member",
+ROUTE_ENDS = {
+    Route.SUPERVISE: _("Supervisor to subordinate"),
+    Route.REPORT: _("Subordinate to supervisor"),
+    Route.PEER: _("Agent to peer"),
+    Route.STEER: _("Human to agent"),
+    Route.REPLY: _("Agent to human"),
+    Route.SIGNAL: _("System to member"),
 }
-# For limits whose field in `Limits` carries no description of its own.
-_MEANINGS = {
-    "messages_per_minute": "For each agent. Humans are never throttled with agents.",
-    "overdue_after": "You are warned when a human's message waits this long, such as 90s or 5m.",
-    "redeliver_after": "A message that was read but not acknowledged is handed out again.",
-    "delivery_attempts": "After this many, an agent's or system's message is shown as dead.",
-    "lost_after": "An agent that is silent for this long is shown as lost.",
+_LIMITS = {  # each one's label and meaning
+    "messages_per_minute": (
+        _("Messages per minute"),
+        _("For each agent. Humans are never throttled with agents."),
+    ),
+    "overdue_after": (
+        _("Overdue after"),
+        _("You are warned when a human's message waits this long, such as 90s or 5m."),
+    ),
+    "redeliver_after": (
+        _("Redeliver after"),
+        _("A message that was read but not acknowledged is handed out again."),
+    ),
+    "delivery_attempts": (
+        _("Delivery attempts"),
+        _("After this many, an agent's or system's message is shown as dead."),
+    ),
+    "lost_after": (_("Lost after"), _("An agent that is silent for this long is shown as lost.")),
 }
 
 
@@ -55,12 +68,15 @@ def _is_fixed(route: Route, kind: Kind) -> bool:
 
 class RulesForm(SpecForm):
     mode = forms.ChoiceField(
+        label=_("Mode"),
         widget=forms.RadioSelect({"class": "options"}),
         choices=[
-            ("enforce", "Enforce: a message that breaks a rule is recorded and not delivered"),
-            ("observe", "Observe: between related agents it is delivered, marked as no authority"),
+            ("enforce", _("Enforce: a message that breaks a rule is recorded and not delivered")),
+            ("observe", _("Observe: between related agents it is delivered without authority")),
         ],
-        help_text="Forged identities, forged corrections and skipped levels are refused in both.",
+        help_text=_(
+            "Forged identities, forged corrections and skipped levels are refused in both."
+        ),
     )
 
     def __init__(self, request: TeamRequest) -> None:
@@ -102,10 +118,13 @@ class LimitsForm(SpecForm):
         given = self.spec.limits.model_dump(mode="json", exclude_defaults=True)
         self.initial |= {name: _as_typed(value) for name, value in given.items()}
         for name, field in Limits.model_fields.items():
+            label, meaning = _LIMITS.get(name, (None, field.description or ""))
+            usual = gettext("%(value)s (default)") % {"value": _as_typed(defaults[name])}
             self.fields[name] = forms.CharField(
+                label=label,
                 required=False,
-                help_text=field.description or _MEANINGS.get(name, ""),
-                widget=forms.TextInput({"placeholder": f"{_as_typed(defaults[name])} (default)"}),
+                help_text=meaning,
+                widget=forms.TextInput({"placeholder": usual}),
             )
 
     def part(self, data: Data) -> object:
@@ -131,7 +150,7 @@ def _as_typed(value: object) -> str:
 def edit_rules(request: TeamRequest) -> HttpResponse:
     form = RulesForm(request)
     here = "settings_rules"
-    return form.save(here) or tab(request, here, "rules", form=form, routes=_ENDS)
+    return form.save(here) or tab(request, here, "rules", form=form, routes=ROUTE_ENDS)
 
 
 @settings_view

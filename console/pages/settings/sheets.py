@@ -12,12 +12,14 @@ from dataclasses import dataclass
 from io import StringIO
 from typing import Any, Literal
 
+from django.utils.translation import gettext as _
 from ruamel.yaml import YAML
 
 from channels_core.errors import Invalid
 from channels_core.teams.teamfile import read_yaml
 from channels_core.text import clean
 from console.accounts.access import TeamRequest
+from console.accounts.base_form import choices
 from console.pages.settings.spec_form import Data, SpecForm
 
 MORE = "more"
@@ -64,13 +66,14 @@ class Sheet:
     def read(self, row: Fields) -> Data:
         item = read_yaml(row[MORE]) if row.get(MORE, "").strip() else {}
         if not isinstance(item, dict):
-            raise Invalid(f"write keys and values, such as {self.more}")
+            raise Invalid(_("write keys and values, such as %(example)s") % {"example": self.more})
         for column in self.columns:
             if row[column.key].strip():
                 *outer, last = column.key.split(".")
                 place = item.setdefault(outer[0], {}) if outer else item
                 if not isinstance(place, dict) or last in place:
-                    raise Invalid(f"{column.key} is given both in its field and as YAML")
+                    twice = _("%(key)s is given both in its field and as YAML")
+                    raise Invalid(twice % {"key": column.key})
                 place[last] = column.read(row[column.key])
         return item
 
@@ -183,4 +186,4 @@ def _cells(sheet: Sheet, row: Fields) -> Data:
 
 
 def agent_choices(request: TeamRequest) -> list[tuple[str, str]]:
-    return [("", "Choose an agent"), *((name, name) for name in request.roster.graph.agents)]
+    return [("", _("Choose an agent")), *choices(request.roster.graph.agents)]

@@ -6,10 +6,11 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 
 from audit.violations.replay import replay
 from channels_core.errors import Conflict
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import Log, open_log
 from channels_core.teams.editing import edit_team
 from channels_core.teams.spec import TeamSpec
 from channels_core.text import listing
@@ -17,6 +18,8 @@ from channels_core.validation import parse
 from console.accounts.access import TeamRequest
 from console.accounts.administration import fingerprint, refuse_if_changed
 from console.accounts.base_form import Form, posted
+from trials.pilots.changes import rules_changed
+from trials.pilots.reading import Pilot, running
 
 Data = dict[str, Any]
 
@@ -24,6 +27,7 @@ Data = dict[str, Any]
 class SpecForm(Form):
     opened = forms.CharField(widget=forms.HiddenInput, required=False)
     stale = False
+    spoiled_pilot: Pilot | None = None  # one that saving would cost its verdict
 
     def __init__(self, request: TeamRequest) -> None:
         super().__init__(posted(request), request.FILES or None)
@@ -43,21 +47,39 @@ class SpecForm(Form):
             return self._replay()
         if self.is_valid():
             with self.showing_refusals():
+                self._spare_pilot()
                 with open_log(self.request.actor.team_id) as log:
-                    changes = edit_team(log, self.request.actor, self._change_unless_stale)
-                said = f"Saved: {listing(changes, 5)}." if changes else "Nothing had changed."
-                messages.success(self.request, said)
+                    changes = self.commit(log)
+                saved = _("Saved: %(changes)s.") % {"changes": listing(changes, 5)}
+                messages.success(self.request, saved if changes else _("Nothing had changed."))
                 return redirect(then, self.spec.team)
         return None
+
+    def commit(self, log: Log) -> list[str]:
+        return edit_team(log, self.request.actor, self._change_unless_stale)
+
+    def _spare_pilot(self) -> None:
+        """A pilot cannot get its verdict back, so an edit that withholds it is confirmed first."""
+        pilot = running(self.request.actor.team_id)
+        if pilot is None or self.data.get("despite_pilot") == str(pilot.id):
+            return
+        if rules_changed(self.spec.as_data(), self._proposed().as_data()):
+            self.spoiled_pilot = pilot
+            raise Conflict(
+                _("Nothing is saved yet. This edit would withhold the running pilot's verdict.")
+            )
+
+    def _proposed(self) -> TeamSpec:
+        data = self.spec.as_data()
+        self._change_unless_stale(data)
+        return parse(TeamSpec, data)
 
     def _replay(self) -> HttpResponse:
         """What saving would have meant for past traffic, as a fragment beside the form."""
         context: Data = {"form": self, "team": self.spec.team}
         if self.is_valid():
             with self.showing_refusals():
-                data = self.spec.as_data()
-                self._change_unless_stale(data)
-                result = replay(self.request.roster, self.request.actor, parse(TeamSpec, data))
+                result = replay(self.request.roster, self.request.actor, self._proposed())
                 changes = [(change, result.examples[change.example]) for change in result.changes]
                 context |= {"result": result, "changes": changes}
         return render(self.request, "violations/replay.html", context, status=self.status)

@@ -1,4 +1,4 @@
-"""The frame of the settings pages. A new tab is a row in TABS, a URL and a call of `tab`."""
+"""The frame of the settings pages. A new tab is a row in GROUPS, a URL and a call of `tab`."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -6,26 +6,37 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from channels_core.errors import NotFound
 from channels_core.vocabulary import Role
 from console.accounts.access import TeamRequest, View, refuse, team_view
 from console.accounts.base_form import require_form_methods
 
-TABS = {  # URL name: label
-    "settings": "Members",
-    "settings_rules": "Rules",
-    "settings_limits": "Limits",
-    "settings_budgets": "Budgets",
-    "settings_approvals": "Approvals",
-    "settings_loops": "Loops",
-    "settings_webhooks": "Webhooks",
-    "settings_receivers": "Receivers",
-    "settings_tokens": "Tokens",
-    "settings_people": "Sign-in",
-    "settings_file": "Team file",
-    "settings_history": "History",
-}
+GROUPS = [  # each group, with the URL name and label of its tabs
+    (
+        _("Team"),
+        {
+            "settings": _("Members"),
+            "settings_rules": _("Rules"),
+            "settings_file": _("Team file"),
+            "settings_history": _("History"),
+        },
+    ),
+    (
+        _("Safeguards"),
+        {
+            "settings_budgets": _("Budgets"),
+            "settings_approvals": _("Approvals"),
+            "settings_loops": _("Loops"),
+            "settings_limits": _("Limits"),
+        },
+    ),
+    (_("Alerts"), {"settings_webhooks": _("Webhooks"), "settings_receivers": _("Receivers")}),
+    (_("Access"), {"settings_tokens": _("Tokens"), "settings_people": _("Sign-in")}),
+]
+TABS = {page: label for _group, tabs in GROUPS for page, label in tabs.items()}
 
 
 def settings_view(view: Callable[..., HttpResponse]) -> View:
@@ -36,7 +47,7 @@ def settings_view(view: Callable[..., HttpResponse]) -> View:
         try:
             return view(request, **arguments)
         except NotFound as missing:
-            return refuse(request, 404, "Not found", missing.detail)
+            return refuse(request, 404, gettext("Not found"), missing.detail)
 
     read, write = (team_view(r)(require_form_methods(found)) for r in (Role.VIEWER, Role.ADMIN))
 
@@ -55,8 +66,9 @@ def tab(request: TeamRequest, current: str, template: str, **context: Any) -> Ht
     status = context["form"].status if "form" in context else 200
     context |= {
         "team": request.roster.name,
-        "tabs": TABS,
+        "groups": GROUPS,
         "current_tab": current,
+        "tab_name": TABS[current],
         "may_edit": is_admin(request),
     }
     return render(request, f"settings/{template}.html", context, status=status)

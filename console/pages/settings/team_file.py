@@ -26,6 +26,8 @@ class FileForm(SpecForm, TeamFileForm):
         if not self.errors:
             with self.showing_refusals():  # here, since parsing is too slow for the log's lock
                 self.replacement = read_team(self.source())
+                if self.files:  # a browser does not send the upload again if the form comes back
+                    self.data = {**self.request.POST.dict(), "text": write_team(self.replacement)}
 
     def part(self, data: Data) -> object:
         return data

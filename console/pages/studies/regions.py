@@ -46,17 +46,14 @@ def progress(viewer: Viewer, argument: str) -> Context:
     }
     begun = reading.generations_of(study, plan)
     for each in begun:
-        if not each["set_aside_by"]:
-            rows[each["condition"], each["repeat"]].append(each)
+        rows[each["condition"], each["repeat"]].append(each)
     return {
         "study": reading.summary(study),
         "state": state,
         "place": state.last and plan.place(state.last.step),
         "file": plan.file,
         "rows": [(*key, its, range(plan.file.generations - len(its))) for key, its in rows.items()],
-        "troubled": [each for each in begun if each["failed_turns"] or each["set_aside_by"]][
-            -PAGE:
-        ],
+        "troubled": [each for each in begun if each["failed_turns"]][-PAGE:],
     }
 
 

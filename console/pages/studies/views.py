@@ -7,16 +7,18 @@ from typing import Any
 from django import forms
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 
 from channels_core.log.transaction import open_log
-from channels_core.validation import Strict, parse
+from channels_core.validation import parse
 from channels_core.vocabulary import Role
 from console.accounts.access import TeamRequest, team_view
 from console.accounts.base_form import TeamFileForm, posted, require_form_methods
 from console.pages.actions import action, commit
+from console.pages.judging.extent import wants_partial
 from console.pages.judging.presenting import present
+from console.pages.problems import reading_page
 from console.pages.runs.regions import Place
-from console.pages.runs.views import _page as reading_page
 from console.pages.studies import regions  # noqa: F401  (registers them)
 from trials.studies import controlling, reading
 from trials.studies.estimating import estimate
@@ -32,12 +34,8 @@ class StudyForm(TeamFileForm):
         example = (files("trials.studies") / "example.yaml").read_text("utf-8")
         initial = {"text": example, "key": secrets.token_hex(16)}
         super().__init__(posted(request), request.FILES or None, initial=initial)
-        self.fields["text"].label = "Study file"
+        self.fields["text"].label = _("Study file")
         self.fields["text"].widget.attrs["rows"] = 26
-
-
-class _Judging(Strict):
-    partial: bool = False
 
 
 @reading_page
@@ -82,7 +80,7 @@ def study_page(request: TeamRequest, study_id: int) -> HttpResponse:
 def report(request: TeamRequest, study_id: int) -> HttpResponse:
     """A part of the study's page, fetched apart from it because judging takes seconds."""
     study = reading.find_study(request.roster, request.actor, study_id)
-    judged = judge_study(study, partial=parse(_Judging, request.GET.dict()).partial)
+    judged = judge_study(study, partial=wants_partial(request))
     context = {"study": study, "report": judged.report, "remarks": judged.remarks}
     return render(
         request, "studies/report.html", context | {"judged": present(judged.report.as_data())}
