@@ -65,9 +65,9 @@ def _read():
         if line.startswith("["):
             credential, _, prefix = line.strip("[]").partition(" ")
         elif line and not line.startswith("#"):
-            request, who, body = [*re.split(r"  +", line, maxsplit=2), ""][:3]
+            request, who, body = [*re.split(r"  +", line, maxsplit=2), "", ""][:3]
             verb, _, target = request.partition(" ")
-            assert who and " " not in target, f"Put two spaces between the columns of: {line}"
+            assert " " not in target, f"Put two spaces between the columns of: {line}"
             allowed = set().union(*(GROUPS[group] for group in who.split()))
             yield Row(credential, verb, prefix + target, allowed, body)
 
