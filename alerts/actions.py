@@ -14,6 +14,7 @@ from alerts.routing.spec import Match
 from alerts.scrubbing import erase_alerts
 from channels_core.errors import Conflict, NotFound
 from channels_core.log.transaction import Log
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor
 from channels_core.validation import Duration, Strict, Text, write_duration
 from channels_core.vocabulary import Role
@@ -46,7 +47,11 @@ def acknowledge_alert(log: Log, actor: Actor, alert_id: int) -> None:
     log.roster.admit(actor, Role.OPERATOR)
     incident_id = _alert(log, alert_id).group.incident_id
     if incident_id is None:
-        raise Conflict(f"Alert {alert_id} is in no incident, so it waits for no acknowledgement.")
+        raise Conflict(
+            Sentence(
+                "Alert %(id)s is in no incident, so it waits for no acknowledgement.", id=alert_id
+            )
+        )
     acknowledge_incident(log, actor, incident_id)
 
 
@@ -95,7 +100,7 @@ def end_silence(log: Log, actor: Actor, silence_id: int) -> None:
     log.roster.admit(actor, Role.OPERATOR)
     running = Silence.objects.filter(team_id=log.team_id, pk=silence_id, ends_at__gt=log.now)
     if not running.update(ends_at=log.now):
-        raise NotFound(f"No silence {silence_id} is running.")
+        raise NotFound(Sentence("No silence %(id)s is running.", id=silence_id))
     log.record("alert.unsilenced", actor.name, data={"silence": silence_id})
     log.roster_changed()
     waits.end_by(log, f"{waits.SILENCE}{silence_id}", log.now)
@@ -104,12 +109,12 @@ def end_silence(log: Log, actor: Actor, silence_id: int) -> None:
 def _incident(log: Log, incident_id: int) -> Incident:
     incident = Incident.objects.filter(team_id=log.team_id, pk=incident_id).first()
     if incident is None:
-        raise NotFound(f"There is no incident {incident_id}.")
+        raise NotFound(Sentence("There is no incident %(id)s.", id=incident_id))
     return incident
 
 
 def _alert(log: Log, alert_id: int) -> Alert:
     alert = Alert.objects.filter(team_id=log.team_id, pk=alert_id).select_related("group").first()
     if alert is None:
-        raise NotFound(f"There is no alert {alert_id}.")
+        raise NotFound(Sentence("There is no alert %(id)s.", id=alert_id))
     return alert

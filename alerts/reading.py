@@ -14,6 +14,7 @@ from channels_core import clock
 from channels_core.errors import NotFound
 from channels_core.long_poll import NotYet, long_poll
 from channels_core.models import Job
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.threads import in_thread
 from channels_core.validation import Strict, Text
@@ -73,7 +74,11 @@ def get_alert(roster: Roster, actor: Actor, alert_id: int) -> Data:
     found = Alert.objects.filter(pk=alert_id, **_visible(roster, actor)).select_related("group")
     for alert in found:
         return _alert_data(alert)
-    raise NotFound(f"There is no alert {alert_id} that {actor.name} may read.")
+    raise NotFound(
+        Sentence(
+            "There is no alert %(id)s that %(member)s may read.", id=alert_id, member=actor.name
+        )
+    )
 
 
 def _visible(roster: Roster, actor: Actor) -> Data:

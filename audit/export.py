@@ -18,6 +18,7 @@ from channels_core.log.entry import Entry
 from channels_core.log.history import log_pages
 from channels_core.log.retention import Floor, floor_of
 from channels_core.log.verify import Verification, check_chain
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import Role, Status
 
@@ -89,12 +90,14 @@ class ExportFile:
         except (StopIteration, ValueError, LookupError, TypeError):
             known = False
         if not known:
-            raise Invalid("This is not a Fivewire export in JSON Lines, version 1.")
+            raise Invalid(Sentence("This is not a Fivewire export in JSON Lines, version 1."))
 
     def entries(self) -> Iterator[Entry]:
         for number, line in self._lines:
             if self.head:
-                raise Invalid(f"Line {number} comes after the export's last line.")
+                raise Invalid(
+                    Sentence("Line %(number)s comes after the export's last line.", number=number)
+                )
             try:
                 data = orjson.loads(line)
                 if "head" in data:
@@ -104,10 +107,16 @@ class ExportFile:
                 if not (isinstance(entry.seq, int) and isinstance(entry.body, str)):
                     raise TypeError("seq or body has the wrong type")
             except (ValueError, LookupError, TypeError) as error:
-                raise Invalid(f"Line {number} is not an entry: {error}") from None
+                raise Invalid(
+                    Sentence(
+                        "Line %(number)s is not an entry: %(cause)s",
+                        number=number,
+                        cause=str(error),
+                    )
+                ) from None
             yield entry
         if not self.head:
-            raise Invalid("The export is cut short: it has no last line with the head.")
+            raise Invalid(Sentence("The export is cut short: it has no last line with the head."))
 
 
 def verify_export(lines: Iterable[str], expected_head: str | None = None) -> Verification:
@@ -118,7 +127,7 @@ def verify_export(lines: Iterable[str], expected_head: str | None = None) -> Ver
     except UnicodeDecodeError:
         raise
     except (TypeError, ValueError, LookupError) as error:
-        raise Invalid(f"The export is malformed: {error}") from None
+        raise Invalid(Sentence("The export is malformed: %(cause)s", cause=str(error))) from None
     if not result.fault and result.head != file.head:
         return result._replace(fault="its entries do not end at its head")
     return result

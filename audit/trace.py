@@ -16,6 +16,7 @@ from channels_core.log.entry import Entry, entries
 from channels_core.log.history import seq_at, withheld
 from channels_core.log.retention import floor_of
 from channels_core.models import Activity, Delivery, LogRow
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import DIRECTIVES, Channel, Kind, MemberType, Role, Route, Status
 
@@ -69,14 +70,14 @@ def trace_message(roster: Roster, actor: Actor, seq: int) -> Trace:
     rows = LogRow.objects.filter(team_id=roster.team_id, seq=seq).exclude(status=Status.RECORD)
     for entry in entries(rows):
         return _follow(roster.team_id, (entry, Link.START), entry.at)
-    raise NotFound(f"There is no message {seq}.")
+    raise NotFound(Sentence("There is no message %(seq)s.", seq=seq))
 
 
 def trace_action(roster: Roster, actor: Actor, agent: str, number: int) -> tuple[Activity, Trace]:
     roster.admit(actor, Role.VIEWER)
     action = Activity.objects.filter(team_id=roster.team_id, agent=agent, number=number).first()
     if action is None:
-        raise NotFound(f"No tool call {number} is kept for this agent.")
+        raise NotFound(Sentence("No tool call %(number)s is kept for this agent.", number=number))
     cause = _inferred(roster.team_id, agent, seq_at(roster.team_id, action.at) + 1, action.at)
     if cause is None:
         return action, _dead_end(roster.team_id, [], agent)

@@ -1,5 +1,7 @@
 """Why a request was not carried out. Each front door shows `detail` and maps `code` its own way."""
 
+from channels_core.sentences import translated
+
 
 class Rejected(Exception):
     code = 400
@@ -8,6 +10,11 @@ class Rejected(Exception):
     def __init__(self, detail: str) -> None:
         super().__init__(detail)
         self.detail = detail
+
+    @property
+    def shown(self) -> str:
+        """For a page, in its reader's language. Whatever is stored or sent takes `detail`."""
+        return translated(self.detail)
 
 
 class Unauthorized(Rejected):

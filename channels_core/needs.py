@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from channels_core.errors import Conflict, NotFound
 from channels_core.log.transaction import Log
 from channels_core.models import Need
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor
 from channels_core.vocabulary import Role
 
@@ -37,8 +38,10 @@ def dismiss_need(log: Log, actor: Actor, need_id: int) -> None:
     log.roster.admit(actor, Role.OPERATOR)
     need = open_needs(log.team_id).filter(pk=need_id).first()
     if need is None:
-        raise NotFound(f"Nothing is waiting under the id {need_id}.")
+        raise NotFound(Sentence("Nothing is waiting under the id %(id)s.", id=need_id))
     if need.reason in ("approval", "loop"):
-        raise Conflict("An agent waits on this, so it takes a decision and cannot be dismissed.")
+        raise Conflict(
+            Sentence("An agent waits on this, so it takes a decision and cannot be dismissed.")
+        )
     close_needs(log, [need.seq], need.reason)
     log.record("need.dismissed", actor.name, need.member, ref=need.seq, body=need.reason)

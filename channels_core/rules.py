@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from channels_core.sentences import Sentence
 from channels_core.teams.graph import Graph
 from channels_core.text import listing
 from channels_core.vocabulary import (
@@ -144,7 +145,12 @@ def _reason(graph: Graph, attempt: Attempt, route: Route | None, violation: Viol
             )
         case Violation.NO_ROUTE:
             known = _listed_contacts(graph, attempt.sender)
-            return f"{attempt.sender} has no route to {recipient}, and may address: {known}."
+            return Sentence(
+                "%(sender)s has no route to %(recipient)s, and may address: %(known)s.",
+                sender=attempt.sender,
+                recipient=recipient,
+                known=known,
+            )
         case Violation.CLAIMED_IDENTITY:
             why = "Only a system sends an event."
         case Violation.FORGED_SIDEWAYS:

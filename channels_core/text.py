@@ -3,6 +3,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
 
+from channels_core.sentences import Sentence
+
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -24,4 +26,6 @@ def nearest(word: object, valid: Iterable[str]) -> str:
 
 def listing(names: Iterable[str], most: int = 50) -> str:
     shown = list(islice(names, most + 1))
-    return ", ".join(shown[:most]) + (" and more" if len(shown) > most else "") or "none"
+    if len(shown) > most:
+        return Sentence("%(names)s and more", names=", ".join(shown[:most]))
+    return ", ".join(shown) or Sentence("none")

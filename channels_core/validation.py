@@ -17,9 +17,25 @@ from pydantic import (
 
 from channels_core import clock
 from channels_core.errors import Invalid
+from channels_core.sentences import Joined, Sentence
 from channels_core.text import clean, nearest, quoted
 
 Model = TypeVar("Model", bound=BaseModel)
+
+# Pydantic's own words for the mistakes that people make most, so that they can be translated.
+_COMMON = {
+    "missing": Sentence("Field required"),
+    "int_parsing": Sentence(
+        "Input should be a valid integer, unable to parse string as an integer"
+    ),
+    "string_type": Sentence("Input should be a valid string"),
+    "list_type": Sentence("Input should be a valid list"),
+    "dict_type": Sentence("Input should be a valid dictionary"),
+    "string_too_long": Sentence("String should have at most %(max_length)s characters"),
+    "greater_than": Sentence("Input should be greater than %(gt)s"),
+    "greater_than_equal": Sentence("Input should be greater than or equal to %(ge)s"),
+    "less_than_equal": Sentence("Input should be less than or equal to %(le)s"),
+}
 
 
 class Strict(BaseModel):
@@ -63,14 +79,18 @@ def _keys(model: type[BaseModel]) -> frozenset[str]:
 
 
 def unknown_key(key: object, valid: list[str]) -> str:
-    return f"unknown key {quoted(key)}; the nearest valid one is {nearest(key, valid)!r}"
+    return Sentence(
+        "unknown key %(key)s; the nearest valid one is %(nearest)s",
+        key=quoted(key),
+        nearest=repr(nearest(key, valid)),
+    )
 
 
 def lowercase_keys(data: dict[Any, Any]) -> dict[str, Any]:
     lowered: dict[str, Any] = {}
     for key, value in data.items():
         if str(key).lower() in lowered:
-            raise ValueError(f"the key {quoted(key)} is given twice")
+            raise ValueError(Sentence("the key %(key)s is given twice", key=quoted(key)))
         lowered[str(key).lower()] = value
     return lowered
 
@@ -87,13 +107,27 @@ def explain(problems: list[Any], within: str = "") -> str:
     lines = []
     for problem in problems[:5]:
         place = ".".join(clean(str(part)[:80]) for part in (within, *problem["loc"]) if part != "")
-        cause = problem["msg"].removeprefix("Value error, ")
-        if problem["type"] == "model_type":
-            cause = "expected keys and values"
-        elif problem["type"] in ("enum", "literal_error") and isinstance(problem.get("input"), str):
-            cause += f", not {quoted(problem['input'])}"
-        lines.append(f"{place}: {cause}" if place else cause)
-    return "\n".join(lines)
+        lines.append(Joined(": ", (place, _cause(problem))) if place else _cause(problem))
+    return Joined("\n", lines)
+
+
+def _cause(problem: dict[str, Any]) -> str:
+    kind, context = problem["type"], problem.get("ctx", {})
+    if kind == "model_type":
+        return Sentence("expected keys and values")
+    said = getattr(context.get("error"), "args", ())
+    if said and isinstance(said[0], Sentence):
+        return said[0]
+    if kind in ("enum", "literal_error") and isinstance(problem.get("input"), str):
+        return Sentence(
+            "Input should be %(expected)s, not %(given)s",
+            expected=context["expected"],
+            given=quoted(problem["input"]),
+        )
+    cause: str = problem["msg"].removeprefix("Value error, ")
+    if kind in _COMMON and (sentence := Sentence(_COMMON[kind], **context)) == cause:
+        return sentence
+    return cause
 
 
 def read_json(raw: bytes | str) -> Any:
@@ -101,9 +135,9 @@ def read_json(raw: bytes | str) -> Any:
     try:
         return json.loads(raw)
     except RecursionError:
-        raise Invalid("The JSON is nested too deeply.") from None
+        raise Invalid(Sentence("The JSON is nested too deeply.")) from None
     except ValueError as error:
-        raise Invalid(f"The body is not valid JSON: {error}") from None
+        raise Invalid(Sentence("The body is not valid JSON: %(cause)s", cause=str(error))) from None
 
 
 _UNITS = {"d": 24 * clock.HOUR, "h": clock.HOUR, "m": clock.MINUTE, "s": clock.SECOND}
@@ -112,7 +146,9 @@ _UNITS = {"d": 24 * clock.HOUR, "h": clock.HOUR, "m": clock.MINUTE, "s": clock.S
 def read_duration(value: object) -> int:
     found = re.fullmatch(r"([1-9][0-9]{0,5}) ?([dhms])", str(value).strip().lower())
     if not found:
-        raise ValueError(f"{quoted(value)} is not a duration such as 30s, 15m, 2h or 1d")
+        raise ValueError(
+            Sentence("%(value)s is not a duration such as 30s, 15m, 2h or 1d", value=quoted(value))
+        )
     return int(found[1]) * _UNITS[found[2]]
 
 

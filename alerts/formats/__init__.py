@@ -12,6 +12,7 @@ from urllib.parse import unquote_plus
 from alerts.formats import alertmanager, eslint, github, gitlab, grafana, junit, native, ruff, sarif
 from alerts.formats.fields import Json, objects
 from alerts.formats.report import Alert, OtherEvent, Report, Unreadable
+from channels_core.sentences import Joined, Sentence
 
 __all__ = ["Alert", "OtherEvent", "Report", "Unreadable", "read"]
 
@@ -39,7 +40,7 @@ _LIST_READERS = (
     ("ruff report", ruff.matches, ruff.read),
     ("Fivewire alerts", native.resembles, native.read_list),
 )
-_UNKNOWN = (
+_UNKNOWN = Sentence(
     "Unknown format. Send a GitHub, GitLab, Alertmanager or Grafana webhook, JUnit XML, SARIF, "
     'ruff or ESLint JSON, or {"type": ..., "title": ...}.'
 )
@@ -52,10 +53,10 @@ _LEGACY_XML_ENCODING = re.compile(
 def read(body: bytes, content_type: str = "") -> Report:
     """`content_type` decides nothing: curl labels every file as a form."""
     if len(body) > MAX_BYTES:
-        raise Unreadable("The body is larger than 25 MB.")
+        raise Unreadable(Sentence("The body is larger than 25 MB."))
     document = _decode(body).lstrip()
     if not document:
-        raise Unreadable("The body is empty. Did the tool that writes it fail?")
+        raise Unreadable(Sentence("The body is empty. Did the tool that writes it fail?"))
     if document.startswith("<"):
         return _read_as("JUnit XML", junit.read, document)
     if document.startswith("payload="):
@@ -63,7 +64,7 @@ def read(body: bytes, content_type: str = "") -> Report:
             raise Unreadable("The form is larger than 2 MB. Send the JSON itself.")
         document = unquote_plus(document.removeprefix("payload=")).lstrip()
     if not document.startswith(("{", "[")):
-        raise Unreadable(f"The body is neither JSON nor XML. {_UNKNOWN}")
+        raise Unreadable(Joined(" ", (Sentence("The body is neither JSON nor XML."), _UNKNOWN)))
     return _read_json(_load(document))
 
 
@@ -82,9 +83,11 @@ def _load(document: str) -> Any:
     try:
         return json.loads(document, object_pairs_hook=_object, strict=False)
     except RecursionError:
-        raise Unreadable("The JSON is nested too deeply.") from None
+        raise Unreadable(Sentence("The JSON is nested too deeply.")) from None
     except ValueError as error:
-        raise Unreadable(f"The JSON is cut off or malformed: {error}.") from None
+        raise Unreadable(
+            Sentence("The JSON is cut off or malformed: %(cause)s.", cause=str(error))
+        ) from None
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Json:

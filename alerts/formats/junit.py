@@ -6,6 +6,7 @@ from xml.parsers import expat
 
 from alerts.formats.findings import findings_report
 from alerts.formats.report import MAX_VALUE, Alert, Report, Unreadable, check_count, digest
+from channels_core.sentences import Sentence
 
 MAX_DEPTH = 100
 
@@ -44,7 +45,9 @@ def read(document: str) -> Report:
     try:
         reader.parser.Parse(document, True)
     except expat.ExpatError as error:
-        raise Unreadable(f"The XML is cut off or malformed: {error}.") from None
+        raise Unreadable(
+            Sentence("The XML is cut off or malformed: %(cause)s.", cause=str(error))
+        ) from None
     notes = [] if reader.settles or reader.alerts else ["No tests ran."]
     return findings_report("junit", reader.alerts, reader.settles, notes)
 

@@ -19,6 +19,7 @@ from channels_core.errors import Forbidden, Invalid, Unavailable
 from channels_core.log.transaction import Log
 from channels_core.log.writer import writer
 from channels_core.models import Member
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.text import listing, quoted
 from channels_core.threads import in_pool, in_thread
@@ -57,7 +58,13 @@ def check_owner(roster: Roster, to: str) -> None:
         known = Member.objects.filter(team_id=roster.team_id, name=to, type=MemberType.AGENT)
         if not known.exists():
             agents = listing(roster.graph.agents)
-            raise Invalid(f"to: no agent is named {quoted(to)}. Valid names: {agents}.")
+            raise Invalid(
+                Sentence(
+                    "to: no agent is named %(to)s. Valid names: %(agents)s.",
+                    to=quoted(to),
+                    agents=agents,
+                )
+            )
 
 
 def raise_alerts(
@@ -74,7 +81,7 @@ def pack_body(origin: Origin, body: bytes) -> Parcel:
     try:
         return _pack_here(origin, body)
     except Unreadable as refusal:
-        raise Invalid(str(refusal)) from None
+        raise Invalid(refusal.args[0]) from None
 
 
 async def upload(actor: Actor, body: bytes, address: Address) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from channels_core import clock
 from channels_core.errors import Conflict, Invalid, NotFound, Rejected, Unauthorized
 from channels_core.log.transaction import Log
 from channels_core.log.writer import writer
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.teams.spec import Name
 from channels_core.text import clean, listing, quoted
@@ -44,11 +45,24 @@ def create_webhook(log: Log, actor: Actor, given: NewWebhook) -> dict[str, Any]:
     systems = graph.of_type(MemberType.SYSTEM)
     sender = given.sender or (systems[0] if len(systems) == 1 else "")
     if sender not in systems:
-        raise Invalid(f"sender: name a member of type system. The team has: {listing(systems)}.")
+        raise Invalid(
+            Sentence(
+                "sender: name a member of type system. The team has: %(systems)s.",
+                systems=listing(systems),
+            )
+        )
     if given.to and given.to not in graph.agents:
-        raise Invalid(f"to: no agent is named {quoted(given.to)}. Agents: {listing(graph.agents)}.")
+        raise Invalid(
+            Sentence(
+                "to: no agent is named %(to)s. Agents: %(agents)s.",
+                to=quoted(given.to),
+                agents=listing(graph.agents),
+            )
+        )
     if Webhook.objects.filter(team_id=log.team_id, name=given.name).exists():
-        raise Conflict(f"A webhook named {quoted(given.name)} already exists.")
+        raise Conflict(
+            Sentence("A webhook named %(name)s already exists.", name=quoted(given.name))
+        )
     hook = Webhook.objects.create(
         team_id=log.team_id,
         name=given.name,
@@ -94,7 +108,7 @@ def _find(log: Log, actor: Actor, name: str) -> Webhook:
     log.roster.admit(actor, Role.ADMIN)
     hook = Webhook.objects.filter(team_id=log.team_id, name=name).first()
     if hook is None:
-        raise NotFound(f"There is no webhook named {quoted(name)}.")
+        raise NotFound(Sentence("There is no webhook named %(name)s.", name=quoted(name)))
     return hook
 
 

@@ -15,7 +15,9 @@ from typing import Any
 
 from django.conf import settings
 
-REFUSAL = (
+from channels_core.sentences import Sentence
+
+REFUSAL = Sentence(
     "This receiver is at a private address. "
     "To allow those, start the server with FIVEWIRE_PRIVATE_RECEIVERS=on."
 )

@@ -20,6 +20,7 @@ from channels_core import clock
 from channels_core.errors import Conflict, NotFound
 from channels_core.jobs.rows import cancel, handler, schedule
 from channels_core.log.transaction import Log, open_log
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.teams.spec import Name
 from channels_core.text import quoted
@@ -64,7 +65,9 @@ def add_receiver(log: Log, actor: Actor, checked: Checked) -> None:
     log.roster.admit(actor, Role.ADMIN)
     given, service = checked
     if Receiver.objects.filter(team_id=log.team_id, name=given.name).exists():
-        raise Conflict(f"A receiver named {quoted(given.name)} already exists.")
+        raise Conflict(
+            Sentence("A receiver named %(name)s already exists.", name=quoted(given.name))
+        )
     Receiver.objects.create(team_id=log.team_id, service=service, **given.model_dump())
     log.record("receiver.added", actor.name, body=f"{given.name} ({service})")
     log.roster_changed()
@@ -100,7 +103,7 @@ def _find(roster: Roster, actor: Actor, name: str) -> Receiver:
     roster.admit(actor, Role.ADMIN)
     receiver = Receiver.objects.filter(team_id=roster.team_id, name=name).first()
     if receiver is None:
-        raise NotFound(f"There is no receiver named {quoted(name)}.")
+        raise NotFound(Sentence("There is no receiver named %(name)s.", name=quoted(name)))
     return receiver
 
 

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from alerts.formats.report import clip
 from alerts.notifying import guard
 from channels_core.errors import Invalid
+from channels_core.sentences import Joined, Sentence
 
 SECONDS_TO_SEND = 20
 _TYPES = {"info": "info", "warning": "warning", "error": "failure", "critical": "failure"}
@@ -31,7 +32,7 @@ def describe(url: str) -> str:
     if not _NAMES_A_HOST.fullmatch(scheme):
         return str(plugin.service_name)
     if guard.resolves_privately(getattr(plugin, "smtp_host", None) or plugin.host):
-        raise Invalid(f"url: {guard.REFUSAL}")
+        raise Invalid(Joined(": ", ("url", guard.REFUSAL)))
     return f"{plugin.service_name} at {plugin.host}"
 
 
@@ -74,11 +75,19 @@ def _plugin(url: str) -> Any:
     plugin = apprise.Apprise.instantiate(url, asset=asset)
     if plugin is None:
         raise Invalid(
-            "url: apprise cannot use this. Write it like slack://A/B/C, "
-            "mailtos://user:password@example.com or, for a webhook, jsons://example.com/path."
+            Sentence(
+                "url: apprise cannot use this. Write it like slack://A/B/C, "
+                "mailtos://user:password@example.com or, for a webhook, "
+                "jsons://example.com/path."
+            )
         )
     if not _speaks_http_or_smtp(type(plugin)):
-        raise Invalid(f"url: {plugin.service_name} is not sent over HTTP or e-mail, so is refused.")
+        raise Invalid(
+            Sentence(
+                "url: %(service)s is not sent over HTTP or e-mail, so is refused.",
+                service=plugin.service_name,
+            )
+        )
     plugin.redirects = False  # a redirect would carry the secrets elsewhere, or drop the body
     return plugin
 

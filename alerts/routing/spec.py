@@ -16,6 +16,7 @@ from pydantic import (
 from alerts.formats.report import Severity
 from channels_core import clock
 from channels_core.errors import Invalid
+from channels_core.sentences import Sentence
 from channels_core.teams.spec import TeamSpec, fold
 from channels_core.text import listing, quoted
 from channels_core.validation import AnyCase, Cleaned, Duration, Typed, parse
@@ -58,7 +59,11 @@ def _operator(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
     if word == "digest":
         return Digest(or_count=50)
     if word not in ("now", "never"):
-        raise ValueError(f"use now, never, digest or {{every, or_count}}, not {quoted(value)}")
+        raise ValueError(
+            Sentence(
+                "use now, never, digest or {every, or_count}, not %(value)s", value=quoted(value)
+            )
+        )
     return validate(word)
 
 
@@ -79,11 +84,15 @@ class Rule(Typed):
     @model_validator(mode="after")
     def _does_something(self) -> Self:
         if not (self.operator or self.agent or self.promote or self.repeat or self.escalate_after):
-            raise ValueError("a rule needs operator, agent, promote, repeat or escalate_after")
+            raise ValueError(
+                Sentence("a rule needs operator, agent, promote, repeat or escalate_after")
+            )
         if (self.repeat or self.escalate_after) and not (
             self.promote or self.operator in (None, "now")
         ):
-            raise ValueError("only what reaches the operator at once can repeat or escalate")
+            raise ValueError(
+                Sentence("only what reaches the operator at once can repeat or escalate")
+            )
         return self
 
 
@@ -100,7 +109,7 @@ class Inhibition(Typed):
 
 def _time_of_day(value: str) -> str:
     if not re.fullmatch(r"([01]?[0-9]|2[0-3]):[0-5][0-9]", value):
-        raise ValueError(f"{quoted(value)} is not a time such as 22:00")
+        raise ValueError(Sentence("%(value)s is not a time such as 22:00", value=quoted(value)))
     return value.zfill(5)
 
 
@@ -108,7 +117,9 @@ def _zone(name: str) -> str:
     try:
         ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        raise ValueError(f"{quoted(name)} is not a time zone such as Europe/Berlin") from None
+        raise ValueError(
+            Sentence("%(name)s is not a time zone such as Europe/Berlin", name=quoted(name))
+        ) from None
     return name
 
 
@@ -120,7 +131,7 @@ class QuietHours(Typed):
     @model_validator(mode="after")
     def _ends(self) -> Self:
         if self.start == self.end:
-            raise ValueError("start and end must differ")
+            raise ValueError(Sentence("start and end must differ"))
         return self
 
 
@@ -138,8 +149,13 @@ def read_section(data: Any, team: TeamSpec) -> Section:
     for number, owner in enumerate(section.owners):
         if fold(owner.agent) not in agents:
             raise Invalid(
-                f"alerts.owners.{number}.agent: no agent is named {quoted(owner.agent)}. "
-                f"Agents: {listing(agents.values())}."
+                Sentence(
+                    "alerts.owners.%(number)s.agent: no agent is named %(agent)s. Agents: "
+                    "%(agents)s.",
+                    number=number,
+                    agent=quoted(owner.agent),
+                    agents=listing(agents.values()),
+                )
             )
         owner.agent = agents[fold(owner.agent)]
     return section

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from channels_core.errors import Invalid, TooLarge
+from channels_core.sentences import Sentence
 from channels_core.text import quoted
 
 MAX_BYTES = 50 * 1024 * 1024
@@ -26,7 +27,13 @@ class File(NamedTuple):
         try:
             return self.content.decode(json.detect_encoding(self.content))
         except UnicodeError as error:
-            raise Invalid(f"{quoted(self.name)} is not Unicode text: {error}") from None
+            raise Invalid(
+                Sentence(
+                    "%(file)s is not Unicode text: %(cause)s",
+                    file=quoted(self.name),
+                    cause=str(error),
+                )
+            ) from None
 
     def documents(self) -> list[Any]:
         """One for JSON, and one a line for JSON Lines."""
@@ -38,9 +45,15 @@ class File(NamedTuple):
         except RecursionError:
             raise self._too_deep() from None
         except ValueError as error:
-            raise Invalid(f"{quoted(self.name)} is cut short or is not JSON: {error}") from None
+            raise Invalid(
+                Sentence(
+                    "%(file)s is cut short or is not JSON: %(cause)s",
+                    file=quoted(self.name),
+                    cause=str(error),
+                )
+            ) from None
         if not found:
-            raise Invalid(f"{quoted(self.name)} is empty.")
+            raise Invalid(Sentence("%(file)s is empty.", file=quoted(self.name)))
         level = found
         for _ in range(MAX_DEPTH):
             level = [
@@ -54,7 +67,13 @@ class File(NamedTuple):
         return found
 
     def _too_deep(self) -> Invalid:
-        return Invalid(f"{quoted(self.name)} is nested more than {MAX_DEPTH} deep.")
+        return Invalid(
+            Sentence(
+                "%(file)s is nested more than %(most)s deep.",
+                file=quoted(self.name),
+                most=MAX_DEPTH,
+            )
+        )
 
 
 Opened = Iterable[tuple[str, IO[bytes]]]
@@ -80,7 +99,13 @@ def from_uploads(opened: list[tuple[str, IO[bytes]]]) -> list[File]:
     try:
         return gather(_in_zip(file.content))
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-        raise Invalid(f"{quoted(file.name)} is a damaged or locked zip: {error}") from None
+        raise Invalid(
+            Sentence(
+                "%(file)s is a damaged or locked zip: %(cause)s",
+                file=quoted(file.name),
+                cause=str(error),
+            )
+        ) from None
 
 
 def gather(opened: Opened) -> list[File]:
@@ -90,12 +115,18 @@ def gather(opened: Opened) -> list[File]:
         content = stream.read(room + 1)  # a zip's stated sizes are not believed
         room -= len(content)
         if room < 0:
-            raise TooLarge(f"An import may be {MAX_BYTES // 2**20} MiB at most, once unpacked.")
+            raise TooLarge(
+                Sentence(
+                    "An import may be %(most)s MiB at most, once unpacked.", most=MAX_BYTES // 2**20
+                )
+            )
         if len(files) == MAX_FILES:
-            raise TooLarge(f"An import may have {MAX_FILES:,} files at most.")
+            raise TooLarge(
+                Sentence("An import may have %(most)s files at most.", most=f"{MAX_FILES:,}")
+            )
         files.append(File(name, content))
     if not files:
-        raise Invalid("There is no .json or .jsonl file in it.")
+        raise Invalid(Sentence("There is no .json or .jsonl file in it."))
     return files
 
 
@@ -118,6 +149,10 @@ def _in_zip(content: bytes) -> Iterator[tuple[str, IO[bytes]]]:
                 continue
             # The other methods unpack a whole block at once, however large it turns out.
             if item.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise Invalid(f"{quoted(name)} is packed with a method other than Deflate.")
+                raise Invalid(
+                    Sentence(
+                        "%(name)s is packed with a method other than Deflate.", name=quoted(name)
+                    )
+                )
             with archive.open(item) as stream:
                 yield name, stream

@@ -8,6 +8,7 @@ from typing import Any
 from audit.importing.transcript import Line, Transcript
 from channels_core import rules
 from channels_core.errors import Invalid
+from channels_core.sentences import Joined, Sentence
 from channels_core.teams.graph import Graph
 from channels_core.teams.spec import TeamSpec, fold
 from channels_core.text import clean, nearest
@@ -38,7 +39,11 @@ class Correction:
     def of(cls, spec: TeamSpec) -> "Correction":
         data = spec.as_data()
         for section in data.keys() - {"team", "mode", "members", "rules"}:
-            raise Invalid(f"{section}: an imported team has only members and rules.")
+            raise Invalid(
+                Sentence(
+                    "%(section)s: an imported team has only members and rules.", section=section
+                )
+            )
         return cls(data["members"], data.get("rules"))
 
 
@@ -123,8 +128,13 @@ def _corrected(inferred: Members, admin: str, fix: Correction) -> tuple[Members,
         elif member["type"] == MemberType.HUMAN:
             people[name] = member
         else:
-            hint = f"; the nearest is {nearest(name, originals)!r}" if originals else ""
-            raise Invalid(f"members.{name}: the transcript has no such speaker{hint}")
+            cause = Sentence("the transcript has no such speaker")
+            if originals:
+                cause = Sentence(
+                    "the transcript has no such speaker; the nearest is %(nearest)s",
+                    nearest=repr(nearest(name, originals)),
+                )
+            raise Invalid(Joined(": ", (f"members.{name}", cause)))
     return members, people
 
 
@@ -156,7 +166,7 @@ def _rulings(
             found.append(None)
             continue
         if not {line.sender, line.recipient} <= names.keys():
-            raise Invalid("A message has no sender or no recipient.")
+            raise Invalid(Sentence("A message has no sender or no recipient."))
         attempt = rules.Attempt(names[line.sender], names[line.recipient], Kind.INFO)
         usual = _USUAL_KIND.get(rules.find_route(graph, attempt) or Route.PEER, Kind.INFO)
         kind = Kind(line.kind or usual)

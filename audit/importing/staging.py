@@ -15,6 +15,7 @@ from channels_core.errors import Conflict
 from channels_core.jobs.rows import handler, schedule
 from channels_core.log.transaction import Log
 from channels_core.models import Delivery, Head, LogRow, Member, Team
+from channels_core.sentences import Sentence
 from channels_core.teams.editing import check_name_is_free, create_team
 from channels_core.teams.spec import TeamSpec
 
@@ -44,7 +45,7 @@ class Stage:
             Member.objects.bulk_create(self.members.values())
             log.roster_changed()
             if LogRow.objects.filter(team_id=team.pk).count() != log.seq:
-                raise Conflict("The import took over an hour and was given up.")
+                raise Conflict(Sentence("The import took over an hour and was given up."))
             log.close()
 
 

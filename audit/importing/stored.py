@@ -6,6 +6,7 @@ from audit.importing.transcript import FIELDS, Line, Transcript, speakers_of
 from channels_core.errors import Conflict
 from channels_core.log.history import log_pages
 from channels_core.models import Member
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.validation import read_json
 from channels_core.vocabulary import Role
@@ -14,7 +15,7 @@ from channels_core.vocabulary import Role
 def stored_transcript(roster: Roster, actor: Actor) -> Transcript:
     roster.admit(actor, Role.ADMIN)
     if not (origin := roster.imported):
-        raise Conflict(f"{roster.name} was not imported.")
+        raise Conflict(Sentence("%(team)s was not imported.", team=roster.name))
     originals: dict[str, str] = origin["names"]
     lines: dict[int | None, Line] = {}
     for entry in (entry for page in log_pages(roster.team_id) for entry in page):

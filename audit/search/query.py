@@ -12,6 +12,7 @@ from channels_core.log import sql
 from channels_core.log.entry import Entry, entries
 from channels_core.log.history import head_seq, seq_at
 from channels_core.models import LogRow
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.validation import Cleaned, Strict
 from channels_core.vocabulary import Channel, Kind, Role, Status
@@ -46,7 +47,7 @@ def search(roster: Roster, actor: Actor, asked: Search) -> Hits:
     team_id, wanted = roster.team_id, phrases(asked.q)
     terms = {term for phrase in wanted for term in query_terms(phrase)}
     if asked.q.strip() and not terms:
-        raise Invalid("q: search for at least one letter or digit.")
+        raise Invalid(Sentence("q: search for at least one letter or digit."))
     terms |= _filters(asked)
     head = head_seq(team_id)
     first = seq_at(team_id, asked.since - 1) + 1 if asked.since else 1

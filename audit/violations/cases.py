@@ -15,8 +15,10 @@ from channels_core.log import sql
 from channels_core.log.entry import Entry, entries
 from channels_core.log.history import head_seq
 from channels_core.models import LogRow, Member
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
-from channels_core.validation import Cleaned, Strict, unknown_key
+from channels_core.text import nearest, quoted
+from channels_core.validation import Cleaned, Strict
 from channels_core.vocabulary import Role, Violation
 from screening.reading import findings_for
 from screening.vocabulary import FLAGS
@@ -35,7 +37,13 @@ class Decision(StrEnum):
 
 def _known_type(name: str) -> str:
     if name and name not in TYPES:
-        raise ValueError(unknown_key(name, TYPES).replace("key", "type", 1))
+        raise ValueError(
+            Sentence(
+                "unknown type %(name)s; the nearest valid one is %(nearest)s",
+                name=quoted(name),
+                nearest=repr(nearest(name, TYPES)),
+            )
+        )
     return name
 
 
@@ -50,7 +58,7 @@ class Times(Strict):
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.since is not None and self.until is not None and self.since >= self.until:
-            raise ValueError("until: the range must end after it starts")
+            raise ValueError(Sentence("until: the range must end after it starts"))
         return self
 
     def seqs(self, team_id: int) -> tuple[int, int]:
@@ -147,7 +155,9 @@ def one_case(roster: Roster, actor: Actor, seq: int) -> Reviewed:
 
 
 def no_case(seq: int) -> NotFound:
-    return NotFound(f"Message {seq} is not a violation or a flagged message of this team.")
+    return NotFound(
+        Sentence("Message %(seq)s is not a violation or a flagged message of this team.", seq=seq)
+    )
 
 
 def exchange_around(team_id: int, entry: Entry) -> tuple[list[Entry], list[Entry]]:

@@ -15,6 +15,7 @@ from channels_core.log.transaction import Log
 from channels_core.messages.notices import send_signal
 from channels_core.messages.schemas import MAX_BATCH, Send
 from channels_core.messages.sending import append
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.validation import Seq, Strict, Text, parse
 from channels_core.vocabulary import Kind, MemberType, Role, Status
@@ -39,7 +40,9 @@ def review(log: Log, actor: Actor, order: Review) -> list[int]:
     log.roster.admit(actor, Role.OPERATOR)
     decision = _DECISIONS[order.action]
     if bool(order.text.strip()) != (decision is Decision.CORRECTED):
-        raise Invalid("text: a correction needs your own words, and no other decision takes any.")
+        raise Invalid(
+            Sentence("text: a correction needs your own words, and no other decision takes any.")
+        )
     while file_next(log):
         pass
     rows = Case.objects.filter(team_id=log.team_id)
@@ -67,13 +70,13 @@ def review(log: Log, actor: Actor, order: Review) -> list[int]:
 
 def why_not_release(roster: Roster, human: str, case: Case, entry: Entry) -> str:
     if entry.status != Status.REFUSED:
-        return "it was not refused"
+        return Sentence("it was not refused")
     if case.released_by:
-        return f"{case.released_by} has already released it"
+        return Sentence("%(member)s has already released it", member=case.released_by)
     if entry.redacted:
-        return "its text was redacted"
+        return Sentence("its text was redacted")
     if entry.sender_type != MemberType.AGENT:
-        return "only an agent's message can be released"
+        return Sentence("only an agent's message can be released")
     return _why_not_steer(roster, human, entry.recipient)
 
 
@@ -83,11 +86,13 @@ def why_not_correct(roster: Roster, human: str, case: Case) -> str:
 
 def _why_not_steer(roster: Roster, human: str, agent: str) -> str:
     if roster.imported:
-        return "this team was imported and is read-only"
+        return Sentence("this team was imported and is read-only")
     if roster.graph.types.get(agent) is not MemberType.AGENT:
-        return f"{agent} is not an agent of this team"
+        return Sentence("%(agent)s is not an agent of this team", agent=agent)
     ruling = rules.decide(roster.graph, rules.Attempt(human, agent, Kind.CORRECTION))
-    return "" if ruling.status is Status.ACCEPTED else f"{human} may not steer {agent}"
+    if ruling.status is not Status.ACCEPTED:
+        return Sentence("%(human)s may not steer %(agent)s", human=human, agent=agent)
+    return ""
 
 
 def _release(log: Log, actor: Actor, cases: dict[int, Case]) -> dict[int, int]:
@@ -100,7 +105,9 @@ def _release(log: Log, actor: Actor, cases: dict[int, Case]) -> dict[int, int]:
         if seq not in refused:
             raise no_case(seq)
         if cause := why_not_release(log.roster, actor.name, case, refused[seq]):
-            raise Conflict(f"Message {seq} cannot be released: {cause}.")
+            raise Conflict(
+                Sentence("Message %(seq)s cannot be released: %(cause)s.", seq=seq, cause=cause)
+            )
     sent = {}
     for seq, case in cases.items():
         news = (
@@ -117,7 +124,13 @@ def _correct(log: Log, actor: Actor, cases: dict[int, Case], text: str) -> dict[
     sends = {}
     for case in {case.sender: case for case in cases.values()}.values():
         if cause := why_not_correct(log.roster, actor.name, case):
-            raise Forbidden(f"The sender of message {case.seq} cannot be corrected: {cause}.")
+            raise Forbidden(
+                Sentence(
+                    "The sender of message %(seq)s cannot be corrected: %(cause)s.",
+                    seq=case.seq,
+                    cause=cause,
+                )
+            )
         sends[case.sender] = parse(Send, {"to": case.sender, "kind": Kind.CORRECTION, "body": text})
     verdicts = dict(zip(sends, append(log, actor, list(sends.values())), strict=True))
     return {seq: verdicts[case.sender]["seq"] for seq, case in cases.items()}

@@ -10,6 +10,7 @@ from channels_core.control.spending import budgets
 from channels_core.errors import Invalid
 from channels_core.log.transaction import Log
 from channels_core.models import LogRow, Member, Team
+from channels_core.sentences import Sentence
 from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Actor
 from channels_core.text import clean
@@ -22,7 +23,7 @@ def pause(
     """Pause one agent, it and all below it, or with no name the team. Returns those covered."""
     covered = _covered(log, actor, name, subtree)
     if len(reason) > 500:
-        raise Invalid("reason: it may be 500 characters at most.")
+        raise Invalid(Sentence("reason: it may be 500 characters at most."))
     record = log.record(
         "pause.requested", actor.name, name or "", body=clean(reason), data={"agents": covered}
     )
@@ -94,7 +95,13 @@ def _covered(log: Log, actor: Actor, name: str | None, subtree: bool) -> list[st
         return log.roster.graph.agents
     member = log.roster.member(name)
     if member.type is not MemberType.AGENT:
-        raise Invalid(f"Only agents can be paused, and {name} is a {member.type}.")
+        raise Invalid(
+            Sentence(
+                "Only agents can be paused, and %(name)s is a %(type)s.",
+                name=name,
+                type=member.type,
+            )
+        )
     return log.roster.graph.subtree(name) if subtree else [name]
 
 

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, mo
 
 from channels_core import clock
 from channels_core.control.sharing.paths import check_pattern
+from channels_core.sentences import Sentence
 from channels_core.validation import AnyCase, Cleaned, Duration, Text, Typed
 
 
@@ -47,7 +48,9 @@ class ApprovalRule(Typed):
     @model_validator(mode="after")
     def _names_something(self) -> Self:
         if not (self.tool or self.input or self.paths):
-            raise ValueError("a rule needs a tool, an input or paths; `tool: '*'` fits every call")
+            raise ValueError(
+                Sentence("a rule needs a tool, an input or paths; `tool: '*'` fits every call")
+            )
         return self
 
 
@@ -64,7 +67,7 @@ class Budget(Typed):
     @model_validator(mode="after")
     def _has_a_limit(self) -> Self:
         if self.tokens is None and self.money is None:
-            raise ValueError("a budget needs tokens, money or both")
+            raise ValueError(Sentence("a budget needs tokens, money or both"))
         return self
 
 

@@ -1,6 +1,7 @@
 """An imported team is a record of the past. It can be read, reviewed and redacted, and no more."""
 
 from channels_core.errors import ReadOnly
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Roster
 from channels_core.vocabulary import MemberType
 
@@ -13,6 +14,12 @@ def refuse_unless_upkeep(roster: Roster, kind: str, subject: str) -> None:
     if kind.startswith(_CREDENTIALS):
         is_person = roster.graph.types.get(subject, MemberType.HUMAN) is MemberType.HUMAN
         if not is_person or roster.only_transcribed(subject):
-            raise ReadOnly(f"{roster.name} was imported, so nobody can act as {subject}.")
+            raise ReadOnly(
+                Sentence(
+                    "%(team)s was imported, so nobody can act as %(subject)s.",
+                    team=roster.name,
+                    subject=subject,
+                )
+            )
     elif not kind.startswith(_UPKEEP):
-        raise ReadOnly(f"{roster.name} was imported and is read-only.")
+        raise ReadOnly(Sentence("%(team)s was imported and is read-only.", team=roster.name))

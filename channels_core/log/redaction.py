@@ -12,6 +12,7 @@ from channels_core.log import sql
 from channels_core.log.chain import REDACTED
 from channels_core.log.transaction import Log
 from channels_core.models import LogRow, SendKey
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor
 from channels_core.text import clean
 from channels_core.vocabulary import Role
@@ -27,9 +28,9 @@ def redact(log: Log, actor: Actor, seq: int, reason: str = "") -> list[int]:
     log.roster.admit(actor, Role.ADMIN)
     entry = log.get(seq)
     if entry is None:
-        raise NotFound(f"There is no entry {seq}.")
+        raise NotFound(Sentence("There is no entry %(seq)s.", seq=seq))
     if len(reason) > 500:
-        raise Invalid("reason: it may be 500 characters at most.")
+        raise Invalid(Sentence("reason: it may be 500 characters at most."))
     if entry.redacted:
         return []
     log.flush()

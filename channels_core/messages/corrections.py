@@ -6,6 +6,7 @@ from channels_core.log.entry import Entry
 from channels_core.log.transaction import Log
 from channels_core.messages.notices import send_signal
 from channels_core.models import Delivery, Standing
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor
 from channels_core.vocabulary import HARNESS, Kind, Role
 
@@ -21,7 +22,7 @@ def announce(log: Log, correction: Entry, *, standing: bool) -> None:
 def pin_correction(log: Log, actor: Actor, seq: int) -> None:
     correction, delivery = _find(log, actor, seq)
     if delivery.withdrawn_at:
-        raise Conflict(f"Correction {seq} was withdrawn. Send a new one.")
+        raise Conflict(Sentence("Correction %(seq)s was withdrawn. Send a new one.", seq=seq))
     if not Standing.objects.filter(team_id=log.team_id, seq=seq).exists():
         _pin(log, actor.name, correction)
         _tell_both(log, actor.name, correction, "pinned", "It stands until it is withdrawn.")
@@ -63,11 +64,17 @@ def _find(log: Log, actor: Actor, seq: int) -> tuple[Entry, Delivery]:
     log.roster.admit(actor, Role.OPERATOR)
     entry = log.get(seq)
     if entry is None or entry.kind != Kind.CORRECTION or not entry.deliverable:
-        raise NotFound(f"There is no correction {seq}.")
+        raise NotFound(Sentence("There is no correction %(seq)s.", seq=seq))
     agent = next(iter(_bound_by(log, entry)), entry.recipient)
     log.roster.member(agent)
     if not log.roster.graph.may_steer(actor.name, agent):
-        raise Forbidden(f"{actor.name} is not among the collaborators of {agent}.")
+        raise Forbidden(
+            Sentence(
+                "%(member)s is not among the collaborators of %(agent)s.",
+                member=actor.name,
+                agent=agent,
+            )
+        )
     log.flush()
     return entry, Delivery.objects.get(team_id=log.team_id, seq=seq)
 

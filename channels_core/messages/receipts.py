@@ -15,6 +15,7 @@ from channels_core.log import sql
 from channels_core.log.entry import Entry
 from channels_core.log.transaction import Log, open_log
 from channels_core.models import Delivery
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor
 from channels_core.vocabulary import HARNESS, MemberType, Role
 
@@ -97,7 +98,7 @@ def retry_delivery(log: Log, actor: Actor, seq: int) -> None:
     dead = Delivery.objects.filter(team_id=log.team_id, seq=seq, state=Delivery.DEAD)
     recipient = dead.values_list("recipient", flat=True).first()
     if recipient is None:
-        raise NotFound(f"Message {seq} is not dead.")
+        raise NotFound(Sentence("Message %(seq)s is not dead.", seq=seq))
     dead.update(state=Delivery.OPEN, attempts=0, attempted_at=None)
     needs.close_needs(log, [seq], needs.DEAD)
     log.record("message.retried", actor.name, recipient, ref=seq)

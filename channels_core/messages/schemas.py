@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from channels_core.errors import TooLarge
+from channels_core.sentences import Sentence
 from channels_core.text import clean
 from channels_core.validation import Cleaned, Seq, Strict, Text
 from channels_core.vocabulary import Channel, Kind
@@ -20,7 +21,12 @@ def _storable_body(body: Any) -> Any:
     if isinstance(body, str):
         body = clean(body)
         if len(body) * 4 > MAX_BODY_BYTES and (size := len(body.encode())) > MAX_BODY_BYTES:
-            raise TooLarge(f"A body may be 256 KiB at most, and this one is {size:,} bytes.")
+            raise TooLarge(
+                Sentence(
+                    "A body may be 256 KiB at most, and this one is %(size)s bytes.",
+                    size=f"{size:,}",
+                )
+            )
     return body
 
 

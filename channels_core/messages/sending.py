@@ -17,6 +17,7 @@ from channels_core.messages import throttle
 from channels_core.messages.follow_up import follow_up
 from channels_core.messages.schemas import Send
 from channels_core.messages.tracking import was_sent_to
+from channels_core.sentences import Sentence
 from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Actor
 from channels_core.text import listing, quoted
@@ -78,7 +79,9 @@ def _send_once(
         log.new_keys[sender, key] = (fingerprint, orjson.dumps(verdict).decode())
         return verdict
     if first[0] not in (fingerprint, b""):  # redaction erases the fingerprint
-        raise KeyReused(f"The key {quoted(key)} was already used for a different message.")
+        raise KeyReused(
+            Sentence("The key %(key)s was already used for a different message.", key=quoted(key))
+        )
     return dict(orjson.loads(first[1]))
 
 
@@ -89,7 +92,7 @@ def _send(log: Log, sender: str, send: Send) -> Verdict:
     if send.cites and not was_sent_to(log.team_id, log.get(send.cites), sender):
         raise Invalid(f"cites: {sender} received no message {send.cites}.")
     if send.standing and send.kind is not Kind.CORRECTION:
-        raise Invalid("standing: only a correction can be standing.")
+        raise Invalid(Sentence("standing: only a correction can be standing."))
     if send.quiet and graph.types[sender] is MemberType.HUMAN:
         raise Invalid("quiet: a human's message always wakes its recipient.")
     if graph.types[sender] is MemberType.AGENT:
@@ -124,7 +127,13 @@ def _replied(log: Log, sender: str, seq: int) -> Entry:
     is_human = log.roster.graph.types[sender] is MemberType.HUMAN
     if entry and entry.deliverable and (is_human or sender in (entry.sender, entry.recipient)):
         return entry
-    raise Invalid(f"reply_to: {sender} neither sent nor received a message {seq}.")
+    raise Invalid(
+        Sentence(
+            "reply_to: %(sender)s neither sent nor received a message %(seq)s.",
+            sender=sender,
+            seq=seq,
+        )
+    )
 
 
 def _check_agent_may_send(log: Log, agent: str, send: Send, recipients: list[str]) -> None:

@@ -7,6 +7,7 @@ from channels_core.errors import NotFound
 from channels_core.log.entry import Entry, entries
 from channels_core.log.history import withheld
 from channels_core.models import Delivery, LogRow
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import MemberType, Status
 
@@ -44,7 +45,11 @@ def track(roster: Roster, actor: Actor, seq: int) -> tuple[Entry, Receipt | None
     for entry in entries(rows):
         if is_human or entry.sender == actor.name or was_sent_to(roster.team_id, entry, actor.name):
             return entry, receipts_for(roster, [seq]).get(seq)
-    raise NotFound(f"There is no message {seq} that {actor.name} may read.")
+    raise NotFound(
+        Sentence(
+            "There is no message %(seq)s that %(member)s may read.", seq=seq, member=actor.name
+        )
+    )
 
 
 def was_sent_to(team_id: int, entry: Entry | None, member: str) -> bool:

@@ -12,6 +12,7 @@ from channels_core.errors import Conflict, Invalid
 from channels_core.log.chain import genesis
 from channels_core.log.transaction import Log, new_version, open_log
 from channels_core.models import Head, Member, Team, Token
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, server_actor
 from channels_core.teams.spec import SECTIONS, TeamSpec, fold
 from channels_core.teams.tokens import revoke_former_admins_tokens
@@ -37,7 +38,7 @@ def create_team(spec: TeamSpec, creator: str = HARNESS, *, at: int | None = None
             name=spec.team, defaults={"spec": _as_json(spec), "created_at": clock.now()}
         )
         if not is_new:  # another process made it just now
-            raise Conflict(f"A team named {spec.team!r} already exists.")
+            raise Conflict(Sentence("A team named %(name)s already exists.", name=repr(spec.team)))
         Head.objects.create(team=team, hash=genesis(spec.team), version=new_version())
         with open_log(team.pk) as log:
             log.now = at or log.now
@@ -48,7 +49,7 @@ def create_team(spec: TeamSpec, creator: str = HARNESS, *, at: int | None = None
 def check_name_is_free(wanted: str) -> None:
     for name in Team.objects.values_list("name", flat=True):
         if fold(name) == fold(wanted):
-            raise Conflict(f"A team named {name!r} already exists.")
+            raise Conflict(Sentence("A team named %(name)s already exists.", name=repr(name)))
 
 
 def edit_team(log: Log, actor: Actor, change: Callable[[dict[str, Any]], object]) -> list[str]:
@@ -63,9 +64,15 @@ def replace_spec(log: Log, actor: Actor, spec: TeamSpec) -> list[str]:
     log.roster.admit(actor, Role.ADMIN)
     before, spec = log.roster.spec, _with_checked_sections(spec)
     if spec.team != before.team:
-        raise Invalid(f"This file is for the team {spec.team!r}, not {before.team!r}.")
+        raise Invalid(
+            Sentence(
+                "This file is for the team %(name)s, not %(team)s.",
+                name=repr(spec.team),
+                team=repr(before.team),
+            )
+        )
     if actor.name != HARNESS and all(m.role is not Role.ADMIN for m in spec.members.values()):
-        raise Invalid("This would leave the team with no admin.")
+        raise Invalid(Sentence("This would leave the team with no admin."))
     _check_against_history(log, spec)
     changes = _differences(before.as_data(), spec.as_data())
     if changes:
@@ -85,9 +92,21 @@ def _check_against_history(log: Log, spec: TeamSpec) -> None:
     for name, type in Member.objects.filter(team_id=log.team_id).values_list("name", "type"):
         spelled = wanted.get(fold(name))
         if spelled and spelled != name:
-            raise Invalid(f"members.{spelled}: the log knows this member as {name!r}")
+            raise Invalid(
+                Sentence(
+                    "members.%(spelled)s: the log knows this member as %(name)s",
+                    spelled=spelled,
+                    name=repr(name),
+                )
+            )
         if spelled and spec.members[name].type != type:
-            raise Invalid(f"members.{name}: its type is {type} and cannot change; use a new name")
+            raise Invalid(
+                Sentence(
+                    "members.%(name)s: its type is %(type)s and cannot change; use a new name",
+                    name=name,
+                    type=type,
+                )
+            )
 
 
 def _differences(before: dict[str, Any], after: dict[str, Any]) -> list[str]:

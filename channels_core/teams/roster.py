@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 from channels_core.errors import Forbidden, NotFound, Unauthorized
 from channels_core.log.entry import Entry, entries
 from channels_core.models import Head, LogRow, Member, Standing, Team, Token
+from channels_core.sentences import Sentence
 from channels_core.teams.graph import Graph
 from channels_core.teams.spec import MemberSpec, TeamSpec
 from channels_core.text import listing, quoted
 from channels_core.vocabulary import HARNESS, MemberType, Role
 
-BAD_TOKEN = "The token is unknown or revoked."
+BAD_TOKEN = Sentence("The token is unknown or revoked.")
 
 
 class Actor(NamedTuple):
@@ -56,8 +57,7 @@ class Roster:
         if member is None or (actor.token_id is not None and actor.token_id not in self.token_ids):
             raise Unauthorized(BAD_TOKEN)
         if role and not (member.role and member.role.covers(role)):
-            has = f"the {member.role} role" if member.role else f"a token of type {member.type}"
-            raise Forbidden(f"This needs a human with the {role} role; {actor.name} has {has}.")
+            raise Forbidden(_lacks_role(actor.name, member, role))
         return member
 
     def is_admin(self, name: str) -> bool:
@@ -74,8 +74,31 @@ class Roster:
     def member(self, name: str) -> MemberSpec:
         if name not in self.spec.members:
             names = listing(self.spec.members)
-            raise NotFound(f"{self.name} has no member named {quoted(name)}. Members: {names}.")
+            raise NotFound(
+                Sentence(
+                    "%(team)s has no member named %(name)s. Members: %(names)s.",
+                    team=self.name,
+                    name=quoted(name),
+                    names=names,
+                )
+            )
         return self.spec.members[name]
+
+
+def _lacks_role(name: str, member: MemberSpec, role: Role) -> str:
+    if member.role:
+        return Sentence(
+            "This needs a human with the %(role)s role; %(member)s has the %(has)s role.",
+            role=role,
+            member=name,
+            has=member.role,
+        )
+    return Sentence(
+        "This needs a human with the %(role)s role; %(member)s has a token of type %(type)s.",
+        role=role,
+        member=name,
+        type=member.type,
+    )
 
 
 _cached: dict[int, Roster] = {}

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from channels_core import clock
 from channels_core.control.sections import Approvals, Budgets, GateRules, LoopRules
+from channels_core.sentences import Sentence
 from channels_core.text import nearest, quoted
 from channels_core.validation import AnyCase, Cleaned, Duration, Typed, lowercase_keys, unknown_key
 from channels_core.vocabulary import DEFAULT_KINDS, HARNESS, Kind, MemberType, Mode, Role, Route
@@ -28,8 +29,11 @@ def _check_name(name: str) -> str:
     letters = "".join(char for char in name if unicodedata.category(char) not in ("Mn", "Mc"))
     if len(name) > 64 or not re.fullmatch(r"\w[\w.-]*", letters):
         raise ValueError(
-            f"{quoted(name)} is not a name: use up to 64 letters, digits, '_', '-' or '.', "
-            "starting with a letter or digit"
+            Sentence(
+                "%(name)s is not a name: use up to 64 letters, digits, '_', '-' or '.', "
+                "starting with a letter or digit",
+                name=quoted(name),
+            )
         )
     return name
 
@@ -50,10 +54,12 @@ class MemberSpec(Typed):
     @model_validator(mode="after")
     def _fits_type(self) -> Self:
         if self.role and self.type is not MemberType.HUMAN:
-            raise ValueError("only a human has a role")
+            raise ValueError(Sentence("only a human has a role"))
         related = self.supervisor or self.peers or self.circle or self.collaborators is not None
         if related and self.type is not MemberType.AGENT:
-            raise ValueError("only an agent has a supervisor, peers or collaborators, or a circle")
+            raise ValueError(
+                Sentence("only an agent has a supervisor, peers or collaborators, or a circle")
+            )
         if self.type is MemberType.HUMAN:
             self.role = self.role or Role.OPERATOR
         return self
@@ -84,7 +90,7 @@ def _route_keys(rules: Any) -> Any:
 
 def _at_least_a_day(length: int) -> int:
     if length < 24 * clock.HOUR:  # "6m" is six minutes, and pruning cannot be undone
-        raise ValueError("it must be a day or more, such as 90d")
+        raise ValueError(Sentence("it must be a day or more, such as 90d"))
     return length
 
 
@@ -123,17 +129,39 @@ class TeamSpec(Typed):
         spelled: dict[str, str] = {}
         for name in self.members:
             if fold(name) == HARNESS:
-                raise ValueError(f"members.{name}: this name is reserved for the harness")
+                raise ValueError(
+                    Sentence("members.%(name)s: this name is reserved for the harness", name=name)
+                )
             if spelled.setdefault(fold(name), name) != name:
-                raise ValueError(f"members: {spelled[fold(name)]!r} and {name!r} look alike")
+                raise ValueError(
+                    Sentence(
+                        "members: %(first)s and %(name)s look alike",
+                        first=repr(spelled[fold(name)]),
+                        name=repr(name),
+                    )
+                )
 
         def find(place: str, name: str, *types: MemberType) -> str:
             found = spelled.get(fold(name))
             if found is None:
                 hint = nearest(name, self.members)
-                raise ValueError(f"{place}: no member is named {name!r}; the nearest is {hint!r}")
+                raise ValueError(
+                    Sentence(
+                        "%(place)s: no member is named %(name)s; the nearest is %(nearest)s",
+                        place=place,
+                        name=repr(name),
+                        nearest=repr(hint),
+                    )
+                )
             if self.members[found].type not in types:
-                raise ValueError(f"{place}: {found!r} must be of type {' or '.join(types)}")
+                raise ValueError(
+                    Sentence(
+                        "%(place)s: %(found)s must be of type %(types)s",
+                        place=place,
+                        found=repr(found),
+                        types=" or ".join(types),
+                    )
+                )
             return found
 
         agent, human = MemberType.AGENT, MemberType.HUMAN
@@ -154,8 +182,12 @@ class TeamSpec(Typed):
             for peer in member.peers:
                 if peer in (name, member.supervisor) or self.members[peer].supervisor == name:
                     raise ValueError(
-                        f"members.{name}.peers: {peer!r} is the agent itself, its supervisor "
-                        "or its subordinate"
+                        Sentence(
+                            "members.%(name)s.peers: %(peer)s is the agent itself, "
+                            "its supervisor or its subordinate",
+                            name=name,
+                            peer=repr(peer),
+                        )
                     )
 
     def _refuse_cycles(self) -> None:
@@ -165,7 +197,11 @@ class TeamSpec(Typed):
             name: str | None = start
             while name and name not in sound:
                 if name in path:
-                    raise ValueError(f"supervisors form a cycle: {' -> '.join([*path, name])}")
+                    raise ValueError(
+                        Sentence(
+                            "supervisors form a cycle: %(cycle)s", cycle=" -> ".join([*path, name])
+                        )
+                    )
                 path[name] = None
                 name = self.members[name].supervisor
             sound.update(path)
@@ -175,10 +211,22 @@ def _check_rule(route: Route, rule: RouteRule) -> None:
     """Keep the guarantees that no setting may loosen."""
     added = set(rule.allow) - DEFAULT_KINDS[route]
     for kind in set(rule.allow) & set(rule.deny):
-        raise ValueError(f"rules.{route}: '{kind}' is both allowed and denied")
+        raise ValueError(
+            Sentence(
+                "rules.%(route)s: '%(kind)s' is both allowed and denied", route=route, kind=kind
+            )
+        )
     for kind in added & {Kind.CORRECTION, Kind.EVENT}:
-        raise ValueError(f"rules.{route}: '{kind}' cannot be allowed on another route")
+        raise ValueError(
+            Sentence(
+                "rules.%(route)s: '%(kind)s' cannot be allowed on another route",
+                route=route,
+                kind=kind,
+            )
+        )
     if added and route in (Route.REPLY, Route.SIGNAL):
-        raise ValueError(f"rules.{route}: this route cannot be widened")
+        raise ValueError(Sentence("rules.%(route)s: this route cannot be widened", route=route))
     for kind in set(rule.deny) & DEFAULT_KINDS[route] & {Kind.CORRECTION, Kind.EVENT}:
-        raise ValueError(f"rules.{route}: '{kind}' cannot be denied")
+        raise ValueError(
+            Sentence("rules.%(route)s: '%(kind)s' cannot be denied", route=route, kind=kind)
+        )

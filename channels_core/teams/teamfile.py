@@ -8,6 +8,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 
 from channels_core.errors import Invalid, TooLarge
+from channels_core.sentences import Sentence
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import parse
 
@@ -22,15 +23,15 @@ def read_team(source: bytes | str) -> TeamSpec:
 
 def read_yaml(source: bytes | str) -> object:
     if len(source) > MAX_BYTES:
-        raise TooLarge("A YAML file may be 1 MiB at most.")
+        raise TooLarge(Sentence("A YAML file may be 1 MiB at most."))
     try:
         _refuse_excess(source)
         data = YAML(typ="safe", pure=True).load(source)
     # The library lets these out for a bad date, escape, tagged value or version, or an odd key.
     except (YAMLError, ValueError, TypeError, LookupError, OverflowError, AssertionError) as error:
-        raise Invalid(f"This is not valid YAML: {_cause(error)}") from None
+        raise Invalid(Sentence("This is not valid YAML: %(cause)s", cause=_cause(error))) from None
     if data is None:
-        raise Invalid("The file is empty.")
+        raise Invalid(Sentence("The file is empty."))
     return data
 
 
@@ -47,7 +48,11 @@ def write_team(spec: TeamSpec) -> str:
 
 def _cause(error: Exception) -> str:
     mark = getattr(error, "problem_mark", None)
-    return f"line {mark.line + 1}: {getattr(error, 'problem', '')}" if mark else str(error)
+    if not mark:
+        return str(error)
+    return Sentence(
+        "line %(number)s: %(cause)s", number=mark.line + 1, cause=getattr(error, "problem", "")
+    )
 
 
 def _refuse_excess(source: bytes | str) -> None:
@@ -64,6 +69,8 @@ def _refuse_excess(source: bytes | str) -> None:
             anchor, before = opened.pop()
             sizes[anchor] = values - before
         if len(opened) > MAX_DEPTH:
-            raise Invalid(f"The YAML is nested more than {MAX_DEPTH} deep.")
+            raise Invalid(Sentence("The YAML is nested more than %(most)s deep.", most=MAX_DEPTH))
         if values > MAX_VALUES:
-            raise TooLarge(f"The YAML expands to more than {MAX_VALUES:,} values.")
+            raise TooLarge(
+                Sentence("The YAML expands to more than %(most)s values.", most=f"{MAX_VALUES:,}")
+            )

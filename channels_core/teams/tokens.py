@@ -7,6 +7,7 @@ from channels_core import needs
 from channels_core.errors import Invalid, NotFound, Unauthorized
 from channels_core.log.transaction import Log
 from channels_core.models import Member, Token
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import BAD_TOKEN, Actor
 from channels_core.text import clean
 from channels_core.vocabulary import MemberType, Role
@@ -21,7 +22,7 @@ def issue_token(log: Log, actor: Actor, name: str, label: str = "") -> str:
     log.roster.admit(actor, Role.ADMIN)
     member = log.roster.member(name)
     if len(label) > 100:
-        raise Invalid("A token's label may be 100 characters at most.")
+        raise Invalid(Sentence("A token's label may be 100 characters at most."))
     # The prefix lets a client refuse a human's token before it is ever sent.
     secret = f"fw_{member.type}_{secrets.token_urlsafe(32)}"
     token = Token.objects.create(
@@ -49,7 +50,7 @@ def revoke_token(log: Log, actor: Actor, token_id: int) -> None:
     log.roster.admit(actor, Role.ADMIN)
     token = Token.objects.filter(pk=token_id, member__team_id=log.team_id).first()
     if token is None:
-        raise NotFound(f"This team has no token {token_id}.")
+        raise NotFound(Sentence("This team has no token %(id)s.", id=token_id))
     if token.revoked_at is None:
         _revoke(log, actor.name, token)
 
@@ -63,9 +64,7 @@ def revoke_former_admins_tokens(log: Log, author: str) -> None:
     for token in human.select_related("member").order_by("pk"):
         maker, name = token.issued_by, token.member.name
         if maker != name and not roster.is_admin(maker):
-            body = (
-                f"A token of {name} was revoked: {maker} made it and is no longer an admin."
-            )
+            body = f"A token of {name} was revoked: {maker} made it and is no longer an admin."
             _revoke(log, author, token, body)
 
 

@@ -70,7 +70,7 @@ def _refusal(plain: HttpRequest, team: str, role: Role) -> HttpResponse | None:
     except Unauthorized:  # deactivated between the two reads
         return _stranger(request, team)
     except Forbidden as refusal:
-        return refuse(request, 403, "Your role does not allow this", refusal.detail)
+        return refuse(request, 403, "Your role does not allow this", refusal.shown)
     return None
 
 

@@ -47,7 +47,7 @@ def founders_account(request: HttpRequest, log: Log, name: str, body: str) -> Ac
 
 def dead_link(request: HttpRequest, dead: Rejected, *, invitation: bool = False) -> HttpResponse:
     context = {
-        "title": dead.detail,
+        "title": dead.shown,
         "invitation": invitation,
         "command": command_name(),
         "signed_in": sessions.session_teams(request.session) or sessions.in_setup(request.session),

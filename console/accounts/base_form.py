@@ -63,7 +63,7 @@ class Form(forms.Form):
             yield
         except Rejected as rejection:
             self._refusal_code = 403 if rejection.code == 401 else rejection.code
-            for line in rejection.detail.splitlines():
+            for line in rejection.shown.splitlines():
                 place, _, cause = line.partition(": ")
                 field = self.field_at(place) if cause else None
                 self.add_error(field, cause if field else line)

@@ -123,7 +123,7 @@ def _failed(
     request: HttpRequest, refusal: Rejected, errand: Errand | None = None, *, unknown: bool = False
 ) -> HttpResponse:
     context = {
-        "detail": refusal.detail,
+        "detail": refusal.shown,
         "unknown": unknown,
         "down": refusal.code == 503,
         "invited": errand and "invitation" in errand,

@@ -62,7 +62,7 @@ async def _keep_rendering(
         try:
             html = render_region(viewer, name, argument)
         except Rejected as rejection:
-            html = format_html('<p class="notice warn">{}</p>', rejection.detail)
+            html = format_html('<p class="notice warn">{}</p>', rejection.shown)
         return _Rendering(began_at, roster, html)
 
     async def publish(rendering: _Rendering) -> None:

@@ -12,7 +12,7 @@ from console.accounts.access import TeamRequest, View, team_view
 
 def bad_address(request: HttpRequest, problem: Rejected) -> HttpResponse:
     """For a page whose query string cannot be read."""
-    context = {"detail": problem.detail}
+    context = {"detail": problem.shown}
     return render(request, "shell/bad_address.html", context, status=problem.code)
 
 

@@ -7,6 +7,7 @@ from audit.importing.files import File
 from audit.importing.formats import ag2, agentchat, claude_team, magentic_one, own_export, spans
 from audit.importing.transcript import Transcript
 from channels_core.errors import Invalid, TooLarge
+from channels_core.sentences import Sentence
 from channels_core.text import quoted
 
 MAX_ENTRIES = 100_000
@@ -17,7 +18,9 @@ _HISTORY_KEYS = ("history", "chat_history", "messages")
 def read_transcript(files: list[File]) -> Transcript:
     transcript = _read(files)
     if len(transcript.members) > MAX_MEMBERS:
-        raise TooLarge(f"An import may have {MAX_MEMBERS:,} speakers at most.")
+        raise TooLarge(
+            Sentence("An import may have %(most)s speakers at most.", most=f"{MAX_MEMBERS:,}")
+        )
     _refuse_excess(transcript.entries)
     return transcript
 
@@ -34,7 +37,7 @@ def _read(files: list[File]) -> Transcript:
     items, details = _unwrap(documents)
     _refuse_excess(len(items))
     if not items:
-        raise Invalid(f"{quoted(file.name)} holds no messages or spans.")
+        raise Invalid(Sentence("%(file)s holds no messages or spans.", file=quoted(file.name)))
     if isinstance(items[0], dict):
         if claude_team.is_inbox_item(items[0]):
             return claude_team.read(files)
@@ -43,8 +46,12 @@ def _read(files: list[File]) -> Transcript:
                 transcript: Transcript = reader.read(items, details)
                 return transcript
     raise Invalid(
-        f"{quoted(file.name)} is in no known format. These can be imported: a Claude Code team "
-        "folder, an AG2 or Magentic-One history, agent spans, or a Fivewire export in JSON Lines."
+        Sentence(
+            "%(file)s is in no known format. These can be imported: a Claude Code team "
+            "folder, an AG2 or Magentic-One history, agent spans, or a Fivewire export in "
+            "JSON Lines.",
+            file=quoted(file.name),
+        )
     )
 
 
@@ -59,4 +66,6 @@ def _unwrap(documents: list[Any]) -> tuple[list[Any], dict[str, Any]]:
 
 def _refuse_excess(entries: int) -> None:
     if entries > MAX_ENTRIES:
-        raise TooLarge(f"An import may have {MAX_ENTRIES:,} entries at most.")
+        raise TooLarge(
+            Sentence("An import may have %(most)s entries at most.", most=f"{MAX_ENTRIES:,}")
+        )

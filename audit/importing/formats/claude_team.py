@@ -17,6 +17,7 @@ from audit.importing.transcript import (
     speakers_of,
 )
 from channels_core.errors import Invalid
+from channels_core.sentences import Sentence
 from channels_core.text import quoted
 from channels_core.validation import parse, read_json
 from channels_core.vocabulary import Kind, MemberType
@@ -53,22 +54,28 @@ def read(files: list[File]) -> Transcript:
     for file in files:
         document, *more = file.documents()
         if more:
-            raise Invalid(f"{quoted(file.name)} has more than one JSON value.")
+            raise Invalid(
+                Sentence("%(file)s has more than one JSON value.", file=quoted(file.name))
+            )
         if isinstance(document, list):
             owner = file.name.rpartition(".")[0] or file.name
             for number, item in enumerate(document, 1):
                 messages.append(_line(parse(Item, item, f"{file.name}, entry {number}"), owner))
         elif file.name.lower() == CONFIG:
             if config:
-                raise Invalid("This holds more than one team. Import one team's folder at a time.")
+                raise Invalid(
+                    Sentence("This holds more than one team. Import one team's folder at a time.")
+                )
             config = parse(Config, document, CONFIG)
             notes += about_the_file(document, CONFIG)
         else:
             notes += about_the_file({file.name: document}, "other file")
     if not config and not messages:
         raise Invalid(
-            "This is not a Claude Code team folder: it has no config.json and no inbox. "
-            "Import other transcripts one file at a time."
+            Sentence(
+                "This is not a Claude Code team folder: it has no config.json and no inbox. "
+                "Import other transcripts one file at a time."
+            )
         )
     teammates = config.members if config else []
     lead = next((m.name for m in teammates if config and m.id and m.id == config.lead_id), _LEAD)

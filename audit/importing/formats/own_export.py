@@ -9,6 +9,7 @@ from audit.importing.transcript import Line, Transcript, about_the_file, speaker
 from channels_core.errors import Invalid
 from channels_core.log.entry import Entry
 from channels_core.rules import Ruling
+from channels_core.sentences import Sentence
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import explain, parse, read_json
 from channels_core.vocabulary import Channel, Kind, MemberType, Route, Status, Violation
@@ -21,7 +22,7 @@ def read(text: str) -> Transcript:
     rows = text.split("\n")
     verified = verify_export(rows)
     if verified.fault:
-        raise Invalid(f"The export does not verify: {verified.fault}.")
+        raise Invalid(Sentence("The export does not verify: %(fault)s.", fault=verified.fault))
     file = ExportFile(rows)
     lines, types, teams = [], {}, []
     for entry in file.entries():

@@ -19,6 +19,7 @@ from audit.importing.formats.span_shapes import (
 )
 from audit.importing.transcript import Line, Transcript, about_the_file, agent, as_text
 from channels_core.errors import Invalid
+from channels_core.sentences import Sentence
 from channels_core.validation import read_json
 from channels_core.vocabulary import Kind
 
@@ -60,7 +61,7 @@ def read(items: list[Any], details: dict[str, Any]) -> Transcript:
             notes += about_the_file(about, "resource")
         items = [span for _, spans in batches for span in spans]
     if not items:
-        raise Invalid("The file holds no spans.")
+        raise Invalid(Sentence("The file holds no spans."))
     spans = [read_span(saved, number) for number, saved in enumerate(items, 1)]
     nodes = _tree(spans)
     members = {node.name: agent() for node in nodes if node.name}
@@ -88,7 +89,7 @@ def _tree(spans: list[Span]) -> list[Node]:
     for node in downwards:
         downwards += node.children
     if len(downwards) < len(nodes):
-        raise Invalid("The spans' parents form a cycle.")
+        raise Invalid(Sentence("The spans' parents form a cycle."))
     wraps_named: set[Node | None] = set()
     for node in reversed(downwards):
         # A span sent twice is one run, and a nameless span around named ones is a workflow.

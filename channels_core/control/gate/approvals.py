@@ -17,6 +17,7 @@ from channels_core.errors import Conflict, Forbidden, NotFound
 from channels_core.jobs.rows import handler, schedule
 from channels_core.log.transaction import Log, open_log
 from channels_core.models import Approval
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.teams.spec import TeamSpec
 from channels_core.vocabulary import HARNESS, MemberType, Role
@@ -86,7 +87,13 @@ def decide(
     log.roster.admit(actor, Role.OPERATOR)
     approval = _find(log.team_id, approval_id)
     if (status := _status(approval, log.now)) != Approval.PENDING:
-        raise Conflict(f"Approval {approval_id} is no longer pending: it is {status}.")
+        raise Conflict(
+            Sentence(
+                "Approval %(id)s is no longer pending: it is %(status)s.",
+                id=approval_id,
+                status=status,
+            )
+        )
     approval.decided_by, approval.reason = actor.name, reason
     approval.expires_at = log.now + log.roster.spec.approvals.timeout
     if approve:
@@ -248,5 +255,5 @@ def _title(approval: Approval) -> str:
 def _find(team_id: int, approval_id: int, agent: str | None = None) -> Approval:
     approval = Approval.objects.filter(team_id=team_id, seq=approval_id).first()
     if approval is None or agent not in (None, approval.agent):
-        raise NotFound(f"There is no approval {approval_id}.")
+        raise NotFound(Sentence("There is no approval %(id)s.", id=approval_id))
     return approval

@@ -11,6 +11,7 @@ from channels_core.log.entry import Entry
 from channels_core.log.transaction import Log
 from channels_core.messages.follow_up import set_goal
 from channels_core.models import HeldMessage, Loop
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.text import listing
 from channels_core.vocabulary import HARNESS, Role
@@ -53,7 +54,7 @@ def settle(log: Log, actor: Actor, loop_id: int, *, deliver: bool) -> dict[str, 
     log.roster.admit(actor, Role.OPERATOR)
     loop = Loop.objects.filter(team_id=log.team_id, seq=loop_id).first()
     if loop is None:
-        raise NotFound(f"No loop {loop_id} is held.")
+        raise NotFound(Sentence("No loop %(id)s is held.", id=loop_id))
     settled = _as_data(loop)
     its_keys = (log.team_id, log.team_id, loop_id)
     if deliver:

@@ -20,6 +20,7 @@ from channels_core.jobs.rows import handler, schedule
 from channels_core.log import sql
 from channels_core.log.transaction import Log, open_log
 from channels_core.models import Lease, Work
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.validation import Cleaned, Duration, Seq, Strict
 from channels_core.vocabulary import HARNESS, Role
@@ -96,7 +97,7 @@ def release(log: Log, actor: Actor, lease_id: int | None = None) -> list[int]:
 def force_release(log: Log, actor: Actor, lease_id: int, reason: str) -> list[int]:
     log.roster.admit(actor, Role.OPERATOR)
     if not reason.strip():
-        raise Invalid("reason: say why, for the holder and for the log.")
+        raise Invalid(Sentence("reason: say why, for the holder and for the log."))
     lease = _live(log, lease_id)
     news = f"{actor.name} ended {lease.holder}'s lease {lease_id} on {lease.target}."
     _rows(log, [lease]).delete()
@@ -172,8 +173,14 @@ def _live(log: Log, lease_id: int) -> Held:
             return lease
     record = log.get(lease_id)
     if record and record.kind == "lease.acquired":
-        raise Conflict(f"Lease {lease_id} on {record.body} has ended or moved.")
-    raise NotFound(f"There is no lease {lease_id}.")
+        raise Conflict(
+            Sentence(
+                "Lease %(id)s on %(resource)s has ended or moved.",
+                id=lease_id,
+                resource=record.body,
+            )
+        )
+    raise NotFound(Sentence("There is no lease %(id)s.", id=lease_id))
 
 
 def _own(log: Log, actor: Actor, lease_id: int) -> Held:

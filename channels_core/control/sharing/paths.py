@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
+from channels_core.sentences import Sentence
 from channels_core.text import quoted
 
 _ANCHOR = re.compile(r"/|(?=[a-z]:/)|(?:\.\./)+")
@@ -32,11 +33,18 @@ def tidy(path: str) -> str:
 def check_pattern(pattern: str) -> str:
     """Refuse what would quietly cover less than its writer meant."""
     if not pattern.strip() or len(pattern) > _MAX_PATTERN or not pattern.isprintable():
-        raise ValueError(f"a path is one line of 1 to {_MAX_PATTERN} characters")
+        raise ValueError(
+            Sentence("a path is one line of 1 to %(most)s characters", most=_MAX_PATTERN)
+        )
     if _CHOICES.search(pattern):
-        raise ValueError(f"{quoted(pattern)}: the wildcards are *, ? and **; list each choice")
+        raise ValueError(
+            Sentence(
+                "%(pattern)s: the wildcards are *, ? and **; list each choice",
+                pattern=quoted(pattern),
+            )
+        )
     if re.search(r"\*\*.*\.\.([/\\]|$)", pattern):
-        raise ValueError(f"{quoted(pattern)}: '..' cannot follow '**'")
+        raise ValueError(Sentence("%(pattern)s: '..' cannot follow '**'", pattern=quoted(pattern)))
     return tidy(pattern)
 
 

@@ -16,6 +16,7 @@ from channels_core.messages import corrections
 from channels_core.messages.schemas import Send
 from channels_core.messages.sending import Verdict, append
 from channels_core.models import Work
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.text import listing, quoted
 from channels_core.validation import Duration, Strict, Text, parse, write_duration
@@ -92,7 +93,11 @@ def hand_off(log: Log, actor: Actor, work_id: int, offer: Offer) -> Verdict:
     work = _held(log, actor, work_id)
     if _is_offered(work, log.now):
         raise Conflict(
-            f"Work {work_id} is already offered to {work.offered_to}. Cancel that first."
+            Sentence(
+                "Work %(id)s is already offered to %(agent)s. Cancel that first.",
+                id=work_id,
+                agent=work.offered_to,
+            )
         )
     _check_recipient(log, actor.name, offer.to)
     body = (
@@ -159,7 +164,13 @@ def assign(log: Log, actor: Actor, work_id: int, to: str) -> dict[str, Any]:
     log.roster.admit(actor, Role.OPERATOR)
     work = _unfinished(log, work_id)
     if to not in log.roster.graph.agents:
-        raise Invalid(f"to: {quoted(to)} is no agent. Agents: {listing(log.roster.graph.agents)}.")
+        raise Invalid(
+            Sentence(
+                "to: %(to)s is no agent. Agents: %(agents)s.",
+                to=quoted(to),
+                agents=listing(log.roster.graph.agents),
+            )
+        )
     if to != work.holder:
         _withdraw_offer(log, actor.name, work)
         _transfer(log, "work.assigned", actor.name, work, to)
@@ -196,7 +207,13 @@ def _check_recipient(log: Log, holder: str, to: str) -> None:
             if ruling.status is Status.FLAGGED:
                 raise Forbidden(ruling.reason)
             return
-    raise Invalid(f"to: {quoted(to)} is not a peer. Peers: {listing(graph.peers(holder))}.")
+    raise Invalid(
+        Sentence(
+            "to: %(to)s is not a peer. Peers: %(peers)s.",
+            to=quoted(to),
+            peers=listing(graph.peers(holder)),
+        )
+    )
 
 
 def _check_offered_to(log: Log, work: Work, agent: str) -> None:
@@ -206,7 +223,13 @@ def _check_offered_to(log: Log, work: Work, agent: str) -> None:
 
 def _refuse_if_paused(log: Log, agent: str) -> None:
     if pause := log.roster.pauses.get(agent):
-        raise Paused(f"{agent} was paused by {pause.sender}, and can take on no work.")
+        raise Paused(
+            Sentence(
+                "%(agent)s was paused by %(pauser)s, and can take on no work.",
+                agent=agent,
+                pauser=pause.sender,
+            )
+        )
 
 
 def _is_offered(work: Work, now: int) -> bool:
@@ -243,14 +266,14 @@ def _record(log: Log, what: str, author: str, work: Work, event: str) -> str:
 def _find(team_id: int, work_id: int) -> Work:
     work = Work.objects.filter(team_id=team_id, seq=work_id).first()
     if work is None:
-        raise NotFound(f"There is no work {work_id}.")
+        raise NotFound(Sentence("There is no work %(id)s.", id=work_id))
     return work
 
 
 def _unfinished(log: Log, work_id: int) -> Work:
     work = _find(log.team_id, work_id)
     if work.finished_at:
-        raise Conflict(f"Work {work_id} is finished.")
+        raise Conflict(Sentence("Work %(id)s is finished.", id=work_id))
     return work
 
 

@@ -152,7 +152,7 @@ def try_rules(request: TeamRequest) -> HttpResponse:
         body = given.get("report", "").strip().encode() or _described(given.dict())
         outcomes = dry_run(request.roster, request.actor, body, address, draft=draft)
     except Rejected as rejection:
-        return render(request, "alerts/outcomes.html", {"problems": rejection.detail.splitlines()})
+        return render(request, "alerts/outcomes.html", {"problems": rejection.shown.splitlines()})
     for outcome in outcomes:
         outcome["held_back"] = held_back(outcome["held_by"])
     return render(request, "alerts/outcomes.html", {"outcomes": outcomes})

@@ -101,7 +101,7 @@ def _step(request: TeamRequest, read: Callable[[], tuple[Transcript, str]]) -> H
         with open_log(store(planned, source, admin).pk) as log:
             account = founders_account(request, log, admin, f"{admin} imported the team.")
     except Rejected as rejection:
-        return refuse(request, rejection.code, _("Nothing was imported"), rejection.detail)
+        return refuse(request, rejection.code, _("Nothing was imported"), rejection.shown)
     sessions.join(request, account, sessions.founders_way(request.session))
     return HttpResponseClientRedirect(reverse("transcript", args=[planned.spec.team]))
 

@@ -89,7 +89,7 @@ def redact_message(request: TeamRequest, seq: int) -> HttpResponse:
         with open_log(request.actor.team_id) as log:
             erased = redact(log, request.actor, seq, request.POST.get("reason", ""))
     except Rejected as rejection:
-        return refuse(request, rejection.code, _("Nothing was redacted"), rejection.detail)
+        return refuse(request, rejection.code, _("Nothing was redacted"), rejection.shown)
     said = (
         _("Redacted %(count)s copies.") % {"count": len(erased)} if erased[1:] else _("Redacted.")
     )

@@ -22,7 +22,7 @@ def search_page(request: TeamRequest) -> Context:
     try:
         hits = search(request.roster, request.actor, asked)
     except Invalid as refusal:
-        hits, problem = Hits([], None, 0), refusal.detail.removeprefix("q: ").capitalize()
+        hits, problem = Hits([], None, 0), refusal.shown.removeprefix("q: ").capitalize()
     wanted = phrases(asked.q)
     return {
         "asked": asked,

@@ -79,4 +79,4 @@ def _read(request: TeamRequest, form: dict[str, Any]) -> tuple[dict[str, Any], l
 
 
 def _refused(rejection: Rejected) -> Context:
-    return {"problem": rejection.detail, "status": rejection.code}
+    return {"problem": rejection.shown, "status": rejection.code}

@@ -128,6 +128,6 @@ def change(request: TeamRequest, run_id: int, verb: str) -> HttpResponse:
         with open_log(request.actor.team_id) as log:
             run = _CHANGES[verb](log, request.actor, run_id)
     except Rejected as rejection:
-        return HttpResponse(rejection.detail, "text/plain; charset=utf-8", rejection.code)
+        return HttpResponse(rejection.shown, "text/plain; charset=utf-8", rejection.code)
     url = reverse("run", args=[request.roster.name, run.pk])
     return HttpResponse(status=204, headers={"HX-Redirect": url} if run.pk != run_id else {})

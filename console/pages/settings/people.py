@@ -92,7 +92,7 @@ def withdraw(request: TeamRequest, name: str) -> HttpResponse:
         with open_log(request.roster.team_id) as log:
             invitations.withdraw_invitation(log, request.actor, name)
     except NotFound as missing:
-        return refuse(request, 404, gettext("Not found"), missing.detail)
+        return refuse(request, 404, gettext("Not found"), missing.shown)
     messages.success(
         request, gettext("The invitation of %(name)s no longer works.") % {"name": name}
     )

@@ -136,7 +136,7 @@ class LimitsForm(SpecForm):
             try:
                 data["limits"][name] = read_yaml(self.cleaned_data[name])
             except Invalid as error:
-                raise Invalid(f"{name}: {error.detail}") from None
+                raise Invalid(f"{name}: {error.shown}") from None
 
     def field_at(self, place: str) -> str | None:
         return super().field_at(place.removeprefix("limits."))

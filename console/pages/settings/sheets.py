@@ -173,7 +173,7 @@ class SheetsForm(SpecForm):
             try:
                 items.append(sheet.read(row))
             except Invalid as error:
-                raise Invalid(f"{self.section}.{sheet.name}.{number}: {error.detail}") from None
+                raise Invalid(f"{self.section}.{sheet.name}.{number}: {error.shown}") from None
         return items
 
 

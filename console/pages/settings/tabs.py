@@ -47,7 +47,7 @@ def settings_view(view: Callable[..., HttpResponse]) -> View:
         try:
             return view(request, **arguments)
         except NotFound as missing:
-            return refuse(request, 404, gettext("Not found"), missing.detail)
+            return refuse(request, 404, gettext("Not found"), missing.shown)
 
     read, write = (team_view(r)(require_form_methods(found)) for r in (Role.VIEWER, Role.ADMIN))
 

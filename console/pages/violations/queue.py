@@ -12,6 +12,7 @@ from audit.violations.review import Review, review, why_not_correct, why_not_rel
 from channels_core.errors import NotFound, Rejected
 from channels_core.log.history import head_seq
 from channels_core.messages.schemas import MAX_BATCH
+from channels_core.sentences import translated
 from channels_core.validation import parse, read_json
 from console.accounts.access import TeamRequest, refuse, team_view
 from console.live.regions import Context, Viewer, region
@@ -100,7 +101,7 @@ def case_in_context(request: TeamRequest, seq: int) -> HttpResponse:
     try:
         found = cases.one_case(viewer.roster, viewer.actor, seq)
     except NotFound as missing:
-        return refuse(request, 404, _("Not found"), missing.detail)
+        return refuse(request, 404, _("Not found"), missing.shown)
     earlier, later = cases.exchange_around(viewer.team_id, found.entry)
     context = {
         "viewer": viewer,
@@ -108,8 +109,10 @@ def case_in_context(request: TeamRequest, seq: int) -> HttpResponse:
         "name": type_name(found.case.type),
         "meaning": MEANINGS[found.case.type],
         "rows": rows_of(viewer, [*earlier, found.entry, *later]),
-        "no_release": why_not_release(viewer.roster, viewer.name, found.case, found.entry),
-        "no_correction": why_not_correct(viewer.roster, viewer.name, found.case),
+        "no_release": translated(
+            why_not_release(viewer.roster, viewer.name, found.case, found.entry)
+        ),
+        "no_correction": translated(why_not_correct(viewer.roster, viewer.name, found.case)),
     }
     return render(request, "violations/case.html", context)
 
