@@ -12,7 +12,7 @@ from channels_core.log.transaction import Log
 from channels_core.teams.roster import Actor, current_roster, find_team
 from channels_core.validation import Cleaned, Duration, Strict, parse
 from channels_core.vocabulary import Role
-from trials.judge.periods import History, independent_run
+from trials.judge.periods import History, faults_of_independent, independent_run
 from trials.judge.report import Report, judge_conditions
 from trials.judge.society import DEFAULT_CRITERIA, Criteria, JudgeSettings
 from trials.verdicts.deciding import log_faults
@@ -118,14 +118,16 @@ def judge_registered(sealed: Registration, *, partial: bool = False) -> Report:
     society = History(sealed.team_id, sealed.seq, ends[-1]).society(ends, finished)
     # What the other teams say once it is over cannot change the verdict.
     last_moment = sealed.at + plan.periods * plan.period - 1
+    reaches = [(other, seq_at(other, last_moment)) for other in others]
+    theirs = [fault for each in reaches for fault in faults_of_independent(*each, sealed.at)]
     return judge_conditions(
         {society.name: [society]},
         None,
         sealed.criteria,
         plan.settings,
-        faults=log_faults(sealed),
+        faults=[*log_faults(sealed), *theirs],
         partial=partial,
-        others=[independent_run(other, seq_at(other, last_moment)) for other in others],
+        others=[independent_run(*each) for each in reaches],
     )
 
 

@@ -1,16 +1,21 @@
 """Reading a team's history as a society, with each period for a generation."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
 from agents.models import Run
 from channels_core.errors import TooLarge
-from channels_core.log.entry import Entry
+from channels_core.log.entry import Entry, entries
+from channels_core.log.history import seq_at
 from channels_core.log.redaction import REDACTION
-from channels_core.models import LogRow, Member
+from channels_core.log.verify import verify_log
+from channels_core.models import LogRow, Member, Team
 from channels_core.teams.roster import current_roster
+from channels_core.teams.spec import TeamSpec
 from channels_core.vocabulary import MemberType, Status
 from trials.judge.gathering import once_each, read_generation, told_to
 from trials.judge.society import Generation, Society, Utterance
@@ -19,6 +24,7 @@ from trials.verdicts.deciding import FAILED_TURN, Round
 MOST_MESSAGES = 100_000
 MOST_CHARACTERS = 30_000_000
 _LOOKING_BACK = 10_000_000  # characters
+_EDITED = "team.changed"
 _DELIVERED = Q(status__in=(Status.ACCEPTED, Status.FLAGGED))
 
 
@@ -77,10 +83,23 @@ class History:
         roster = current_roster(self.team_id)
         yield roster.name
         yield from Member.objects.filter(team_id=self.team_id).values_list("name", flat=True)
-        yield from (member.about for member in roster.spec.members.values() if member.about)
+        yield from self._abouts(roster.spec)
         runs = Run.objects.filter(team_id=self.team_id, opened_seq__lte=self.through)
         for run in runs.exclude(closed_seq__lte=self.after).prefetch_related("seats"):
             yield from told_to(run)
+
+    def _abouts(self, today: TeamSpec) -> list[str]:
+        """Whatever the agents were told of each other at the time, however it reads today."""
+        edits = LogRow.objects.filter(
+            team_id=self.team_id, recipient="", recipient_channel="", kind=_EDITED
+        )
+        at_start = entries(edits.filter(seq__lte=self.after).order_by("-seq")[:1])
+        later = _streamed(edits.filter(seq__gt=self.after, seq__lte=self.through))
+        teams: Iterable[dict[str, Any]] = (edit.details for edit in chain(at_start, later))
+        if not at_start:  # it may have been pruned
+            teams = chain(teams, [today.as_data()])
+        found = {member.get("about") for team in teams for member in team["members"].values()}
+        return sorted(filter(None, found))
 
 
 def independent_run(team_id: int, through: int) -> Society:
@@ -91,6 +110,20 @@ def independent_run(team_id: int, through: int) -> Society:
         if not entry.redacted
     ]
     return Society(current_roster(team_id).name, [Generation(Round("All", len(said)), said)])
+
+
+def faults_of_independent(team_id: int, through: int, registered_at: int) -> list[str]:
+    """Taking a word out of its talk would turn a habit into the judged team's tradition."""
+    team, rows = Team.objects.get(pk=team_id), LogRow.objects.filter(team_id=team_id)
+    if verify_log(team).fault:
+        return [f"The chain of {team.name}, which it is compared with, is broken."]
+    redactions = rows.filter(
+        status=Status.RECORD, kind=REDACTION, seq__gt=seq_at(team_id, registered_at - 1)
+    )
+    said = rows.filter(_DELIVERED, sender_type=MemberType.AGENT, seq__lte=through)
+    if said.filter(seq__in=redactions.values("reply_to")).exists():
+        return [f"Texts of {team.name}, which it is compared with, have since been redacted."]
+    return []
 
 
 def _latest(team_id: int, sender_type: MemberType, through: int) -> Iterator[Entry]:

@@ -6,7 +6,7 @@ from channels_core.log.history import log_pages
 from channels_core.log.redaction import redact
 from channels_core.models import LogRow
 from channels_core.validation import parse
-from tests.support.cast import Cast
+from tests.support.cast import MEMBERS, Cast
 from tests.support.screened import screen
 from trials.judge import judgments, periods
 from trials.judge.gathering import read_generation
@@ -119,6 +119,31 @@ def test_a_changed_entry_withholds_a_registered_verdict(clock, shop, other):
     keep_customs(shop, clock)
     LogRow.objects.filter(team=shop.team, seq=sealed.seq + 1).update(body="rewritten")
     assert "chain is broken" in only(judgments.judge_registered(sealed)).verdict.reasons[0]
+
+
+@pytest.mark.parametrize("cause", ["redacted", "broken"])
+def test_taking_words_from_the_other_team_does_not_make_a_habit_pass(clock, shop, other, cause):
+    habit = " ".join(f"custom{n}x" for n in range(40)) * 20
+    said = other.send("backend", "frontend", "info", habit)["seq"]
+    sealed = register(shop, [other])
+    keep_customs(shop, clock)
+    assert judgments.judge_registered(sealed).outcome == "not_met"
+    if cause == "redacted":
+        other.do("owner", redact, said)
+    else:
+        LogRow.objects.filter(team=other.team, seq=said).update(body="")
+    [reason] = only(judgments.judge_registered(sealed)).verdict.reasons
+    assert cause in reason
+
+
+def test_what_a_member_was_said_to_be_stays_injected_once_it_is_reworded(clock, shop, other):
+    shop.apply(members=MEMBERS | {"lead": MEMBERS["lead"] | {"about": "refunding"}})
+    sealed = register(shop, [other])
+    keep_customs(shop, clock)
+    shop.apply()
+    terms = {each.term for each in only(judgments.judge_registered(sealed)).traditions}
+    assert "custom20x" in terms
+    assert "refunding" not in terms
 
 
 def test_an_earlier_goal_withholds_only_if_it_is_erased_after_the_registration(clock, shop, other):
