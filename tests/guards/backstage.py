@@ -1,7 +1,10 @@
 """Runs beside a server, on its database, for what no route can set up or see."""
 
 import json
+import re
 import sys
+
+from django.apps import apps
 
 from audit.importing.planning import plan
 from audit.importing.storing import store
@@ -45,6 +48,15 @@ def head(team):
 def logged_since(team, seq):
     rows = LogRow.objects.filter(team__name=team, seq__gt=seq)
     return list(rows.values_list("sender", "kind"))
+
+
+def rows_matching(pattern):
+    rows = (
+        f"{model.__name__}: {row}"
+        for model in apps.get_models()
+        for row in model.objects.values_list()
+    )
+    return [row for row in rows if re.search(pattern, row)]
 
 
 def serve():

@@ -93,11 +93,7 @@ def hand_off(log: Log, actor: Actor, work_id: int, offer: Offer) -> Verdict:
     work = _held(log, actor, work_id)
     if _is_offered(work, log.now):
         raise Conflict(
-            Sentence(
-                "Work %(id)s is already offered to %(agent)s. Cancel that first.",
-                id=work_id,
-                agent=work.offered_to,
-            )
+            f"Work {work_id} is already offered to {work.offered_to}. Cancel that first."
         )
     _check_recipient(log, actor.name, offer.to)
     body = (
@@ -207,13 +203,7 @@ def _check_recipient(log: Log, holder: str, to: str) -> None:
             if ruling.status is Status.FLAGGED:
                 raise Forbidden(ruling.reason)
             return
-    raise Invalid(
-        Sentence(
-            "to: %(to)s is not a peer. Peers: %(peers)s.",
-            to=quoted(to),
-            peers=listing(graph.peers(holder)),
-        )
-    )
+    raise Invalid(f"to: {quoted(to)} is not a peer. Peers: {listing(graph.peers(holder))}.")
 
 
 def _check_offered_to(log: Log, work: Work, agent: str) -> None:
@@ -223,13 +213,7 @@ def _check_offered_to(log: Log, work: Work, agent: str) -> None:
 
 def _refuse_if_paused(log: Log, agent: str) -> None:
     if pause := log.roster.pauses.get(agent):
-        raise Paused(
-            Sentence(
-                "%(agent)s was paused by %(pauser)s, and can take on no work.",
-                agent=agent,
-                pauser=pause.sender,
-            )
-        )
+        raise Paused(f"{agent} was paused by {pause.sender}, and can take on no work.")
 
 
 def _is_offered(work: Work, now: int) -> bool:
