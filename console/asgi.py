@@ -14,7 +14,7 @@ from console.api import doors  # noqa: E402
 from console.api.alerts import doors as alerts_doors  # noqa: E402
 from console.api.messages import hot  # noqa: E402
 from console.mcp import door as mcp_door  # noqa: E402
-from console.serving import probes  # noqa: E402
+from console.monitoring import probes  # noqa: E402
 from console.serving.background import start_background  # noqa: E402
 from console.serving.proxies import apply_forwarding  # noqa: E402
 from console.serving.scopes import Receive, Scope, SendEvent, host_is_allowed  # noqa: E402

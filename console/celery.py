@@ -42,7 +42,7 @@ def _keep_to_the_log(**details: Any) -> None:
     """Celery warns before it sets logging up, and writes past it when it gets a signal."""
     from celery.apps import worker
 
-    from console.serving import logs
+    from console.monitoring import logs
 
     logs.log_what_python_would_print()
     if logs.is_for_machines():
@@ -52,7 +52,7 @@ def _keep_to_the_log(**details: Any) -> None:
 @signals.setup_logging.connect  # type: ignore[untyped-decorator]
 def _log_like_the_server(loglevel: int, logfile: str | None, **details: Any) -> None:
     """Without a receiver, Celery would put in handlers of its own, which print every value."""
-    from console.serving import logs
+    from console.monitoring import logs
 
     level = logging.getLevelName(loglevel) if loglevel < logging.WARNING else settings.LOG_LEVEL
     logs.configure({"format": settings.LOG_FORMAT, "level": level, "file": logfile})
@@ -62,7 +62,7 @@ def _log_like_the_server(loglevel: int, logfile: str | None, **details: Any) -> 
 def _prepare(sender: Any, **details: Any) -> None:
     from django.db import OperationalError
 
-    from console.serving import logs
+    from console.monitoring import logs
     from console.serving.database import migrate_if_needed, pool_connections
 
     sender.quiet |= logs.is_for_machines()  # the banner

@@ -126,5 +126,5 @@ if REDIS_URL:
         }
     }
 
-LOGGING_CONFIG = "console.serving.logs.configure"
+LOGGING_CONFIG = "console.monitoring.logs.configure"
 LOGGING = {"format": LOG_FORMAT, "level": LOG_LEVEL}

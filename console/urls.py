@@ -2,7 +2,7 @@ from django.urls import include, path
 from django.views.i18n import JavaScriptCatalog, set_language
 
 from console.api.root import api
-from console.serving.health import healthz
+from console.monitoring.health import healthz
 
 urlpatterns = [
     path("healthz", healthz),

@@ -13,7 +13,7 @@ from console.api.messages import hot
 from console.api.root import api
 from console.live.regions import REGIONS
 from console.mcp import door, tools
-from console.serving import probes
+from console.monitoring import probes
 from console.sockets import routes
 
 _HUMANS = {"viewer", "operator", "admin"}

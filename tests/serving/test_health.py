@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connection
 
-from console.serving import health
+from console.monitoring import health
 
 
 def test_a_crowd_shares_a_few_writes(monkeypatch):

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
-from console.serving.log_wording import describe, message_of
+from console.monitoring.log_wording import describe, message_of
 from tests.support.processes import execute, probe, worker
 from tests.support.services import eventually, free_port, run_redis
 

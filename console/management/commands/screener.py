@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.management import CommandError, CommandParser
 
 from console.management.base import ServerCommand
-from console.serving.logs import log_what_python_would_print
+from console.monitoring.logs import log_what_python_would_print
 from screening.blas import use_one_thread
 from screening.screener import Screener
 

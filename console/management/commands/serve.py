@@ -8,7 +8,7 @@ from django.core.management import CommandError, CommandParser
 
 from console.accounts.welcome import welcome_lines
 from console.management.base import ServerCommand
-from console.serving import logs
+from console.monitoring import logs
 from console.serving.address import DEFAULT_PORT, base_url, remember_address
 from console.serving.database import pool_connections
 from console.serving.sharing import join_other_servers
@@ -29,7 +29,7 @@ class Command(ServerCommand):
         parser.add_argument("--demo", action="store_true", help="run a team of scripted agents")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from console.serving.daphne_server import serve  # importing it installs a reactor
+        from console.serving.daphne.server import serve  # importing it installs a reactor
 
         logs.log_what_python_would_print()
         join_other_servers()
@@ -50,7 +50,7 @@ class Command(ServerCommand):
             lines += welcome_lines(sample_teams=["demo"])
         start_screener()
         if settings.METRICS_TOKEN:
-            from console.serving import metrics
+            from console.monitoring import metrics
 
             metrics.messages.count()  # from here on
         pool_connections(_CONNECTIONS)

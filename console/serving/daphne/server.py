@@ -18,11 +18,13 @@ from twisted.web.http import _GenericHTTPChannelProtocol
 from channels_core.messages.schemas import MAX_REQUEST_BYTES
 from channels_core.wake import hub
 from console.asgi import application
-from console.serving import deadline, stopping, traffic
+from console.monitoring import traffic
+from console.serving import deadline
 from console.serving.background import start_background
-from console.serving.bodies import BoundedChannel, BoundedRequest, taking_turns
-from console.serving.breaking_off import BreaksOff
-from console.serving.flow import PacedSocket, Valve
+from console.serving.daphne import stopping
+from console.serving.daphne.bodies import BoundedChannel, BoundedRequest, taking_turns
+from console.serving.daphne.breaking_off import BreaksOff
+from console.serving.daphne.flow import PacedSocket, Valve
 
 logger = logging.getLogger(__name__)
 

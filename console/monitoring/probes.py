@@ -19,7 +19,8 @@ from django.db import Error, connection
 from channels_core.wake import hub
 from console.api.answers import Answer
 from console.api.doors import send_answer
-from console.serving import background, health
+from console.monitoring import health
+from console.serving import background
 from console.serving.scopes import Receive, Scope, SendEvent, header
 
 logger = logging.getLogger(__name__)
@@ -66,7 +67,7 @@ def _ping_redis() -> bool:
 
 _write = _Shared(health.Probe().can_write)
 _redis = _Shared(_ping_redis)
-_shared_metrics = _Shared(lambda: import_module("console.serving.metrics").of_the_database())
+_shared_metrics = _Shared(lambda: import_module("console.monitoring.metrics").of_the_database())
 
 
 async def handle(scope: Scope, receive: Receive, send: SendEvent) -> None:
@@ -113,7 +114,7 @@ def _refuse_scraper(scope: Scope) -> Answer | None:
 
 
 async def _send_metrics(send: SendEvent) -> None:
-    from console.serving import metrics
+    from console.monitoring import metrics
 
     shared = await _shared_metrics.result() or [metrics.database_up(False)]
     body = metrics.render([*metrics.of_this_process(), *shared])

@@ -25,7 +25,8 @@ from channels_core.jobs.rows import HANDLERS
 from channels_core.models import Delivery, Head, Job, LogRow
 from channels_core.vocabulary import Status
 from channels_core.wake import hub
-from console.serving import background, traffic
+from console.monitoring import traffic
+from console.serving import background
 from screening.reading import backlog
 
 

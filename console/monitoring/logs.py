@@ -12,7 +12,7 @@ from typing import Any
 import orjson
 from django.conf import settings
 
-from console.serving.log_wording import OURS, message_of, traceback_of
+from console.monitoring.log_wording import OURS, message_of, traceback_of
 
 logger = logging.getLogger(__name__)
 
