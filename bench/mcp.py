@@ -1,7 +1,7 @@
 """Sending through MCP, timed at the official client."""
 
 from bench.harness import Row, new_server, percentile, text, timings
-from tests.mcp_door.client import MODES, connect
+from tests.console.mcp.client import MODES, connect
 
 
 async def measure(database):

@@ -3,8 +3,9 @@ from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
-from tests.browser.panes import pane
-from tests.importing.files import FOLDER
+from audit.export import verify_export
+from tests.audit.importing.files import FOLDER
+from tests.browser.panes import expect_link, pane
 
 
 def seq_of(answer):
@@ -58,6 +59,28 @@ def test_a_redaction_leaves_an_open_page_with_its_quotes(team, visit):
     expect(watching.locator(f"#m{seq} .redacted")).to_be_visible()
     expect(watching.locator(".panes")).not_to_contain_text("hunter2")
     assert "hunter2" not in watching.content() + page.content()
+
+
+def test_an_export_shows_its_progress_and_is_saved_whole(team, visit):
+    team.send("owner", "lead", "goal", "Ship refunds")
+    page = visit(team, "viewer", "audit/export/")
+    head = page.locator("#head").inner_text()
+    for name in ("Messages, CSV", "Whole log, JSON Lines"):
+        page.locator("#exporting progress").evaluate("bar => bar.value = 0")
+        with page.expect_download() as saving:
+            page.get_by_role("link", name=name).click()
+        assert page.locator("#exporting progress").evaluate("bar => bar.position") > 0.5
+    assert saving.value.suggested_filename == f"{team.name}.jsonl"
+    assert not verify_export(saving.value.path().read_text().splitlines(), head).fault
+
+
+def test_an_export_after_signing_out_fails_and_saves_no_page(team, visit, expected_errors):
+    expected_errors += ["ERR_FAILED", "401", "403"]
+    page = visit(team, "viewer", "audit/export/")
+    expect_link(page, "live")
+    page.context.clear_cookies()
+    page.get_by_role("link", name="Messages, CSV").click()
+    expect(page.locator(".toast")).to_contain_text("nothing was saved")
 
 
 def test_a_folder_is_previewed_corrected_imported_and_sorted_again(team, visit, tmp_path):

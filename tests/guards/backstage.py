@@ -15,7 +15,7 @@ from channels_core.needs import open_needs
 from channels_core.teams.editing import edit_team
 from channels_core.teams.roster import find_team, server_actor
 from console.accounts.links import issue_link
-from tests.importing.files import read
+from tests.audit.importing.files import read
 
 
 def link(team, name):

@@ -24,8 +24,8 @@ from fivewire.connect import jsonc
 from fivewire.hooks.dialects import DIALECTS
 from fivewire.paths import named_paths
 from tests.alerts.formats.bodies import FAILING, junit
+from tests.audit.importing.files import FOLDER, MAGENTIC, zipped
 from tests.guards.confined import ROOT
-from tests.importing.files import FOLDER, MAGENTIC, zipped
 from trials.studies.studyfile import read_study, write_study
 
 _SEEDS = Path(__file__).with_name("seeds")

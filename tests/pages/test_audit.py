@@ -8,7 +8,7 @@ from channels_core.log.retention import prune
 from console.live.regions import Viewer
 from console.pages.audit.permalinks import message
 from console.pages.audit.search import highlighted
-from tests.importing.files import MAGENTIC
+from tests.audit.importing.files import MAGENTIC
 
 PAGES = ["", "messages/{seq}/", "actions/backend/1/", "timeline/", "moment/", "export/"]
 PAGES += ["export/log.csv"]

@@ -1,6 +1,6 @@
 import json
 
-from tests.importing.files import MAGENTIC
+from tests.audit.importing.files import MAGENTIC
 from trials.judge.judgments import EXPLORATORY
 
 

@@ -13,7 +13,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from tests.api.test_watch_socket import watching
+from tests.console.sockets.test_watch_socket import watching
 from tests.support.processes import METRICS, probe, scrape, worker
 from tests.support.services import eventually, run_redis
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.backups.contents import connect, contents
-from tests.backups.filling import HOSTED, LEAK, browser, check_works, fill
+from tests.console.backups.contents import connect, contents
+from tests.console.backups.filling import HOSTED, LEAK, browser, check_works, fill
 from tests.support.models import StandIn
 from tests.support.services import eventually
 

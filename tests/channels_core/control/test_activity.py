@@ -9,7 +9,7 @@ from channels_core.control.gate.masking import masked
 from channels_core.errors import Forbidden, Invalid
 from channels_core.log.history import head_seq
 from channels_core.models import Activity
-from tests.control.asking import gate
+from tests.channels_core.control.asking import gate
 
 SECRET = "Zq8xV3kLm9Pw2Rt7Yb4N"
 

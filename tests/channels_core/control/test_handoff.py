@@ -6,7 +6,7 @@ from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.jobs.rows import run_due
 from channels_core.messages.briefing import briefing
 from channels_core.messages.corrections import withdraw_correction
-from tests.control.asking import alerts, gate, holdings, lease, lease_id, records
+from tests.channels_core.control.asking import alerts, gate, holdings, lease, lease_id, records
 from tests.support.cast import MEMBERS
 
 

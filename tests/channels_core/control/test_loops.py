@@ -14,7 +14,7 @@ from channels_core.messages.schemas import Read
 from channels_core.messages.tracking import receipts_for, track
 from channels_core.needs import open_needs
 from channels_core.vocabulary import Channel
-from tests.control.asking import records
+from tests.channels_core.control.asking import records
 from tests.support.cast import MEMBERS
 
 PAIR = ["backend", "frontend"]

@@ -4,7 +4,7 @@ from channels_core.control.pauses import pause
 from channels_core.control.sharing import leases
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.jobs.rows import run_due
-from tests.control.asking import alerts, gate, holdings, lease, lease_id, records
+from tests.channels_core.control.asking import alerts, gate, holdings, lease, lease_id, records
 from tests.support.cast import MEMBERS
 
 

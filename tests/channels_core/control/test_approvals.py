@@ -8,7 +8,7 @@ from channels_core.errors import Conflict, Forbidden, Invalid, NotFound
 from channels_core.jobs.rows import run_due
 from channels_core.models import LogRow
 from channels_core.needs import open_needs
-from tests.control.asking import alerts, gate
+from tests.channels_core.control.asking import alerts, gate
 
 RULES = [
     {"tool": "bash", "input": "git push", "why": "It publishes"},

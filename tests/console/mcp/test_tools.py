@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 from anyio.from_thread import start_blocking_portal
 
-from tests.mcp_door.client import MODES, connect
+from tests.console.mcp.client import MODES, connect
 from tests.support.services import eventually
 
 

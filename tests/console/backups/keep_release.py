@@ -1,4 +1,4 @@
-"""`python -m tests.backups.keep_release FOLDER NAME` stores data with the release unpacked in
+"""`python -m tests.console.backups.keep_release FOLDER NAME` stores data with the release unpacked in
 FOLDER, and keeps it in `releases/NAME`, where the upgrade tests find it."""
 
 import json
@@ -15,7 +15,7 @@ import django
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
 
-from tests.backups.filling import fill  # noqa: E402
+from tests.console.backups.filling import fill  # noqa: E402
 from tests.support.models import StandIn  # noqa: E402
 from tests.support.receiver import Service  # noqa: E402
 from tests.support.server import Server  # noqa: E402

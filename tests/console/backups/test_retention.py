@@ -10,7 +10,7 @@ from channels_core.jobs.rows import run_due, schedule_recurring
 from channels_core.log.verify import verify_log
 from channels_core.models import SendKey, UsageMark
 from tests.alerts.desk import Desk, failure
-from tests.control.asking import gate
+from tests.channels_core.control.asking import gate
 from tests.support.stored import all_stored_text, read_everything
 
 DAY = 24 * 3600

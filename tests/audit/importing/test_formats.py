@@ -15,7 +15,7 @@ from audit.importing.planning import member_names, plan
 from channels_core.errors import Rejected, TooLarge
 from channels_core.log.verify import verify_log
 from channels_core.teams.roster import current_roster
-from tests.importing.files import FOLDER, MAGENTIC, imported, log_of, read, zipped
+from tests.audit.importing.files import FOLDER, MAGENTIC, imported, log_of, read, zipped
 
 SAMPLES = Path(os.environ.get("SAMPLES_DIR", "absent")) / "transcripts"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text()) if SAMPLES.exists() else {}

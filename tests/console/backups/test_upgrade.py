@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.backups.contents import connect, contents
-from tests.backups.filling import check_works
+from tests.console.backups.contents import connect, contents
+from tests.console.backups.filling import check_works
 
 RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
 

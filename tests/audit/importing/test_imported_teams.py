@@ -29,7 +29,15 @@ from channels_core.teams.roster import Actor, current_roster
 from channels_core.teams.tokens import issue_token
 from console.accounts.links import issue_link
 from screening.trailing import next_stretch
-from tests.importing.files import FOLDER, MAGENTIC, imported, log_of, messages_of, read, zipped
+from tests.audit.importing.files import (
+    FOLDER,
+    MAGENTIC,
+    imported,
+    log_of,
+    messages_of,
+    read,
+    zipped,
+)
 
 pytestmark = pytest.mark.django_db
 

@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from tests.backups.contents import connect, contents, table_names
+from tests.console.backups.contents import connect, contents, table_names
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.jobs.rows import run_due
 from channels_core.teams.teamfile import read_team, write_team
 from channels_core.validation import parse
-from tests.control.asking import alerts, gate, records
+from tests.channels_core.control.asking import alerts, gate, records
 from tests.support.cast import MEMBERS
 
 
