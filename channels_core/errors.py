@@ -2,6 +2,8 @@
 
 from channels_core.sentences import translated
 
+NO_DATABASE = "The database cannot be reached. Try again."
+
 
 class Rejected(Exception):
     code = 400

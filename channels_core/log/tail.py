@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from django.db import Error
 
-from channels_core.errors import Conflict, Invalid, Unavailable
+from channels_core.errors import NO_DATABASE, Conflict, Invalid, Unavailable
 from channels_core.log import sql
 from channels_core.log.entry import Entry
 from channels_core.relay import Relay, joined
@@ -45,7 +45,7 @@ def read_stretch(team_id: int, after: int | None) -> Stretch:
         entries = sql.fetch_range(team_id, after, through)
         roster = roster_at(team_id, version)
     except Error as error:
-        raise Unavailable("The database cannot be reached. Try again.") from error
+        raise Unavailable(NO_DATABASE) from error
     if len(entries) != through - after:
         raise Conflict(f"The entries that followed {after} have been pruned.")
     return Stretch(after, through, head, entries, roster)

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from channels_core.errors import Rejected
 from channels_core.messages.sending import Verdict, as_error
 
+SERVER_FAILED = "The server failed. Its log has the cause."
+
 
 class Answer(NamedTuple):
     status: int

@@ -9,11 +9,11 @@ import orjson
 from django.db import OperationalError
 from pydantic import BaseModel
 
-from channels_core.errors import Rejected, TooLarge, Unavailable
+from channels_core.errors import NO_DATABASE, Rejected, TooLarge, Unavailable
 from channels_core.messages.schemas import MAX_REQUEST_BYTES
 from channels_core.teams.roster import Actor
 from channels_core.validation import parse, read_json
-from console.api.answers import Answer, rejection_answer
+from console.api.answers import SERVER_FAILED, Answer, rejection_answer
 from console.api.queries import refuse_unknown_query
 from console.serving.scopes import Receive, Scope, SendEvent, query_of, token_holder
 
@@ -53,10 +53,10 @@ async def answer_at(door: Door, scope: Scope, receive: Receive, send: SendEvent)
     except Rejected as rejection:
         answer = rejection_answer(rejection)
     except OperationalError:
-        answer = rejection_answer(Unavailable("The database cannot be reached. Try again."))
+        answer = rejection_answer(Unavailable(NO_DATABASE))
     except Exception:
         logger.exception("%s %s failed", scope["method"], scope["path"])
-        answer = Answer(500, {"detail": "The server failed. Its log has the cause."})
+        answer = Answer(500, {"detail": SERVER_FAILED})
     await send_answer(answer, send)
 
 

@@ -3,6 +3,8 @@ from collections.abc import Awaitable, Callable
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.decorators import async_only_middleware
 
+from console.api.answers import SERVER_FAILED
+
 Handler = Callable[[HttpRequest], Awaitable[HttpResponse]]
 
 
@@ -20,7 +22,7 @@ def json_errors(get_response: Handler) -> Handler:
             400: "The request is malformed, or its Host is not in FIVEWIRE_ALLOWED_HOSTS.",
             404: "There is no such call. They are listed at /api/v1/docs.",
             405: f"This call takes {response.get('Allow')}.",
-            500: "The server failed. Its log has the cause.",
+            500: SERVER_FAILED,
         }.get(response.status_code, response.reason_phrase)
         return JsonResponse({"detail": detail}, status=response.status_code, headers=allowed)
 

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
-from channels_core.errors import Invalid, Rejected, Unavailable
+from channels_core.errors import NO_DATABASE, Invalid, Rejected, Unavailable
 from channels_core.validation import explain
 from console.accounts.downloads import end_with_token
 from console.api import judging, pilots, runs, studies
@@ -67,4 +67,4 @@ def unparsed(request: HttpRequest, error: HttpError) -> HttpResponse:
 
 @api.exception_handler(OperationalError)
 def database_down(request: HttpRequest, error: OperationalError) -> HttpResponse:
-    return rejected(request, Unavailable("The database cannot be reached. Try again."))
+    return rejected(request, Unavailable(NO_DATABASE))

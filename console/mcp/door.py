@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db import OperationalError
 
-from channels_core.errors import Forbidden, Rejected, Unavailable
+from channels_core.errors import NO_DATABASE, Forbidden, Rejected, Unavailable
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.threads import in_thread
 from console.api.answers import rejection_answer
@@ -15,7 +15,6 @@ from console.api.doors import send_answer
 from console.serving.scopes import Receive, Scope, SendEvent, header, token_holder
 
 PATHS = ("/mcp", "/mcp/")
-NO_DATABASE = "The database cannot be reached. Try again."
 
 _loading: asyncio.Task[Any] | None = None
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from alerts.for_models import WhichAlerts, read_alerts
 from channels_core.control.sharing import leases, work
 from channels_core.control.spending import usage
-from channels_core.errors import NotFound, Rejected
+from channels_core.errors import NO_DATABASE, NotFound, Rejected
 from channels_core.log import sql
 from channels_core.log.writer import writer
 from channels_core.messages import exchange
@@ -22,7 +22,7 @@ from channels_core.text import nearest, quoted
 from channels_core.threads import in_thread
 from channels_core.validation import parse
 from console.mcp import schemas, wording
-from console.mcp.door import NO_DATABASE, Caller
+from console.mcp.door import Caller
 
 Run = Callable[[Caller, Any], Awaitable["Outcome"]]
 
