@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from channels_core import needs
@@ -28,7 +29,7 @@ def action(act: Callable[..., Awaitable[None]]) -> View:
         try:
             await act(request, **arguments)
         except Rejected as rejection:
-            return HttpResponse(rejection.detail, "text/plain; charset=utf-8", rejection.code)
+            return HttpResponse(rejection.shown, "text/plain; charset=utf-8", rejection.code)
         return HttpResponse(status=204)
 
     return team_view(Role.OPERATOR)(require_POST(view))
@@ -69,7 +70,7 @@ async def send(request: TeamRequest, name: str) -> None:
     request.roster.member(name)  # a group address would answer with several verdicts
     draft = parse(Draft, _fields(request))
     if not draft.body.strip():
-        raise Invalid("The message is empty.")
+        raise Invalid(_("The message is empty."))
     [verdict] = await exchange.send(request.actor, [parse(Send, {"to": name, **dict(draft)})])
     if verdict["status"] != "accepted":
         rejection = Rejected(verdict["detail"])

@@ -42,10 +42,7 @@ def connect_page(request: TeamRequest, name: str) -> HttpResponse:
         "token": token,
         "chosen": request.POST.get("way") if request.POST.get("way") in _WAYS else "claude",
         "ways": _WAYS,
-        "clis": [
-            (key, f"{start} {key} --url {shlex.quote(url)}", cli.next_step.split("`"))
-            for key, cli in CLIS.items()
-        ],
+        "clis": [(key, f"{start} {key} --url {shlex.quote(url)}") for key in CLIS],
         "exports": f"export FIVEWIRE_URL={shlex.quote(url)} FIVEWIRE_TOKEN={token or 'TOKEN'}",
         "mcp": json.dumps({"mcpServers": {"fivewire": server}}, indent=2),
     }

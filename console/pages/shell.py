@@ -17,6 +17,7 @@ from console.live.regions import Context, Viewer, region
 
 MOST_COUNTED = 999
 _DEEPEST_INDENT = 5
+_LARGEST_TREE, _SHORT_LIST = 60, 20
 
 
 @lru_cache(4096)
@@ -41,7 +42,16 @@ def firing_incidents(team_id: int) -> QuerySet[Incident]:
 @region("sidebar", "shell/sidebar.html", alike=True)
 def sidebar(viewer: Viewer, _: str) -> Context:
     presence = team_presence(viewer.roster)
+    lost = {name for name, each in presence.items() if each.state == State.LOST}
+    listed = [(name, depth) for name, depth in walk(viewer.roster.graph) if name in presence]
+    if len(listed) > _LARGEST_TREE:
+        # Nobody reads so long a tree: list the lost and the most senior. The palette has the rest.
+        listed.sort(key=lambda agent: (agent[0] not in lost, agent[1]))
+        listed = [(name, 0) for name, _depth in listed[:_SHORT_LIST]]
     return {
+        "total": len(presence),
+        "lost": len(lost),
+        "unlisted": len(presence) - len(listed),
         "needs": open_needs(viewer.team_id)[: MOST_COUNTED + 1].count(),
         "alerts": firing_incidents(viewer.team_id)[: MOST_COUNTED + 1].count(),
         "violations": count_unreviewed(viewer.team_id, MOST_COUNTED + 1),
@@ -52,8 +62,7 @@ def sidebar(viewer: Viewer, _: str) -> Context:
                 "state": presence[name].state,
                 "url": agent_url(viewer.team, name),
             }
-            for name, depth in walk(viewer.roster.graph)
-            if name in presence
+            for name, depth in listed
         ],
     }
 

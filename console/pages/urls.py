@@ -3,7 +3,7 @@
 from django.urls import include, path, register_converter
 from django.urls.converters import IntConverter
 
-from console.pages import actions, needs
+from console.pages import actions, needs, palette
 from console.pages.agent.views import agent_page
 from console.pages.connect import connect_page
 from console.pages.messages.views import source, whole_body
@@ -18,6 +18,8 @@ register_converter(_Id, "id")
 
 urlpatterns = [
     path("", overview_page, name="overview"),
+    path("commands", palette.commands, name="commands"),
+    path("shortcuts", palette.shortcuts, name="shortcuts"),
     path("pause", actions.pause, name="pause"),
     path("resume", actions.resume, name="resume"),
     path("needs/", needs.needs_page, name="needs"),

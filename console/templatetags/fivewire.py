@@ -17,6 +17,7 @@ from channels_core.control.presence import State
 from console.accounts.access import session_teams
 from console.labels import label
 from console.live.regions import REGIONS, Viewer, render_region
+from console.pages.navigation import SECTIONS
 from console.pages.shell import MOST_COUNTED
 
 register = template.Library()
@@ -138,15 +139,12 @@ def my_teams(context: template.Context) -> list[str]:
     return session_teams(context["request"].session)
 
 
-@register.inclusion_tag("shell/nav_link.html", takes_context=True)
-def nav_link(
-    context: template.Context, page: str, symbol: str, label: str, count: int = 0, tone: str = ""
-) -> dict[str, Any]:
+@register.inclusion_tag("shell/nav_link.html")
+def nav_link(page: str, team: str, count: int = 0, tone: str = "") -> dict[str, Any]:
     return {
-        "url": reverse(page, args=[context["viewer"].team]),
+        "url": reverse(page, args=[team]),
         "exact": page == "overview",
-        "symbol": symbol,
-        "label": label,
+        "section": SECTIONS[page],
         "count": count,
         "tone": tone,
     }

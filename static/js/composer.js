@@ -1,4 +1,5 @@
 // Forms that send a message. The text stays, across reloads too, until the server has accepted it.
+import { isComposing } from "./keys.js";
 import { causeOf } from "./toasts.js";
 
 const storageKey = (form) => `draft ${form.dataset.sender} ${form.getAttribute("hx-post")} ${form.id}`;
@@ -57,8 +58,7 @@ function showFailure(form, text) {
 document.addEventListener("keydown", (event) => {
   const form = composerOf(event);
   if (!form || !event.target.matches("textarea") || event.key !== "Enter" || event.shiftKey) return;
-  // Safari ends the composition before this event, and marks it only by the key code.
-  if (event.isComposing || event.keyCode === 229) return;
+  if (isComposing(event)) return;
   event.preventDefault();
   form.requestSubmit();
 });
@@ -103,10 +103,10 @@ function settle({ currentTarget: form, detail: { xhr } }) {
     save(form, { content: null });
     form.dispatchEvent(new Event("sent", { bubbles: true }));
   } else if (xhr.status >= 400 && xhr.status < 500) {
-    showFailure(form, `Not sent. ${causeOf(xhr)}`);
+    showFailure(form, interpolate(gettext("Not sent. %s"), [causeOf(xhr)]));
     if (xhr.status === 409) save(form, { content: null }); // the old key would only repeat the refusal
   } else {
-    showFailure(form, `Not confirmed. ${causeOf(xhr)} Send it again: it cannot arrive twice.`);
+    showFailure(form, interpolate(gettext("Not confirmed. %s Send it again: it cannot arrive twice."), [causeOf(xhr)]));
   }
 }
 

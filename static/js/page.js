@@ -25,7 +25,7 @@ document.addEventListener("click", ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) {
     if (!menu.contains(target) || target.closest(".menu-items button")) menu.open = false;
   }
-  if (!target.closest("#sidebar")) showDrawer(Boolean(target.closest(".drawer-toggle")));
+  if (!target.closest("#sidebar") || target.closest("[aria-haspopup], [data-palette]")) showDrawer(Boolean(target.closest(".drawer-toggle")));
   const button = target.closest("[data-copy], [data-open], [data-close]");
   if (button?.matches("[data-copy]")) copy(button);
   if (button?.matches("[data-open]")) document.getElementById(button.dataset.open).showModal();
@@ -37,7 +37,7 @@ document.addEventListener("click", ({ target }) => {
 
 // After a decision the next item slides under the pointer, where a double click would decide it too.
 document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest(":is(.need, .incident, .banner) button")) {
+  if (event.detail > 1 && event.target.closest(":is(.need, .incident, .banner, .overlay) button")) {
     event.preventDefault();
     event.stopPropagation();
   }
@@ -55,6 +55,8 @@ document.addEventListener("keydown", ({ key }) => {
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+  // A page may have changed its address since it was loaded.
+  if (event.target.matches("[data-languages]")) event.target.elements.next.value = location.pathname + location.search;
 });
 
 document.addEventListener("htmx:afterRequest", ({ detail }) => {

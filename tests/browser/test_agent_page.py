@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.panes import CHANNELS, flood, pane, scroll, seqs, watch
+from tests.browser.panes import CHANNELS, expect_link, flood, pane, scroll, seqs, watch
 from tests.support.cast import MEMBERS
 from tests.support.services import eventually
 
@@ -139,3 +139,18 @@ def test_on_a_phone_the_panes_are_tabs(team, visit):
     expect(page.locator(".pane:visible")).to_have_attribute("data-channel", "peer")
     expect(page.locator("[data-tab=peer] .count")).to_be_hidden()
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_unread_counts_outlast_a_reload(team, visit):
+    flood(team, 30)
+    page = watch(visit, team)
+    scroll(page, "peer", -400)
+    expect(pane(page, "peer").locator(".latest")).to_be_visible()
+    flood(team, 3)
+    count = pane(page, "peer").locator("[data-unread]")
+    expect(count).to_have_text("3")
+    page.reload()
+    expect_link(page, "live")
+    expect(count).to_have_text("3")
+    page.get_by_role("button", name="3 new").click()
+    expect(count).to_be_hidden()

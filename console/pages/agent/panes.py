@@ -4,18 +4,19 @@ from re import escape
 from typing import Annotated, NamedTuple
 
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
 from pydantic import Field
 
 from channels_core import rules
 from channels_core.log.entry import Entry, entries
 from channels_core.log.history import channel_page
 from channels_core.models import LogRow
-from channels_core.text import listing
 from channels_core.validation import Cleaned, Strict
 from channels_core.vocabulary import CHANNELS, Channel, Kind, Route, Status
 from console.live.regions import Viewer
 
 PAGE = 50
+_MOST_NAMED = 8
 # A filter looks through this many entries of the log at a time, so no one query runs long.
 _SEARCHED = 50_000
 
@@ -95,12 +96,16 @@ def counterparts(viewer: Viewer, agent: str) -> dict[str, str]:
         Channel.DOWNSTREAM: graph.subordinates(agent),
         Channel.PEER: graph.peers(agent),
     }
-    return {Channel.ALERT.value: "systems"} | {
-        str(channel): listing(("you" if name == viewer.name else name for name in found), 8)
-        if found
-        else "nobody"
-        for channel, found in names.items()
-    }
+    listed = {str(channel): _listed(viewer, found) for channel, found in names.items()}
+    return {Channel.ALERT.value: _("systems"), **listed}
+
+
+def _listed(viewer: Viewer, names: list[str]) -> str:
+    shown = ", ".join(_("you") if name == viewer.name else name for name in names[:_MOST_NAMED])
+    if len(names) > _MOST_NAMED:
+        more = len(names) - _MOST_NAMED
+        return _("%(names)s and %(count)s more") % {"names": shown, "count": more}
+    return shown or _("nobody")
 
 
 def sendable_kinds(viewer: Viewer, agent: str) -> dict[str, list[Kind]]:

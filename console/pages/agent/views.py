@@ -2,6 +2,7 @@
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
 from channels_core import clock
@@ -22,14 +23,20 @@ from screening.reading import screened_to
 
 # Each channel's authority over the agent, and what its pane says while it is empty.
 _WORDS = {
-    Channel.UPSTREAM: ("Sets the goal", "Goals from its supervisor and reports back show here."),
-    Channel.DOWNSTREAM: ("Reports, not orders", "Work that it gives to subordinates shows here."),
-    Channel.SIDEWAYS: (
-        "Changes how it works",
-        "Only people correct an agent. A correction is the first thing that it reads next.",
+    Channel.UPSTREAM: (
+        _("Sets the goal"),
+        _("Goals from its supervisor and reports back show here."),
     ),
-    Channel.PEER: ("Coordinates only", "Requests between agents at its level show here."),
-    Channel.ALERT: ("Facts, not requests", "Builds, linters and the harness report here."),
+    Channel.DOWNSTREAM: (
+        _("Reports, not orders"),
+        _("Work that it gives to subordinates shows here."),
+    ),
+    Channel.SIDEWAYS: (
+        _("Changes how it works"),
+        _("Only people correct an agent. A correction is the first thing that it reads next."),
+    ),
+    Channel.PEER: (_("Coordinates only"), _("Requests between agents at its level show here.")),
+    Channel.ALERT: (_("Facts, not requests"), _("Builds, linters and the harness report here.")),
 }
 
 
@@ -38,7 +45,8 @@ def find_agent(viewer: Viewer, name: str) -> Member:
     agents = Member.objects.filter(team_id=viewer.team_id, type=MemberType.AGENT)
     if agent := agents.filter(name=clean(name)).first():
         return agent
-    raise NotFound(f"{viewer.team} has no agent named {quoted(name)}.")
+    missing = _("%(team)s has no agent named %(name)s.")
+    raise NotFound(missing % {"team": viewer.team, "name": quoted(name)})
 
 
 @team_view()

@@ -29,6 +29,33 @@ class Row:
     marks: Marks | None
 
     @property
+    def seq(self) -> SafeString:
+        """As text, since a template would localise a number each time."""
+        return SafeString(self.entry.seq)
+
+    @property
+    def classes(self) -> str:
+        withdrawn = "withdrawn" if self.receipt and self.receipt.withdrawn else ""
+        names = ["row", self.entry.status, f"by-{self.entry.sender_type}", withdrawn]
+        return " ".join(filter(None, [*names, self.loop_state]))
+
+    @property
+    def loop_state(self) -> str:
+        state = self.receipt.state if self.receipt else ""
+        return state if state in ("held", "discarded") else ""
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether its bubble holds only its text, whole."""
+        return not (self.entry.violation or self.entry.redacted or self.loop_state or self.folds)
+
+    @property
+    def has_foot(self) -> bool:
+        if not self.receipt:
+            return False
+        return self.from_human or self.receipt.state == "dead" or bool(self.answer_channel)
+
+    @property
     def html(self) -> SafeString:
         return markup.render_preview(markup.preview(self.entry.body), self.entry.sender_type)
 

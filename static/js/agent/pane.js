@@ -79,6 +79,15 @@ export class Pane {
     request(this.#asked);
   }
 
+  // Takes up the count of an earlier visit. A reader who was behind starts where they left off.
+  resume({ unread, cursor }) {
+    const rows = [...this.rows.children];
+    this.unread = unread + rows.filter((row) => seqOf(row) > cursor).length;
+    if (!unread || !rows.length) return;
+    const firstUnread = rows.at(-this.unread) ?? rows[0];
+    this.scroller.scrollTop = firstUnread.getBoundingClientRect().top - this.scroller.getBoundingClientRect().bottom;
+  }
+
   askAgain() {
     if (this.#asked) request(this.#asked);
   }
@@ -174,7 +183,7 @@ export class Pane {
       badge.textContent = count;
     }
     this.find(".latest").hidden = this.following;
-    this.find(".latest span").textContent = this.unread ? `${count} new` : "Latest";
+    this.find(".latest span").textContent = this.unread ? interpolate(gettext("%s new"), [count]) : gettext("Latest");
     this.#showEdges();
     if (!visible || this.#asked) return;
     if (this.older && scrollHeight - clientHeight + scrollTop < NEAR_EDGE) this.#ask({ older: this.older });

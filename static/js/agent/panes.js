@@ -1,7 +1,9 @@
 // The agent page: five panes, which of them is expanded, and the keys.
 import { answer } from "../composer.js";
+import { isComposing, isField, shortcutOf } from "../keys.js";
 import { watchPanes } from "../live/socket.js";
 import { Pane } from "./pane.js";
+import { keepUnread } from "./unread.js";
 
 const grid = document.querySelector(".panes");
 const panes = [...grid.querySelectorAll("[data-channel]")].map((element) => new Pane(element));
@@ -35,6 +37,8 @@ function focusIn(pane, selector) {
   pane.find(selector)?.focus();
 }
 
+const startCorrection = () => focusIn(paneNamed("sideways"), "textarea");
+
 document.addEventListener("click", (event) => {
   const control = event.target.closest(".expand, [data-tab], [data-answer]");
   if (!control || event.metaKey || event.ctrlKey || event.shiftKey) return;
@@ -49,27 +53,33 @@ document.addEventListener("click", (event) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.metaKey || event.ctrlKey || event.altKey || event.isComposing) return;
-  const pane = paneOf(event.target) ?? expanded ?? paneNamed("sideways");
-  if (event.target.matches("input, select, textarea")) {
-    if (event.key === "Escape") pane.scroller.focus();
-    return;
-  }
-  if (event.key in KEYS) focusIn(paneNamed(KEYS[event.key]), ".scroller");
-  else if (event.key === "c") focusIn(paneNamed("sideways"), "textarea");
-  else if (event.key === "e") expand(pane === expanded ? undefined : pane);
-  else if (event.key === "Escape") expand(undefined);
-  else if (event.key !== "/") return;
+  const key = shortcutOf(event);
+  const within = paneOf(event.target);
+  const pane = within ?? expanded ?? paneNamed("sideways");
+  if (within && isField(event.target) && event.key === "Escape" && !isComposing(event)) return pane.scroller.focus();
+  if (key in KEYS) focusIn(paneNamed(KEYS[key]), ".scroller");
+  else if (key === "c") startCorrection();
+  else if (key === "e") expand(pane === expanded ? undefined : pane);
+  else if (key === "Escape") expand(undefined);
+  else if (key !== "/") return;
   else if (pane.find(".pane-filter").hidden) pane.find(".filter-toggle").click();
   else pane.find("[name=q]").focus();
   event.preventDefault();
 });
+
+// The command palette comes here by this address.
+function followHash() {
+  if (location.hash !== "#correct") return;
+  history.replaceState(null, "", urlOf(expanded));
+  startCorrection();
+}
 
 grid.addEventListener("filtered", () => {
   history.replaceState(null, "", urlOf(expanded));
   show(expanded);
 });
 addEventListener("popstate", () => show(paneNamed(location.pathname.slice(grid.dataset.url.length, -1))));
+addEventListener("hashchange", followHash);
 addEventListener("resize", () => show(expanded));
 document.addEventListener("visibilitychange", () => show(expanded));
 
@@ -90,4 +100,6 @@ watchPanes({
     screened[update.feed] = update.screened;
   },
 });
+keepUnread(grid.dataset.url, panes, ({ channel }) => cursors[channel === "sideways" ? channel : "traffic"]);
 show(expanded);
+followHash();
