@@ -1,21 +1,17 @@
 """Every page that links lead to, with a tenth of the long history and with all of it."""
 
 import random
-import re
 import statistics
 import time
 from contextlib import ExitStack
-from html import unescape
-from urllib.parse import urljoin, urlsplit
 
 import httpx
-from django.urls import resolve
 
 from bench.audit import DAY, MESSAGES, build
 from bench.harness import Row, new_server
 from channels_core import clock
+from tests.support.crawl import crawl
 
-_NOT_PAGES = ("export_file", "body", "source")
 _TYPED = [
     "violations/?last=30d",
     "audit/?q=refund",
@@ -44,21 +40,6 @@ def _fill(server, messages):
         ).raise_for_status()
 
 
-def _crawl(browser):
-    """The first address found for each view."""
-    found = {path: urljoin("/teams/crowd/", path) for path in _TYPED}
-    found["overview"] = "/teams/crowd/"
-    waiting = list(found.values())
-    while waiting:
-        page = browser.get(waiting.pop(0)).raise_for_status()
-        for link in re.findall(r'<a [^>]*href="(/teams/crowd/[^"#]*)', page.text):
-            name = resolve(urlsplit(link).path).url_name
-            if name not in found and name not in _NOT_PAGES:
-                found[name] = unescape(link)
-                waiting.append(found[name])
-    return found
-
-
 def _seconds(browser, path):
     if "last=30d" in path:  # a range of its own each time, or the last answer would be reused
         path += f"&since={clock.now() - 30 * DAY - random.randrange(clock.MINUTE)}"
@@ -76,7 +57,7 @@ async def measure(database):
             options = {"trust_env": False, "timeout": 60, "follow_redirects": True}
             browser = stack.enter_context(httpx.Client(base_url=server.url, **options))
             browser.get(server.manage("loginlink", "crowd", "owner").stdout.strip())
-            sides.append((browser, _crawl(browser)))
+            sides.append((browser, crawl(browser.get, "crowd", _TYPED)))
         for name in sorted(sides[0][1].keys() & sides[1][1].keys()):
             # In turns, so that a slow spell of the machine falls on both.
             turns = [
