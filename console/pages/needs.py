@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from django.db.models import Case, When
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_safe
 
 from channels_core.log.sql import fetch_entries
@@ -15,6 +16,17 @@ from console.live.regions import Context, Viewer, region
 from console.pages.messages.rows import rows_of
 
 SHOWN = 50
+_NAMES = {
+    "alert": gettext_lazy("Alert"),
+    "approval": gettext_lazy("Approval"),
+    "blocker": gettext_lazy("Blocker"),
+    "credential": gettext_lazy("Credential"),
+    "dead": gettext_lazy("Dead delivery"),
+    "loop": gettext_lazy("Loop"),
+    "overdue": gettext_lazy("Overdue"),
+    "pilot": gettext_lazy("Pilot"),
+    "question": gettext_lazy("Question"),
+}
 
 Details = Callable[[Viewer, Collection[int]], dict[int, Context]]
 _details: dict[str, Details] = {}
@@ -30,6 +42,14 @@ def need_details(reason: str, *, blocks: bool = False) -> Callable[[Details], De
         return find
 
     return register
+
+
+def reason_name(reason: str) -> str:
+    return str(_NAMES.get(reason, reason.capitalize()))
+
+
+def is_blocking(reason: str) -> bool:
+    return reason in _blocking
 
 
 @team_view()
@@ -53,6 +73,7 @@ def waiting(viewer: Viewer, _: str) -> Context:
         "items": [
             {
                 "need": need,
+                "name": reason_name(need.reason),
                 "row": rows.get(need.seq),
                 "detail": details.get(need.reason, {}).get(need.seq),
                 "is_agent": viewer.roster.graph.types.get(need.member) is MemberType.AGENT,

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.panes import expect_link
+from tests.support.control import GUARDED, ask
 
 SHAPES = {
     "chain": lambda number: f"agent-{number - 1}",
@@ -52,6 +53,24 @@ def test_a_question_is_answered_in_place_while_others_arrive(team, visit):
     page.get_by_role("button", name="Dismiss").first.click()
     expect(page.get_by_text("No key")).to_have_count(0)
     expect(page).to_have_title(re.compile(rf"^\({waiting - 1}\) Needs you"))
+
+
+def test_no_stray_or_held_key_decides_the_next_item(server, visit):
+    team = server.new_team(**GUARDED)
+    _, second = ask(team, "one"), ask(team, "two")["approval"]
+    page = visit(team, path="needs/")
+    expect_link(page, "live")
+    page.keyboard.press("Enter")
+    page.keyboard.down("Enter")
+    expect(page.locator(".exact")).to_have_count(1)
+    item = page.locator(".need", has_text="two")
+    expect(item).to_be_focused()
+    for _ in range(5):
+        page.keyboard.down("Enter")
+    page.keyboard.up("Enter")
+    page.keyboard.type("and yes, approve")
+    expect(item).to_be_focused()
+    assert team.get("owner", f"/approvals/{second}").json()["status"] == "pending"
 
 
 def test_an_overdue_correction_raises_a_banner_and_one_notification(server, visit):

@@ -26,8 +26,9 @@ def test_two_people_of_one_role_get_the_same_html(db, clock, name, role):
     desk.do("owner", pauses.pause, None)
     desk.wait(minutes=30)
 
+    about = "24h" if name == "recap" else "solo"
     ann, bob = (
-        render_region(Viewer(desk.actor(who), desk.roster), name, "solo") for who in ("ann", "bob")
+        render_region(Viewer(desk.actor(who), desk.roster), name, about) for who in ("ann", "bob")
     )
 
     assert ann.strip(), "give this region something to show"

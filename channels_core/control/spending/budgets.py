@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from channels_core import clock
 from channels_core.control.sections import Budget, Budgets, plain
@@ -18,6 +18,7 @@ TEAM = ""  # the subject that stands for the whole team
 OK, LOW, SPENT = "ok", "low", "spent"
 _LOW_SHARE = Decimal("0.8")
 _DAY = 24 * clock.HOUR
+Amount = TypeVar("Amount", bound=Any)
 
 
 class Used(NamedTuple):
@@ -25,6 +26,9 @@ class Used(NamedTuple):
 
     tokens: int | None = None
     money: Decimal | None = None
+
+    def plus(self, other: "Used") -> "Used":
+        return Used(_sum(self.tokens, other.tokens), _sum(self.money, other.money))
 
     def share_of(self, budget: Budget | None) -> Decimal | None:
         pairs = zip(self, (budget.tokens, budget.money), strict=True) if budget else ()
@@ -38,6 +42,10 @@ class Used(NamedTuple):
     def level_in(self, budget: Budget | None) -> str:
         share = self.share_of(budget) or 0
         return SPENT if share >= 1 else LOW if share >= _LOW_SHARE else OK
+
+
+def _sum(one: Amount | None, other: Amount | None) -> Amount | None:
+    return other if one is None else one + (other or 0)
 
 
 def periods_at(now: int) -> dict[str, str]:

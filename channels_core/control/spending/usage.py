@@ -1,13 +1,13 @@
 """What agents report having spent, and setting the budgets that it counts against."""
 
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from channels_core import clock
 from channels_core.control.sections import Budget, Money, Period, Words, plain
-from channels_core.control.spending import budgets
-from channels_core.control.spending.budgets import TEAM, Used
+from channels_core.control.spending import budgets, recent
+from channels_core.control.spending.budgets import TEAM, Amount, Used
 from channels_core.errors import Conflict, Forbidden
 from channels_core.log import sql
 from channels_core.log.transaction import Log
@@ -18,8 +18,6 @@ from channels_core.text import quoted
 from channels_core.validation import Strict, Text
 from channels_core.vocabulary import MemberType, Role
 from channels_core.wake import WATCHERS
-
-Amount = TypeVar("Amount", bound=Any)
 
 
 class Usage(Strict):
@@ -124,8 +122,8 @@ def _increase(log: Log, agent: str, usage: Usage) -> Used:
     before = _recall(log, agent, name) or Usage(tokens=0)
     # Totals can arrive out of order, so a lower one takes nothing back.
     added = Used(_above(usage.tokens, before.tokens), _above(usage.money, before.money))
-    highest = Usage(tokens=_sum(before.tokens, added.tokens), money=_sum(before.money, added.money))
-    _remember(log, agent, name, highest)
+    highest = Used(before.tokens, before.money).plus(added)
+    _remember(log, agent, name, Usage(tokens=highest.tokens, money=highest.money))
     return added
 
 
@@ -133,22 +131,21 @@ def _above(total: Amount | None, before: Amount | None) -> Amount | None:
     return None if total is None else total - min(total, before or 0)
 
 
-def _sum(one: Amount | None, other: Amount | None) -> Amount | None:
-    return other if one is None else one + (other or 0)
-
-
 def _add(log: Log, agent: str, added: Used) -> None:
+    hour = recent.hour_at(log.now)
+    this_hour = recent.spent_in(log.team_id, [hour], TEAM, agent)
+    if TEAM not in this_hour:
+        recent.forget_old_hours(log.team_id, log.now)
     spend = budgets.read_spend(log.team_id, [TEAM, agent], log.now)
-    for per, period in budgets.periods_at(log.now).items():
+    spend |= {(subject, "hour"): used for subject, used in this_hour.items()}
+    for per, period in (budgets.periods_at(log.now) | {"hour": hour}).items():
         for subject in (TEAM, agent):
-            before = spend.get((subject, per), Used())
-            money = _sum(before.money, added.money)
+            tokens, money = spend.get((subject, per), Used()).plus(added)
             sql.run(
                 "INSERT INTO spend (team_id, period, subject, tokens, money) "
                 "VALUES (%s, %s, %s, %s, %s) ON CONFLICT (team_id, period, subject) "
                 "DO UPDATE SET tokens = excluded.tokens, money = excluded.money",
-                *(log.team_id, period, subject, _sum(before.tokens, added.tokens)),
-                "" if money is None else plain(money),
+                *(log.team_id, period, subject, tokens, "" if money is None else plain(money)),
             )
 
 

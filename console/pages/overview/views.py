@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.db.models.functions import Left
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from channels_core import clock
-from channels_core.control.presence import team_presence
+from channels_core.control.presence import Presence, team_presence
 from channels_core.control.sharing.holdings import live_leases
 from channels_core.control.sharing.work import list_work
 from channels_core.log.entry import entries
@@ -20,6 +20,8 @@ from channels_core.vocabulary import Channel, MemberType, Status
 from console.accounts.access import TeamRequest, team_view
 from console.live.regions import Context, Viewer, region
 from console.pages.overview.layout import lay_out
+from console.pages.overview.recap import USUAL_SPAN
+from console.pages.overview.trouble import Trouble, troubles
 from console.pages.shell import agent_url, tally
 
 RECENT_MINUTES = 15
@@ -30,7 +32,7 @@ _LATEST = 12
 @team_view()
 @require_safe
 def overview_page(request: TeamRequest) -> HttpResponse:
-    return render(request, "overview/page.html")
+    return render(request, "overview/page.html", {"span": request.GET.get("span", USUAL_SPAN)})
 
 
 @region("team-header", "overview/header.html")
@@ -45,42 +47,24 @@ def header(viewer: Viewer, _: str) -> Context:
 
 @region("team-graph", "overview/graph.html")
 def drawing(viewer: Viewer, _: str) -> Context:
-    graph, presence = viewer.roster.graph, team_presence(viewer.roster)
+    graph = viewer.roster.graph
     layout = lay_out(graph)
-    log = LogRow.objects.filter(team_id=viewer.team_id)
-    goal_seqs = [now.goal_seq for now in presence.values() if now.goal_seq]
-    goals = dict(log.filter(seq__in=goal_seqs).values_list("seq", Left("body", 201)))
     head = head_seq(viewer.team_id)
-    tail = log.filter(seq__gt=head - TAIL, seq__lte=head).exclude(status=Status.RECORD)
-    recent = tail.filter(at__gt=clock.now() - RECENT_MINUTES * clock.MINUTE)
-    activity: Counter[tuple[str, str]] = Counter()
-    ends = recent.values_list("sender", "sender_channel", "recipient", "recipient_channel")
-    for sender, sent_on, recipient, received_on, count in ends.annotate(count=Count("*")):
-        activity[sender, sent_on] += count
-        activity[recipient, received_on] += count
-    leases = Counter(lease.holder for lease in live_leases(viewer.team_id, clock.now()))
-    work = defaultdict(list)
-    for piece in list_work(viewer.roster, viewer.actor):
-        work[piece["holder"]].append(piece["title"])
+    tail = LogRow.objects.filter(team_id=viewer.team_id, seq__gt=head - TAIL, seq__lte=head)
+    tail = tail.exclude(status=Status.RECORD)
+    presence = team_presence(viewer.roster)
+    in_trouble = troubles(viewer.roster, presence)
+    agents = _agents(viewer, presence, in_trouble, tail)
     has_room = layout.columns == 1 or layout.is_chart
     latest = entries(tail.order_by("-seq")[:_LATEST]) if has_room else []
     receipts = receipts_for(viewer.roster, [entry.seq for entry in latest])
-    nodes = []
-    for place in layout.places:
-        node: Context = {"place": place, "name": place.name, "spec": graph.members[place.name]}
-        if now := presence.get(place.name):
-            node |= {
-                "url": agent_url(viewer.team, place.name),
-                "now": now,
-                "work": work[place.name],
-                "leases": leases[place.name],
-                "goal": goals.get(now.goal_seq or 0),
-                "activity": [(each.value, activity[place.name, each]) for each in Channel],
-            }
-        nodes.append(node)
     return {
         "layout": layout,
-        "nodes": nodes,
+        "nodes": [
+            {"place": place, "name": place.name, **agents.get(place.name, {})}
+            for place in layout.places
+        ],
+        "troubles": list(in_trouble.values()),
         "humans": graph.humans,
         "systems": graph.of_type(MemberType.SYSTEM),
         "channels": [channel.value for channel in Channel],
@@ -89,3 +73,53 @@ def drawing(viewer: Viewer, _: str) -> Context:
         "latest": latest,
         "undelivered": {seq for seq, r in receipts.items() if r.state in ("held", "discarded")},
     }
+
+
+def _agents(
+    viewer: Viewer,
+    presence: dict[str, Presence],
+    in_trouble: dict[str, Trouble],
+    tail: QuerySet[LogRow],
+) -> dict[str, Context]:
+    roster = viewer.roster
+    goal_seqs = [now.goal_seq for now in presence.values() if now.goal_seq]
+    goal_rows = LogRow.objects.filter(team_id=viewer.team_id, seq__in=goal_seqs)
+    goals = dict(goal_rows.values_list("seq", Left("body", 201)))
+    activity, in_touch = _traffic(tail)
+    leases = Counter(lease.holder for lease in live_leases(viewer.team_id, clock.now()))
+    work = defaultdict(list)
+    for piece in list_work(roster, viewer.actor):
+        work[piece["holder"]].append(piece["title"])
+    return {
+        name: {
+            "url": agent_url(viewer.team, name),
+            "spec": roster.graph.members[name],
+            "now": now,
+            "trouble": in_trouble.get(name),
+            # A sign of trouble stands in for the state, but never hides a pause.
+            "shows_state": not roster.imported
+            and (name not in in_trouble or name in roster.pauses),
+            "work": work[name],
+            "leases": leases[name],
+            "goal": goals.get(now.goal_seq or 0),
+            "activity": [(each.value, activity[name, each]) for each in Channel],
+            "peers": sorted(in_touch[name]),
+        }
+        for name, now in presence.items()
+        if name in roster.graph.members
+    }
+
+
+def _traffic(tail: QuerySet[LogRow]) -> tuple[Counter[tuple[str, str]], dict[str, set[str]]]:
+    """Recent messages by member and channel, and the peers with whom each has had any."""
+    activity: Counter[tuple[str, str]] = Counter()
+    in_touch = defaultdict(set)
+    recent = tail.filter(at__gt=clock.now() - RECENT_MINUTES * clock.MINUTE)
+    ends = recent.values_list("sender", "sender_channel", "recipient", "recipient_channel")
+    for sender, sent_on, recipient, received_on, count in ends.annotate(count=Count("*")):
+        activity[sender, sent_on] += count
+        activity[recipient, received_on] += count
+        if received_on == Channel.PEER:
+            in_touch[sender].add(recipient)
+            in_touch[recipient].add(sender)
+    return activity, in_touch
