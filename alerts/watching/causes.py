@@ -9,7 +9,7 @@ from channels_core import clock
 from channels_core.log.entry import Entry
 
 _subject = attrgetter("recipient")
-_message = attrgetter("reply_to")
+_message = _lease = attrgetter("reply_to")
 
 
 class Cause(NamedTuple):
@@ -39,7 +39,9 @@ CAUSES = {
         "{subject} never acknowledged message {ref}, which is no longer delivered",
         tell_supervisor=True,
     ),
-    "lease.conflict": Cause("lease.conflict", "warning", attrgetter("recipient", "body")),
+    "lease.conflict": Cause(
+        "lease.conflict", "warning", _lease, ("lease.released", "lease.forced", "lease.expired")
+    ),
     "handoff.timed_out": Cause("handoff.timed_out", "warning", attrgetter("seq")),
     "budget.low": Cause("budget.low", "warning", ended_by=("budget.restored", "budget.spent")),
     "budget.spent": Cause("budget.spent", "error", ended_by=("budget.restored", "budget.low")),
@@ -56,7 +58,7 @@ LOST = "agent.lost"
 BURST = "violations.burst"
 BURST_COUNT, BURST_WINDOW = 5, clock.MINUTE
 
-# No record ends these. They resolve once they have not happened again for so long.
+# These also resolve once they have not happened again for so long.
 FADE_AFTER = {
     BURST: 5 * clock.MINUTE,
     "lease.conflict": clock.HOUR,

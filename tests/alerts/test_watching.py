@@ -5,6 +5,7 @@ import pytest
 from alerts import actions
 from alerts.watching.job import watch
 from channels_core.control import presence
+from channels_core.control.sharing import leases
 from channels_core.jobs.rows import schedule_recurring
 from channels_core.log.transaction import open_log
 from channels_core.messages import receipts
@@ -99,6 +100,15 @@ def test_a_later_record_ends_its_own_subjects_alert(desk):
     record(desk, "budget.restored")
     record(desk, "loop.released")
     assert types(desk) == []
+
+
+def test_a_conflict_ends_with_the_lease_that_it_was_about(desk):
+    held = desk.do("backend", leases.acquire, leases.LeaseRequest(paths=["a.py", "b.py"]))
+    desk.do("frontend", leases.acquire, leases.LeaseRequest(paths=["b.py"]))
+    for lease, firing in zip(held["leases"], (["lease.conflict"], []), strict=True):
+        desk.do("backend", leases.release, lease["id"])
+        watch()
+        assert types(desk) == firing
 
 
 def test_an_idle_watch_only_reads(desk, django_assert_max_num_queries):
