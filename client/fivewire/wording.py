@@ -3,9 +3,10 @@
 from typing import Any
 
 OUTAGE = (
-    "The Fivewire server cannot be reached. Tools still run, but no message, pause or lease "
-    "reaches you until it is back."
+    "The Fivewire server cannot be reached. Tools still run, unless they may need an approval, "
+    "but no message, pause or lease reaches you until it is back."
 )
+UNAPPROVED = "This call may need a human's approval, so it cannot run until the server is back."
 PAUSED = "You can still answer a human with the Fivewire tools. Then end your turn."
 STILL_PAUSED = "This agent was paused when the Fivewire server last answered, and stays paused."
 

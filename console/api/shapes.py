@@ -108,11 +108,19 @@ class Inbox(Situation):
     messages: list[Mail]
 
 
+class ApprovalOutline(BaseModel):
+    """Calls that may need an approval, and so must not run while the gate cannot be asked."""
+
+    tool: str = Field(description="A glob, in lower case.")
+    under: list[str] = Field(description="How their paths begin, in lower case; empty for any.")
+
+
 class GateDecision(Inbox):
     decision: Literal["allow", "deny"]
     reason: str
     cause: Cause | None
     approval: int | None
+    approval_rules: list[ApprovalOutline]
 
 
 class Acknowledged(BaseModel):
@@ -141,6 +149,7 @@ class Briefing(_Member, Situation):
     contacts: list[Contact]
     leases: list[Lease]
     work: list[Work]
+    approval_rules: list[ApprovalOutline]
 
 
 class MemberState(_Member):

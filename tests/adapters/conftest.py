@@ -62,7 +62,8 @@ class Team:
 
 @pytest.fixture
 def team(server, monkeypatch, tmp_path):
-    team = Team(*server("team", approvals={"rules": [{"paths": ["deploy/**"]}]}))
+    rules = [{"paths": ["deploy/**"]}, {"tool": "computer*", "input": "drop database"}]
+    team = Team(*server("team", approvals={"rules": rules}))
     monkeypatch.setenv("FIVEWIRE_URL", team.url)
     monkeypatch.setenv("FIVEWIRE_TOKEN", team.tokens["backend"])
     monkeypatch.chdir(tmp_path)

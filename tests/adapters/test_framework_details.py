@@ -9,11 +9,13 @@ from agents.mcp import MCPServerStdio
 from google.adk.models import BaseLlm, LlmResponse
 from openai.types.responses import (
     ResponseApplyPatchToolCall,
+    ResponseComputerToolCall,
     ResponseCustomToolCall,
     ResponseFunctionShellToolCall,
 )
+from openai.types.responses.response_output_item import LocalShellCall
 
-from fivewire import Misconfigured
+from fivewire import Denied, Misconfigured
 from fivewire.adapters.openai_agents import Fivewire
 from scripted import AdkModel, ChatModel, Script, adk, openai_model
 
@@ -120,7 +122,7 @@ def test_tools_from_an_openai_agents_mcp_server_are_gated(team, tmp_path):
 
 
 @pytest.mark.parametrize("paused", [False, True])
-def test_openais_shell_patch_and_custom_tools_are_gated(team, paused):
+def test_openais_shells_patch_and_custom_tools_are_gated(team, paused):
     ran = []
 
     def record(*given):
@@ -134,12 +136,15 @@ def test_openais_shell_patch_and_custom_tools_are_gated(team, paused):
         return {"id": name, "call_id": name, "status": "completed"}
 
     deletion = {"type": "delete_file", "path": "a.py"}
+    listing = {"type": "exec", "command": ["ls"], "env": {}}
     script = Script(
+        LocalShellCall(type="local_shell_call", action=listing, **ids("l")),
         ResponseFunctionShellToolCall(type="shell_call", action={"commands": ["ls"]}, **ids("s")),
         ResponseApplyPatchToolCall(type="apply_patch_call", operation=deletion, **ids("p")),
         ResponseCustomToolCall(type="custom_tool_call", name="sql", input="SELECT", **ids("c")),
     )
     tools = [
+        agents.LocalShellTool(record),
         agents.ShellTool(record),
         agents.ApplyPatchTool(Editor()),
         agents.CustomTool("sql", "Query.", record),
@@ -149,5 +154,33 @@ def test_openais_shell_patch_and_custom_tools_are_gated(team, paused):
 
     asyncio.run(run_joined(agents.Agent("coder", model=openai_model(script), tools=tools), wait=0))
 
-    assert len(ran) == (0 if paused else 3)
-    assert script.prompts[-1].count("did not run this call") == (3 if paused else 0)
+    assert len(ran) == (0 if paused else 4)
+    assert script.prompts[-1].count("did not run this call") == (4 if paused else 0)
+
+
+@pytest.mark.parametrize("obstacle", ["paused", "approval"])
+def test_openais_computer_is_gated_by_what_it_would_type(team, obstacle):
+    typed = []
+
+    class Screen(agents.Computer):
+        def type(self, text):
+            typed.append(text)
+
+        def screenshot(self):
+            return "AA=="
+
+        click = double_click = drag = keypress = move = scroll = wait = screenshot
+
+    def typing(text):
+        call = {"id": text, "call_id": text, "status": "completed", "pending_safety_checks": []}
+        actions = [{"type": "type", "text": text}]
+        return ResponseComputerToolCall(type="computer_call", actions=actions, **call)
+
+    pause = [team.pause] if obstacle == "paused" else []
+    script = Script(typing("ls"), *pause, typing("drop database"))
+    agent = agents.Agent("coder", model=openai_model(script), tools=[agents.ComputerTool(Screen())])
+
+    with pytest.raises(Denied, match=obstacle):
+        asyncio.run(run_joined(agent, wait=0))
+
+    assert typed == ["ls"]

@@ -42,6 +42,14 @@ def test_an_outage_approves_nothing_that_was_held(team, server):
     assert script.edited == []
 
 
+def test_an_outage_lets_nothing_run_that_may_need_an_approval(team, server):
+    script = Script(partial(server, "kill"), DEPLOY, EDIT)
+
+    langchain(script, wait=0)
+
+    assert script.edited == ["shop/api.py"]
+
+
 def test_an_agent_that_never_reached_the_server_does_not_start(team, server):
     server("kill")
     script = Script(EDIT)

@@ -263,6 +263,26 @@ def test_without_a_server_the_paused_stay_paused_and_the_others_are_told(own_ser
     assert "is back" in free(AFTER_TOOL).text
 
 
+def test_an_outage_lets_nothing_run_that_may_need_an_approval(own_server, tmp_path):
+    rules = [
+        {"tool": "She*", "input": "git push"},
+        {"paths": ["Deploy/**/*.yaml"]},
+        {"tool": "Write", "agents": ["frontend"]},
+    ]
+    server = own_server().start()
+    hook = Hooks("claude", server.new_team(approvals={"rules": rules}), tmp_path)
+    hook(START)
+    server.kill()
+
+    def write(path):
+        return hook(BEFORE_TOOL, tool_name="Write", tool_input={"file_path": path})
+
+    assert "may need a human's approval" in hook(BEFORE_TOOL, tool_input="git push").text
+    assert hook(BEFORE_TOOL, tool_input="git push", agent_id="a1").denies
+    assert write("deploy/eu/live.yaml").denies
+    assert not write("shop/api.py").denies
+
+
 def test_usage_counts_each_new_request_once(hook, team, tmp_path):
     def line(request, tokens):
         message = {"id": request, "usage": {"input_tokens": 100, "output_tokens": tokens}}

@@ -61,6 +61,20 @@ def _matching_rule(spec: TeamSpec, agent: str, call: ToolCall) -> ApprovalRule |
     return None
 
 
+def outline(spec: TeamSpec, agent: str) -> list[dict[str, Any]]:
+    """Enough of an agent's rules for its hooks to hold back, in an outage, whatever might fit."""
+    return [
+        {"tool": (rule.tool or "*").lower(), "under": [_plain_start(one) for one in rule.paths]}
+        for rule in spec.approvals.rules
+        if not rule.agents or agent in rule.agents
+    ]
+
+
+def _plain_start(pattern: str) -> str:
+    anchor, *names = paths.stem(paths.claimed(pattern))
+    return anchor + "/".join(names)
+
+
 def check_approval(log: Log, agent: str, action: Action, awaited: int | None) -> Decision:
     """The gate's last check, since it uses an approval up. `awaited` is one being waited for."""
     same = Approval.objects.filter(team_id=log.team_id, digest=action.digest)

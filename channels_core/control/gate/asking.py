@@ -125,5 +125,6 @@ def _answer(log: Log, actor: Actor, call: ToolCall, decision: Decision) -> dict[
         "decision": "deny" if decision.cause else "allow",
         **decision._asdict(),
         "messages": inbox.take(log, actor, read, activity=presence.State.WORKING),
+        "approval_rules": approvals.outline(log.roster.spec, actor.name),
         **inbox.situation(log.roster, actor.name),
     }

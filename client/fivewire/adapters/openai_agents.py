@@ -21,7 +21,7 @@ from agents import (
 )
 from agents.run_config import CallModelData, ModelInputData
 
-from fivewire.adapters.openai_tools import gated
+from fivewire.adapters.openai_tools import computer_actions, gated
 from fivewire.adapters.prompt import SEND_MESSAGE, Delivery
 from fivewire.adapters.teammate import Options, Teammate
 from fivewire.errors import Denied, Misconfigured
@@ -109,6 +109,7 @@ class _Hooks(AgentHooks[Any]):
     def __init__(self, mate: Teammate, agent: Agent[Any], own: AgentHooks[Any]) -> None:
         self.agent, self._mate, self._own = agent, mate, own
         self._calls: WeakKeyDictionary[RunContextWrapper[Any], Delivery] = WeakKeyDictionary()
+        self._actions: WeakKeyDictionary[RunContextWrapper[Any], list[Any]] = WeakKeyDictionary()
 
     async def on_llm_start(self, context: Any, agent: Any, *call: Any, **named: Any) -> None:
         injected = _injected.get()
@@ -118,6 +119,7 @@ class _Hooks(AgentHooks[Any]):
         await self._own.on_llm_start(context, agent, *call, **named)
 
     async def on_llm_end(self, context: Any, agent: Any, response: ModelResponse) -> None:
+        self._actions[context] = computer_actions(response)  # on_tool_start is not told them
         if delivery := self._calls.pop(context, None):
             tokens = response.usage.total_tokens
             await self._mate.awaiting.run(self._mate.after_model(delivery, tokens))
@@ -125,7 +127,7 @@ class _Hooks(AgentHooks[Any]):
 
     async def on_tool_start(self, context: Any, agent: Any, tool: Tool) -> None:
         if isinstance(tool, ComputerTool):  # it has no way to tell the model no, so the run ends
-            asking = self._mate.before_tool(tool.name, None)
+            asking = self._mate.before_tool(tool.name, {"actions": self._actions.get(context)})
             if reason := await self._mate.awaiting.run(asking):
                 raise Denied(reason)
         await self._own.on_tool_start(context, agent, tool)

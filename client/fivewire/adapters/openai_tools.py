@@ -14,6 +14,7 @@ from agents import (
     CustomTool,
     FunctionTool,
     LocalShellTool,
+    ModelResponse,
     ShellTool,
     Tool,
     ToolGuardrailFunctionOutput,
@@ -55,6 +56,13 @@ def gated(tool: Tool, ask: Ask) -> Tool:
     elif isinstance(tool, ApplyPatchTool):
         tool.editor = _Editor(tool.editor, tool.name, ask)
     return tool
+
+
+def computer_actions(response: ModelResponse) -> list[Any]:
+    """The clicks and keys that a reply asks for, whether it sends one or a batch."""
+    calls = [item for item in response.output if item.type == "computer_call"]
+    actions = [action for call in calls for action in call.actions or [call.action] if action]
+    return [action.model_dump(exclude_none=True) for action in actions]
 
 
 class _Editor:

@@ -20,10 +20,11 @@ from fivewire.adapters.prompt import Delivery
 from fivewire.asynchronous import AsyncAgent
 from fivewire.blocking import Agent
 from fivewire.errors import FivewireError, Forbidden, Unauthorized, Unreachable
+from fivewire.outage import may_need_approval
 from fivewire.paths import named_paths
 from fivewire.results import Channel, Decision, Message
 from fivewire.steps import Steps, call
-from fivewire.wording import STILL_PAUSED, plain
+from fivewire.wording import STILL_PAUSED, UNAPPROVED, plain
 
 logger = logging.getLogger("fivewire")
 
@@ -100,9 +101,10 @@ class Teammate:
     def before_tool(self, tool: str, arguments: Any) -> Steps[str | None]:
         """None if the tool may run, and otherwise what to tell the model instead."""
         try:
-            reason = yield from self._ask_gate(tool, arguments)
+            paths = self._named_paths(tool, arguments)
+            reason = yield from self._ask_gate(tool, arguments, paths)
         except Unreachable as error:
-            reason = self._reason_when_alone(tool, error)
+            reason = self._reason_when_alone(tool, paths, error)
         except (Unauthorized, Forbidden) as error:
             self._me, reason = None, error.detail
         except (FivewireError, ValueError) as error:  # such as a path that no file can have
@@ -152,13 +154,15 @@ class Teammate:
             yield from control.report_usage(self._link, tokens=tokens, key=key)
             self._unreported.pop(key, None)
 
-    def _ask_gate(self, tool: str, arguments: Any) -> Steps[str | None]:
+    def _named_paths(self, tool: str, arguments: Any) -> list[str]:
         here = str(self._project or Path.cwd())
-        paths = [
+        return [
             path
             for name in self._paths(tool, arguments)
             for path in named_paths("", {"file_path": name}, here, self._project) or ()
         ]
+
+    def _ask_gate(self, tool: str, arguments: Any, paths: list[str]) -> Steps[str | None]:
         deadline, wait = time.monotonic() + self._wait, 0.0
         while True:  # first without waiting, so that a denial is known if the server then goes
             decision = yield from control.gate(
@@ -182,10 +186,12 @@ class Teammate:
         if not (decision or decision.paused):
             self._denied_tools.add(tool)
 
-    def _reason_when_alone(self, tool: str, error: Unreachable) -> str | None:
+    def _reason_when_alone(self, tool: str, paths: list[str], error: Unreachable) -> str | None:
         if self._me and self._me["paused"]:
             return f"{error.detail} {STILL_PAUSED}"
         if self._me is None or tool in self._denied_tools:
             return f"{error.detail} This call cannot run without its answer."
+        if may_need_approval(self._me.get("approval_rules", ()), tool, paths):
+            return f"{error.detail} {UNAPPROVED}"
         logger.warning("%s The tool %s runs unchecked.", error, tool)
         return None

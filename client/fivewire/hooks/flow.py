@@ -17,8 +17,9 @@ from fivewire.hooks.connection import Connection, find_connection
 from fivewire.hooks.dialects import AFTER_TOOL, BEFORE_TOOL, PROMPT, START, STOP, Event
 from fivewire.hooks.memory import Memory, Session
 from fivewire.hooks.parcel import Parcel
+from fivewire.outage import may_need_approval
 from fivewire.paths import named_paths
-from fivewire.wording import OUTAGE, PAUSED, STILL_PAUSED, plain, situation
+from fivewire.wording import OUTAGE, PAUSED, STILL_PAUSED, UNAPPROVED, plain, situation
 
 _PATIENCE_SECONDS = 3
 _URGENT = "sideways,upstream"
@@ -136,16 +137,24 @@ class Hook:
 
     def _ask_gate(self) -> str:
         """Why the tool may not run, if it may not. No answer here is a denial too."""
-        given = self.event.given
-        tool, arguments = self.event.tool, given.get("tool_input")
-        paths = named_paths(tool, arguments, given.get("cwd") or ".", self._connection.project)
-        asked = {"tool": tool, "input": arguments, "paths": paths, "peek": True}
+        tool, arguments = self.event.tool, self.event.given.get("tool_input")
+        asked = {"tool": tool, "input": arguments, "paths": self._paths(), "peek": True}
         decision = self._agent.call("POST", "/gate", asked)
+        self._memory.keep("approvals", decision.get("approval_rules"))
         self._memory.keep("hold", decision["paused"] and STILL_PAUSED)
         if decision["decision"] == "allow":
             return ""
         reason = f"Fivewire denied this call. {plain(decision['reason'])}"
         return f"{reason} {PAUSED}" if decision["paused"] else reason
+
+    def _paths(self) -> list[str] | None:
+        given, project = self.event.given, self._connection.project
+        folder = given.get("cwd") or "."
+        return named_paths(self.event.tool, given.get("tool_input"), folder, project)
+
+    def _may_need_approval(self) -> bool:
+        rules = self._memory.recall("approvals") or ()
+        return may_need_approval(rules, self.event.tool, self._paths() or ())
 
     def _pack(self, session: Session, inbox: dict[str, Any]) -> Parcel | None:
         messages, stops = inbox["messages"], self.event.moment == STOP
@@ -154,6 +163,7 @@ class Hook:
         parcel = Parcel(session, self.event.for_model)
         if session.needs_briefing:
             me = self._agent.call("GET", "/me")
+            self._memory.keep("approvals", me.get("approval_rules"))
             parcel.add(wording.introduction(me, session.mark))
             texts = situation(me, {message["seq"] for message in messages})
             session.briefing = [part for one in texts for part in parcel.parts(one, 'of_a="recap"')]
@@ -174,8 +184,8 @@ class Hook:
 
     def _carry_on_alone(self, session: Session | None) -> None:
         hold = self._memory.recall("hold")
-        if hold and self._is_gated():
-            self.refuse(f"The Fivewire server cannot be reached. {hold}")
+        if self._is_gated() and (hold or self._may_need_approval()):
+            self.refuse(f"The Fivewire server cannot be reached. {hold or UNAPPROVED}")
         elif session and not hold and not session.knows_of_outage:
             tells = self.event.moment != STOP and self.event.reaches_model(False)
             text = f"{wording.heading(session.mark)} {OUTAGE}" if tells else ""
