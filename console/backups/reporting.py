@@ -24,7 +24,7 @@ def announce(step: str) -> None:
 
 def describe(manifest: Manifest) -> str:
     lines = [f"  {team}: {h.seq:,} entries, head {h.hash}" for team, h in manifest.heads.items()]
-    return "\n".join(lines) or "  It has no team. Are FIVEWIRE_HOME and DATABASE_URL right?"
+    return "\n".join(lines)
 
 
 @contextmanager

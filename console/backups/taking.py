@@ -21,8 +21,7 @@ from console.backups.tables import Table
 
 def take_backup(path: Path) -> Manifest:
     """The database is copied as it stands, so that one from an older release is not migrated."""
-    if path.exists():
-        raise Conflict(f"{path} already exists. Name a new file, or a folder.")
+    _refuse_to_replace(path)
     with (
         archive.whole_or_absent(path) as file,
         ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as zipped,
@@ -30,15 +29,27 @@ def take_backup(path: Path) -> Manifest:
     ):
         taken_at, migrations = clock.now(), schema.applied_migrations()
         models = schema.models_after(migrations, "The database")
+        if not (heads := chain_heads() if models else {}):
+            # A scheduled job that lacks the server's variables would else succeed every night.
+            raise Conflict(
+                f"{connection.settings_dict['NAME']} has no team, so nothing was written. "
+                "Set FIVEWIRE_HOME and DATABASE_URL as the server has them."
+            )
         manifest = Manifest(
             taken_at=taken_at,
             migrations=migrations,
-            heads=chain_heads() if models else {},
+            heads=heads,
             tables={name: _write_table(zipped, Table(model)) for name, model in models.items()},
             files=_write_files(zipped),
         )
         zipped.writestr(archive.MANIFEST, manifest.model_dump_json(indent=1))
+        _refuse_to_replace(path)  # copying takes long enough for another backup to get there
     return manifest
+
+
+def _refuse_to_replace(path: Path) -> None:
+    if path.exists():
+        raise Conflict(f"{path} already exists. Name a new file, or a folder.")
 
 
 def chain_heads() -> dict[str, ChainHead]:

@@ -1,5 +1,7 @@
 import json
+import os
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -124,6 +126,27 @@ def test_a_backup_replaces_no_file_and_leaves_none_when_it_fails(site, source, b
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_backup_of_an_empty_data_folder_says_so(site, tmp_path):
-    assert "It has no team" in site().manage("backup", tmp_path / "empty.zip").stdout
-    assert "It has no team" in site().manage("restore", tmp_path / "empty.zip").stdout
+def test_a_path_that_ends_in_a_slash_is_a_folder_even_if_it_is_new(source, tmp_path):
+    source.manage("backup", f"{tmp_path}/nightly/")
+    assert [file.suffix for file in (tmp_path / "nightly").iterdir()] == [".zip"]
+    assert (tmp_path / "nightly").stat().st_mode & 0o777 == 0o700
+
+
+def test_a_backup_of_a_database_without_a_team_fails(site, tmp_path):
+    server = site()
+    assert "has no team" in refusal(server, "backup", tmp_path)
+    server.manage("verify", "nobody", check=False)  # which makes the tables
+    assert "has no team" in refusal(server, "backup", tmp_path)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_file_that_appears_during_a_backup_is_not_replaced(site, tmp_path):
+    server, path = site(), tmp_path / "nightly.zip"
+    server.new_team("shop")
+    os.mkfifo(slow := server.home / "hosted.yaml")  # holds the backup just before its end
+    with ThreadPoolExecutor() as pool:
+        refused = pool.submit(refusal, server, "backup", path)
+        with slow.open("w"):
+            path.write_text("another backup")
+        assert "already exists" in refused.result()
+    assert path.read_text() == "another backup"
