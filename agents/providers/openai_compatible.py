@@ -1,10 +1,11 @@
 """Chat completions, as OpenAI, Ollama and llama.cpp serve them."""
 
 import json
+import os
 from typing import TYPE_CHECKING, Any
 
 from agents.providers import connections
-from agents.providers.catalogue import Model
+from agents.providers.catalogue import OPENAI, Model
 from agents.providers.failures import Cause, Failure, from_response
 from agents.providers.shapes import Call, Prompt, Reply, Tokens, storable
 from channels_core import clock
@@ -12,24 +13,31 @@ from channels_core import clock
 if TYPE_CHECKING:
     from openai import OpenAI
 
+_OPENAI_URL = "https://api.openai.com/v1"
 _UNFINISHED = {"length": Cause.CUT_OFF, "content_filter": Cause.BLOCKED}
 _FINISHED = (None, "stop", "tool_calls")
 
 
 @connections.shared
-def _client(url: str | None, key: str) -> "OpenAI":
+def _client(name: str, url: str | None, key: str) -> "OpenAI":
     import openai
 
+    key = key or "none"  # or the SDK would send OPENAI_API_KEY to this server
+    # The SDK reads these from the environment, where they are meant for OpenAI and may hold keys.
+    custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
+    ambient = ["OpenAI-Organization", "OpenAI-Project", *(h.split(":")[0].strip() for h in custom)]
+    own: Any = {**dict.fromkeys(ambient, openai.omit), "Authorization": f"Bearer {key}"}
     return openai.OpenAI(
-        base_url=url,
-        api_key=key or "none",  # or the SDK would send OPENAI_API_KEY to this server
+        base_url=url or _OPENAI_URL,  # the SDK would take an empty OPENAI_BASE_URL for an address
+        api_key=key,
+        default_headers=None if name == OPENAI else own,
         max_retries=0,
         http_client=openai.DefaultHttpxClient(**connections.http_options()),
     )
 
 
 def ask(model: Model, prompt: Prompt) -> Reply:
-    client = _client(model.server.url, model.server.key)
+    client = _client(model.server.name, model.server.url, model.server.key)
     import openai
 
     ready: dict[str, Any] = {"messages": _messages(prompt)}

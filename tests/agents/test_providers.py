@@ -3,7 +3,17 @@ import time
 
 import pytest
 
-from agents.providers import Cause, Exchange, Failure, Function, Prompt, Reply, ask, find_model
+from agents.providers import (
+    Cause,
+    Exchange,
+    Failure,
+    Function,
+    Prompt,
+    Reply,
+    ask,
+    find_model,
+    openai_compatible,
+)
 from agents.providers.shapes import Call
 from channels_core.errors import Invalid
 from tests.support.models import KEY, Answer, Fault, gemini_error, quota_error, says, signature
@@ -145,6 +155,10 @@ def test_a_redirect_is_not_followed(model, name):
 
 def test_a_named_server_gets_only_its_own_key(model, monkeypatch, hosted_yaml):
     monkeypatch.setenv("OPENAI_API_KEY", "for-openai-only")
+    monkeypatch.setenv("OPENAI_ORG_ID", "for-openai-only")
+    monkeypatch.setenv(
+        "OPENAI_CUSTOM_HEADERS", "authorization: Bearer for-openai-only\nX-Key: for-openai-only"
+    )
     monkeypatch.setenv("LAB_KEY", "for-the-lab")
     address = f"url: '{model.url}/v1'"
     hosted_yaml.write_text(
@@ -156,6 +170,13 @@ def test_a_named_server_gets_only_its_own_key(model, monkeypatch, hosted_yaml):
         "Bearer none",
         "Bearer for-the-lab",
     ]
+    assert "for-openai-only" not in str([dict(asked.headers) for asked in model.asked])
+
+
+def test_an_empty_base_url_means_openais_own(monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "")
+    server = find_model("openai:m").server
+    assert openai_compatible._client(server.name, server.url, "k").base_url.host == "api.openai.com"
 
 
 @pytest.mark.parametrize(
