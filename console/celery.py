@@ -21,6 +21,10 @@ _CONNECTIONS = 12  # for all of its threads, which hold one only while they quer
 
 app = Celery("fivewire", broker=settings.REDIS_URL)
 app.conf.update(
+    # On the default queue, we and another program on this Redis would discard each other's tasks.
+    task_default_queue="fivewire",
+    # Celery alone would accept any certificate. Options in the URL take the place of this one.
+    broker_use_ssl=settings.REDIS_URL.startswith("rediss:") and {"ssl_cert_reqs": "required"},
     task_ignore_result=True,
     task_publish_retry=False,
     broker_connection_max_retries=None,

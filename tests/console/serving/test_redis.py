@@ -57,3 +57,18 @@ def test_corrections_pauses_and_jobs_work_with_redis_down(own_server):
         assert waiting.result(timeout=10)[0]["seq"] == seq
     assert team.post("backend", "/gate", {"tool": "Bash"}).json()["decision"] == "deny"
     eventually(lambda: overdue(team, seq))
+
+
+def test_jobs_stay_out_of_other_programs_queue(own_server):
+    with run_redis() as url, redis.from_url(url) as client:
+        offer = "from console.celery import run_job_task; run_job_task.delay(1)"
+        own_server(REDIS_URL=url).manage("shell", "-c", offer)
+
+        assert (client.llen("fivewire"), client.llen("celery")) == (1, 0)
+
+
+def test_the_brokers_certificate_is_checked(own_server):
+    server = own_server(REDIS_URL=f"rediss://127.0.0.1:{free_port()}/0")
+    show = "from console.celery import app; print(app.connection_for_write().ssl)"
+
+    assert "'ssl_cert_reqs': 'required'" in server.manage("shell", "-c", show).stdout
