@@ -17,7 +17,9 @@ from console.models import Account
 
 _STAMPS, _WAYS, _LINKED, _SETUP, _IDENTITY = "stamps", "ways", "linked", "setup", "identity"
 _LENDERS = "lenders"  # by team, the admin whose link let this browser in as someone else
+_PROVED, _UNTIL = "proved", "until"  # the provider's last word, and by team when that runs out
 _RESET_WINDOW = 15 * clock.MINUTE
+_SSO_LIFE = 12 * clock.HOUR  # the provider does not tell us when it disables someone
 
 
 class Way(StrEnum):
@@ -40,6 +42,8 @@ def join(request: HttpRequest, account: Account, way: Way, lender: str = "") -> 
         rotate_token(request)
     stay(request, account)
     session[_WAYS] = session.get(_WAYS, {}) | {team: way}
+    if way is Way.SSO:
+        session[_UNTIL] = session.get(_UNTIL, {}) | {team: session.get(_PROVED, 0) + _SSO_LIFE}
     if lender and lender != account.credential.member.name:
         session[_LENDERS] |= {team: lender}
     if way in (Way.ADMIN_LINK, Way.SERVER_LINK):
@@ -57,7 +61,7 @@ def stay(request: HttpRequest, account: Account) -> None:
 
 
 def hold_identity(session: SessionBase, identity: Identity) -> None:
-    session[_IDENTITY] = identity
+    session[_IDENTITY], session[_PROVED] = identity, clock.now()
 
 
 def held_identity(session: SessionBase) -> Identity | None:
@@ -136,9 +140,10 @@ def _held(session: SessionBase) -> list[Account]:
 
 
 def stamps_of(session: SessionBase | dict[str, Any]) -> dict[str, str]:
-    ways = session.get(_WAYS, {})
+    ways, until = session.get(_WAYS, {}), session.get(_UNTIL, {})
     return {
         team: stamp
         for team, stamp in session.get(_STAMPS, {}).items()
-        if not sso_required() or ways.get(team) in _DESPITE_SSO
+        if (not sso_required() or ways.get(team) in _DESPITE_SSO)
+        and (ways.get(team) != Way.SSO or clock.now() < until.get(team, 0))
     }

@@ -56,6 +56,15 @@ def test_a_connected_person_signs_in_and_goes_on_to_the_page_they_wanted(ann, pr
     assert all(connecting[key] != signing_in[key] for key in ("state", "nonce", "code_challenge"))
 
 
+def test_the_provider_is_asked_again_after_twelve_hours(clock, ann, visitor, signed_in):
+    browser, by_link = visitor().sso("ann").client, signed_in("viewer")
+    clock.shift(11 * 3600)
+    assert browser.is_in()
+    clock.shift(3600)
+    assert (browser.is_in(), by_link.is_in()) == (False, True)
+    assert browser.sso("ann").client.is_in()
+
+
 def test_connecting_is_announced_and_ends_other_sessions(shop, provider, signed_in):
     browser, elsewhere = signed_in("operator"), signed_in("operator")
     before = open_needs(shop.team.pk).count()
