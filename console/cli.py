@@ -3,14 +3,25 @@
 import gc
 import os
 import sys
+from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
 from console.environment import read_environment
+from console.management.overview import overview
+from console.monitoring.logs import refuse_to_start
 
 
 def main() -> None:
+    if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+        print(overview(Path(sys.argv[0]).name))
+        return
+    if sys.argv[1:] in (["version"], ["--version"]):
+        from importlib.metadata import version
+
+        print(version("fivewire"))  # Django would print its own
+        return
     gc.set_threshold(20_000)  # imports and batches make many objects and few cycles
     # Not setdefault: another Django project's variable may well be set in this shell.
     os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
@@ -18,4 +29,4 @@ def main() -> None:
         read_environment()
         execute_from_command_line(sys.argv)
     except ImproperlyConfigured as error:
-        sys.exit(f"fivewire: {error}")
+        refuse_to_start(error)

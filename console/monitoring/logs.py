@@ -1,13 +1,14 @@
 """The log of every process, as text or as JSON lines. See log_wording.py for what it leaves out."""
 
 import logging
+import os
 import sys
 import threading
 import warnings
 from datetime import UTC, datetime
 from pathlib import Path
 from types import TracebackType
-from typing import Any
+from typing import Any, NoReturn
 
 import orjson
 from django.conf import settings
@@ -77,3 +78,12 @@ def log_what_python_would_print() -> None:
 
 def is_for_machines() -> bool:
     return bool(settings.LOG_FORMAT == "json")
+
+
+def refuse_to_start(error: Exception) -> NoReturn:
+    """The settings may be what is wrong, so the format is read without them."""
+    if os.environ.get("FIVEWIRE_LOG_FORMAT", "").lower() != "json":
+        sys.exit(f"fivewire: {error}")
+    configure({"format": "json", "level": "error"})
+    logger.critical("Cannot start: %s", str(error))
+    sys.exit(1)

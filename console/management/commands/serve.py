@@ -24,9 +24,17 @@ class Command(ServerCommand):
     help = "Migrate, then serve the console and the API under Daphne."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--host", default="127.0.0.1", help="%(default)s by default")
         parser.add_argument("--port", type=int, default=DEFAULT_PORT, help="0 picks a free one")
         parser.add_argument("--demo", action="store_true", help="run a team of scripted agents")
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except CommandError as error:
+            if logs.is_for_machines():
+                logs.refuse_to_start(error)
+            raise
 
     def handle(self, *args: Any, **options: Any) -> None:
         from console.serving.daphne.server import serve  # importing it installs a reactor

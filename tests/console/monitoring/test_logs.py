@@ -123,3 +123,16 @@ def test_a_workers_log_is_json_without_a_failed_jobs_data(own_server, tmp_path):
     assert any("Warm shutdown" in line["message"] for line in lines)
     assert any(line.get("exception", "").endswith("ValueError") for line in lines)
     assert SECRET not in log.read_text()
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"), [({"FIVEWIRE_HSTZ": "on"}, "FIVEWIRE_HSTS"), ({}, "Cannot listen")]
+)
+def test_a_refusal_to_start_is_a_json_line_too(own_server, setting, cause):
+    server = own_server(FIVEWIRE_LOG_FORMAT="json", **setting)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = server.manage("serve", "--port", taken.getsockname()[1], check=False)
+
+    line = json.loads(done.stderr)
+    assert (done.returncode, line["level"]) == (1, "critical")
+    assert cause in line["message"]
