@@ -21,6 +21,8 @@ def build_report(
     labels: dict[str, str],
     url: str,
     has_namesakes: bool = False,
+    forks_runs: tuple[str, ...] = (),
+    part_of: str = "",
 ) -> Report:
     """`identity` stays the same from run to run of one job; `run` grows."""
     # Without a branch, only the commit keeps unrelated changes from clearing each other.
@@ -34,6 +36,8 @@ def build_report(
         settles=frozenset([scope] if outcome == "passed" else []),
         order="".join(numbers),
         attempts=numbers[0] if has_namesakes else "",
+        forks_runs=forks_runs,
+        part_of=part_of,
     )
     if outcome == "failed":
         labels = {"repository": repository, "branch": branch, **labels}

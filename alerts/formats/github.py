@@ -2,7 +2,7 @@
 
 from alerts.formats.builds import Outcome, build_report
 from alerts.formats.fields import Json, child, children, one_of, optional, required, text
-from alerts.formats.report import OtherEvent, Report
+from alerts.formats.report import OtherEvent, Report, digest
 
 _EVENTS = ("workflow_run", "workflow_job", "check_run")
 _FAILURES = ("failure", "timed_out", "startup_failure")
@@ -52,9 +52,16 @@ def _workflow_run(data: Json, repository: str) -> Report:
     workflow = text(child(data, "workflow"), "name") or text(run, "name") or text(run, "path")
     branch = text(run, "head_branch")
     head = text(child(run, "head_repository"), "full_name")
+    if not head and text(run, "event").startswith("pull_request"):
+        head = "deleted-fork"
+    forks_runs: tuple[str, ...] = ()
     if branch and repository and head and head != repository:
-        # A fork's "main" is not ours.
+        # A fork's "main" is not ours. The events of its jobs and checks do not say whose it is.
         branch = f"{head.partition('/')[0]}:{branch}"
+        forks_runs = (
+            digest(repository, "run", optional(run, "id", int)),
+            digest(repository, "suite", optional(run, "check_suite_id", int)),
+        )
     return build_report(
         format="github",
         outcome=_outcome(data, run),
@@ -67,6 +74,7 @@ def _workflow_run(data: Json, repository: str) -> Report:
         body=_body(run, text(run, "display_title")),
         labels={"event": "workflow_run", "workflow": workflow},
         url=text(run, "html_url"),
+        forks_runs=forks_runs,
     )
 
 
@@ -90,6 +98,7 @@ def _workflow_job(data: Json, repository: str) -> Report:
         body=_body(job, *failed_steps),
         labels={"event": "workflow_job", "workflow": workflow, "job": name},
         url=text(job, "html_url"),
+        part_of=digest(repository, "run", optional(job, "run_id", int)),
     )
 
 
@@ -109,4 +118,5 @@ def _check_run(data: Json, repository: str) -> Report:
         labels={"event": "check_run", "job": name},
         url=text(check, "html_url"),
         has_namesakes=True,  # each workflow has a suite of its own, but is not named
+        part_of=digest(repository, "suite", optional(suite, "id", int)),
     )

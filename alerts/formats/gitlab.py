@@ -36,7 +36,11 @@ def _pipeline(data: Json) -> Report:
     pipeline = child(data, "object_attributes")
     project, project_url = _project(data)
     number, source = optional(pipeline, "id", int), text(pipeline, "source")
-    jobs = children(data, "builds")
+    jobs, branch = children(data, "builds"), text(pipeline, "ref")
+    request = child(data, "merge_request")
+    fork = optional(request, "source_project_id", int)
+    if fork and fork != optional(child(data, "project"), "id", int):
+        branch = f"project-{fork}:{branch}"  # a fork's "main" is not ours
     identity = ["pipeline", "" if source in _ORDINARY_SOURCES else source]
     if source == "parent_pipeline":
         # Child pipelines share a branch and need no name, so their jobs tell them apart.
@@ -47,7 +51,7 @@ def _pipeline(data: Json) -> Report:
         format="gitlab",
         outcome=_OUTCOMES.get(required(pipeline, "status", str), "undecided"),
         repository=project,
-        branch=text(pipeline, "ref"),
+        branch=branch,
         commit=text(pipeline, "sha"),
         identity=tuple(identity),
         run=(number, newest_job),

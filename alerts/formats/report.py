@@ -89,6 +89,9 @@ class Report:
     order: str = ""
     # Where one scope can stand for several jobs: how the orders of this job's own runs begin.
     attempts: str = ""
+    # Runs that this report shows to be of a fork's branch, and the run that it is a part of.
+    forks_runs: tuple[str, ...] = ()
+    part_of: str = ""
     # What the alerts leave unsaid, such as a tool that did not finish. Show these with them.
     notes: tuple[str, ...] = ()
 

@@ -26,6 +26,7 @@ from channels_core.log.transaction import Log
 
 _GROUPS_AT_ONCE = 200
 _REMEMBER_GREEN = 30 * 24 * clock.HOUR
+_REMEMBER_FORK = 35 * 24 * clock.HOUR  # as long as GitHub lets a run last
 _UNTOLD = flooding.Waits(waits.UPLOAD, waits.UPLOAD)
 _COLUMNS = ("group_id", "stream", "run", "last_at", "key", "times", *Item._fields[7:])
 
@@ -39,6 +40,7 @@ class Progress:
     new: int = 0
     cleared: int = 0
     done: bool = False
+    of_a_fork: bool = False
 
 
 def advance(log: Log, parcel: Parcel, before: Progress, *, needs_listing: bool = True) -> Progress:
@@ -70,6 +72,11 @@ class _Step:
     def run(self) -> None:
         log, progress, chunks = self.log, self.progress, len(self.parcel.chunks)
         seq = log.seq
+        for run in self.report.forks_runs:
+            store.remember(log, f"fork {run}", True, _REMEMBER_FORK)
+        if self.report.part_of and store.recall(log, f"fork {self.report.part_of}"):
+            progress.done = progress.of_a_fork = True  # the event of its run tells of it
+            return
         if progress.chunks < chunks:
             self.store(self.parcel.items(progress.chunks))
             progress.chunks += 1

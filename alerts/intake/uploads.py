@@ -27,6 +27,7 @@ from channels_core.validation import Cleaned, Strict
 from channels_core.vocabulary import MemberType
 
 _ON_THE_LOOP = 16 * 1024
+OF_A_FORK = "Ignored. This is part of a fork's run, which its workflow_run event tells of."
 _IN_A_THREAD = 1024 * 1024
 _CHILD = (
     "import sys; sys.path[:] = sys.argv[1:]; import alerts.intake.parcel as p; p.pack_from_parent()"
@@ -108,11 +109,11 @@ def origin_of(actor: Actor, address: Address) -> Origin:
 def answer(parcel: Parcel, progress: Progress) -> dict[str, Any]:
     return {
         "format": parcel.report.format,
-        "firing": parcel.firing,
+        "firing": 0 if progress.of_a_fork else parcel.firing,
         "resolved": parcel.resolved,
         "new": progress.new,
         "cleared": progress.cleared,
-        "notes": parcel.report.notes,
+        "notes": (OF_A_FORK,) if progress.of_a_fork else parcel.report.notes,
     }
 
 

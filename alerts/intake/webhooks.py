@@ -148,7 +148,8 @@ async def _deliver(hook: Webhook, headers: Mapping[str, str], body: bytes) -> di
         raise Invalid(str(refusal)) from None
 
     def finish(log: Log, progress: Progress) -> None:
-        _note_delivery(hook, key, f"{parcel.firing} firing, {progress.cleared} cleared", log)
+        counts = f"{parcel.firing} firing, {progress.cleared} cleared"
+        _note_delivery(hook, key, uploads.OF_A_FORK if progress.of_a_fork else counts, log)
 
     try:
         progress = await uploads.submit(Actor(hook.team_id, hook.sender), parcel, finish)

@@ -6,6 +6,7 @@ import pytest
 
 from console.api.alerts import shapes
 from tests.alerts.desk import failure, github_run, lint, ruff
+from tests.alerts.formats.bodies import check_run, workflow_job, workflow_run
 
 
 def listed(team, what, member="viewer", **query):
@@ -99,6 +100,26 @@ def test_a_webhook_verifies_then_reads_and_drops_repeats(team):
     assert signed(team, rotated, github_run("success", 2), "2").json()["cleared"] == 1
     team.server.call(team.tokens["owner"], "DELETE", "/webhooks/hub")
     assert signed(team, rotated, github_run("failure", 3), "3").status_code == 404
+
+
+def test_a_forks_jobs_and_checks_neither_raise_nor_clear_our_branchs_alerts(team):
+    hook = team.post("owner", "/webhooks", {"name": "hub", "kind": "github"}).json()
+
+    def deliver(event):
+        return signed(team, hook, event, "").json()
+
+    def parts(conclusion, run):
+        suite = {"id": run + 100, "head_branch": "main"}
+        job = workflow_job(conclusion, run_id=run, head_sha=str(run))
+        return [deliver(job), deliver(check_run(conclusion, check_suite=suite, head_sha=str(run)))]
+
+    fork = {"id": 11, "check_suite_id": 111, "head_repository": {"full_name": "ann/shop"}}
+    deliver(workflow_run(None, status="queued", **fork))
+    assert [answer["firing"] for answer in parts("failure", 11)] == [0, 0]
+    assert listed(team, "alerts") == []
+    parts("failure", 10)
+    assert all("fork" in answer["notes"][0] for answer in parts("success", 11))
+    assert [answer["cleared"] for answer in parts("success", 12)] == [1, 1]
 
 
 def test_gitlabs_variables_are_not_stored(team):

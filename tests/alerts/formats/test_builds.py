@@ -40,6 +40,8 @@ def test_a_failure_fires_and_only_a_success_clears_it(event):
         (workflow_run("success", status="in_progress"), workflow_run()),
         (workflow_run("success", head_repository={"full_name": "fork/shop"}), workflow_run()),
         (workflow_run("success", head_branch=None, head_sha="d"), workflow_run(head_branch=None)),
+        (workflow_run("success", event="pull_request", head_repository=None), workflow_run()),
+        (pipeline("success") | {"merge_request": {"source_project_id": 7}}, pipeline()),
         (workflow_job("success", name="lint"), workflow_job()),
         (workflow_job("success", workflow_name="Docs"), workflow_job()),
         (check_run("success", app={"id": 4}), check_run()),
