@@ -10,6 +10,7 @@ from asgiref.sync import sync_to_async
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django_htmx.middleware import HtmxDetails
 
@@ -70,19 +71,23 @@ def _refusal(plain: HttpRequest, team: str, role: Role) -> HttpResponse | None:
     except Unauthorized:  # deactivated between the two reads
         return _stranger(request, team)
     except Forbidden as refusal:
-        return refuse(request, 403, "Your role does not allow this", refusal.shown)
+        return refuse(request, 403, _("Your role does not allow this"), refusal.shown)
     return None
 
 
 def _stranger(request: HttpRequest, team: str) -> HttpResponse:
     if _from_script(request):
-        return HttpResponse("You are signed out. Sign in again.", "text/plain", status=401)
+        return HttpResponse(
+            _("You are signed out. Sign in again."), "text/plain; charset=utf-8", status=401
+        )
     query = {"team": team} | ({"next": request.get_full_path()} if request.method == "GET" else {})
     sign_in = f"{reverse('sign_in')}?{urlencode(query)}"
     if not session_teams(request.session):
         return redirect(sign_in)
-    detail = "There is no such team, or you are not signed in to it. Each team has its own sign-in."
-    return refuse(request, 404, "This is not one of your teams", detail, sign_in)
+    detail = _(
+        "There is no such team, or you are not signed in to it. Each team has its own sign-in."
+    )
+    return refuse(request, 404, _("This is not one of your teams"), detail, sign_in)
 
 
 def refuse(

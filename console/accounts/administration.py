@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from channels_core.errors import Conflict
 from channels_core.models import Token
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.teams.spec import fold
 from channels_core.vocabulary import Role
@@ -48,8 +49,10 @@ def fingerprint(data: object) -> str:
 def refuse_if_changed(data: object, opened: str) -> None:
     if fingerprint(data) != opened:
         raise Conflict(
-            "The team has changed since you opened this, so nothing was saved. "
-            "Open it afresh and make your edit again."
+            Sentence(
+                "The team has changed since you opened this, so nothing was saved. Open it "
+                "afresh and make your edit again."
+            )
         )
 
 

@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
 
 from channels_core import clock
 from channels_core.errors import Rejected
@@ -64,6 +65,9 @@ def _warn_of_others(request: HttpRequest, account: Account) -> None:
     if maker := made.exclude(sender__in=[member.name, HARNESS]).values("sender").first():
         messages.warning(
             request,
-            f"{maker['sender']} recently made a link or token that acts as you in "
-            f"{member.team.name}. If you did not ask for it, see your account page.",
+            _(
+                "%(maker)s recently made a link or token that acts as you in %(team)s. "
+                "If you did not ask for it, see your account page."
+            )
+            % {"maker": maker["sender"], "team": member.team.name},
         )

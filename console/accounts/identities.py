@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from channels_core.errors import Conflict
 from channels_core.log.transaction import Log
+from channels_core.sentences import Sentence
 from console.accounts.people import announce, live_accounts, renew
 from console.accounts.provider import Identity, provider_name
 from console.models import Account
@@ -23,8 +24,13 @@ def connect_identity(log: Log, account: Account, identity: Identity) -> None:
     name = account.credential.member.name
     if taken := accounts_of(identity).filter(credential__member__team_id=log.team_id).first():
         raise Conflict(
-            f"At {provider_name()} you are the person who is {taken.credential.member.name} "
-            f"in {log.roster.name}. One person cannot be two members of a team."
+            Sentence(
+                "At %(provider)s you are the person who is %(member)s in %(team)s. One person"
+                " cannot be two members of a team.",
+                provider=provider_name(),
+                member=taken.credential.member.name,
+                team=log.roster.name,
+            )
         )
     renew(log, account, **identity._asdict())
     who = identity.email or f"the user {identity.subject}"

@@ -15,6 +15,7 @@ from pydantic import Field, field_validator
 from channels_core import clock
 from channels_core.errors import Conflict, Forbidden, Invalid, NotFound
 from channels_core.log.transaction import Log, open_log
+from channels_core.sentences import Sentence
 from channels_core.teams.editing import edit_team
 from channels_core.teams.roster import Actor, Roster
 from channels_core.teams.spec import Name, fold
@@ -44,7 +45,9 @@ class Invitee(Strict):
             if email:
                 validate_email(email)
         except ValidationError:
-            raise ValueError(f"{quoted(email)} is not an email address") from None
+            raise ValueError(
+                Sentence("%(email)s is not an email address", email=quoted(email))
+            ) from None
         return email
 
 
@@ -52,11 +55,15 @@ def invite(log: Log, actor: Actor, invitee: Invitee) -> tuple[Link, str]:
     """Add the person if need be, and replace their earlier invitation. The URL is not kept."""
     log.roster.admit(actor, Role.ADMIN)
     if invitee.email and not sso_offered():
-        raise Invalid("email: Only single sign-on can check an address, and it is not set up.")
+        raise Invalid(
+            Sentence("email: Only single sign-on can check an address, and it is not set up.")
+        )
     name = _member_for(log, actor, invitee)
     account = account_for(log, name)
     if has_way_in(account):
-        raise Conflict(f"name: {name} can already sign in. Reset their sign-in first.")
+        raise Conflict(
+            Sentence("name: %(name)s can already sign in. Reset their sign-in first.", name=name)
+        )
     account.links.filter(is_invitation=True, used_at=None).update(withdrawn=True)
     link, secret = links.new_link(
         account, LIFETIME, issued_by=actor.name, is_invitation=True, email=invitee.email
@@ -87,7 +94,7 @@ def withdraw_invitation(log: Log, actor: Actor, name: str) -> Link:
     log.roster.admit(actor, Role.ADMIN)
     link = pending_invitations(log.roster).get(name)
     if link is None:
-        raise NotFound(f"No invitation is pending for {quoted(name)}.")
+        raise NotFound(Sentence("No invitation is pending for %(name)s.", name=quoted(name)))
     Link.objects.filter(pk=link.pk).update(withdrawn=True)
     log.record("link.withdrawn", actor.name, name, body=f"The invitation of {name} was withdrawn.")
     return link
@@ -104,7 +111,7 @@ def invited(link: Link) -> Account:
 
 def accept_with_password(link: Link, password: str) -> Account:
     if link.email:
-        raise Forbidden("This invitation can be accepted only through single sign-on.")
+        raise Forbidden(Sentence("This invitation can be accepted only through single sign-on."))
     hashed = make_password(password)  # slow, so not under the log's lock
     with open_log(invited(link).credential.member.team_id) as log:
         account = invited(links.spend(link.digest, is_invitation=True))
@@ -114,10 +121,12 @@ def accept_with_password(link: Link, password: str) -> Account:
 
 def accept_with_identity(link: Link, identity: Identity) -> Account:
     if link.email and not identity.email:
-        raise Forbidden("This invitation needs a verified email address, and yours is not.")
+        raise Forbidden(
+            Sentence("This invitation needs a verified email address, and yours is not.")
+        )
     # As bytes only ASCII letters fold, so that no look-alike can pass for one.
     if link.email and link.email.encode().lower() != identity.email.encode().lower():
-        raise Forbidden(f"This invitation is not for {identity.email}.")
+        raise Forbidden(Sentence("This invitation is not for %(email)s.", email=identity.email))
     with open_log(invited(link).credential.member.team_id) as log:
         account = invited(links.spend(link.digest, is_invitation=True))
         connect_identity(log, account, identity)
@@ -134,7 +143,19 @@ def _member_for(log: Log, actor: Actor, invitee: Invitee) -> str:
         return invitee.name
     member = log.roster.member(name)
     if member.type is not MemberType.HUMAN:
-        raise Conflict(f"name: {name} is a member of type {member.type}. Choose another name.")
+        raise Conflict(
+            Sentence(
+                "name: %(name)s is a member of type %(type)s. Choose another name.",
+                name=name,
+                type=member.type,
+            )
+        )
     if invitee.role not in (None, member.role):
-        raise Conflict(f"role: {name} is already a member, with the {member.role} role.")
+        raise Conflict(
+            Sentence(
+                "role: %(name)s is already a member, with the %(role)s role.",
+                name=name,
+                role=member.role,
+            )
+        )
     return name

@@ -9,6 +9,7 @@ from django.urls import reverse
 from channels_core import clock
 from channels_core.errors import Conflict, Rejected
 from channels_core.log.transaction import Log
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.teams.tokens import digest_of
 from channels_core.vocabulary import HARNESS, Role
@@ -31,8 +32,11 @@ def issue_link(log: Log, actor: Actor, name: str, *, at_start: bool = False) -> 
     account = account_for(log, name)
     if actor.name != HARNESS and (sso_required() or has_identity(account)):
         raise Conflict(
-            f"{name} signs in through single sign-on, which a link would get round. "
-            "If that no longer works, reset their sign-in and invite them again."
+            Sentence(
+                "%(name)s signs in through single sign-on, which a link would get round. If "
+                "that no longer works, reset their sign-in and invite them again.",
+                name=name,
+            )
         )
     body = f"A one-time sign-in link was issued for {name}."
     if at_start and not has_way_in(account):
@@ -63,13 +67,13 @@ def with_accounts() -> QuerySet[Link]:
 def usable_link(digest: str, *, is_invitation: bool) -> Link:
     link = with_accounts().filter(digest=digest, is_invitation=is_invitation).first()
     if link is None:
-        raise DeadLink("This link is incomplete or very old.")
+        raise DeadLink(Sentence("This link is incomplete or very old."))
     if link.account and is_withdrawn(link, current_roster(link.account.credential.member.team_id)):
-        raise DeadLink("This link was withdrawn.")
+        raise DeadLink(Sentence("This link was withdrawn."))
     if link.used_at:
-        raise DeadLink("This link has been used.")
+        raise DeadLink(Sentence("This link has been used."))
     if link.expires_at <= clock.now():
-        raise DeadLink("This link has expired.")
+        raise DeadLink(Sentence("This link has expired."))
     return link
 
 
@@ -77,7 +81,7 @@ def spend(digest: str, *, is_invitation: bool) -> Link:
     """Of several callers, one succeeds."""
     link = usable_link(digest, is_invitation=is_invitation)
     if not Link.objects.filter(pk=digest, used_at=None).update(used_at=clock.now()):
-        raise DeadLink("This link has been used.")
+        raise DeadLink(Sentence("This link has been used."))
     return link
 
 

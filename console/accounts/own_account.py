@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 
 from channels_core.log.transaction import open_log
 from channels_core.vocabulary import HARNESS
@@ -47,7 +48,7 @@ def own_account(request: TeamRequest) -> HttpResponse:
 
 def _change_password(request: TeamRequest, form: Form) -> HttpResponse:
     passwords.set_password(request.account, form.cleaned_data["new"])
-    return _saved(request, "Your password is saved. Your other sessions have ended.")
+    return _saved(request, _("Your password is saved. Your other sessions have ended."))
 
 
 def _change_sso(request: TeamRequest, form: Form) -> HttpResponse:
@@ -56,7 +57,7 @@ def _change_sso(request: TeamRequest, form: Form) -> HttpResponse:
         return leave(request, errand, afresh=True)
     with open_log(request.actor.team_id) as log:
         disconnect_identity(log, request.account)
-    return _saved(request, "Single sign-on is disconnected. Your other sessions have ended.")
+    return _saved(request, _("Single sign-on is disconnected. Your other sessions have ended."))
 
 
 def _saved(request: TeamRequest, message: str) -> HttpResponse:

@@ -9,6 +9,7 @@ from django.contrib.auth.hashers import check_password, make_password
 
 from channels_core.errors import Forbidden, Unauthorized
 from channels_core.log.transaction import Log, open_log
+from channels_core.sentences import Joined, Sentence
 from channels_core.teams.spec import fold
 from console.accounts.people import announce, live_accounts, renew
 from console.accounts.provider import sso_required
@@ -27,15 +28,20 @@ def authenticate(
     known = account and mark_of(account) in marks
     with own_guess(account) if account and known else strangers_guess(address, name):
         if not _matches(account, password) or account is None:
-            hint = "" if team else " If you have a password in several teams, name the team."
-            raise Unauthorized(f"The team, name or password is wrong.{hint}")
+            wrong = [Sentence("The team, name or password is wrong.")]
+            hint = (
+                []
+                if team
+                else [Sentence("If you have a password in several teams, name the team.")]
+            )
+            raise Unauthorized(Joined(" ", wrong + hint))
     return account
 
 
 def confirm_password(account: Account, password: str) -> None:
     with own_guess(account):
         if not _matches(account, password):
-            raise Unauthorized("current: This is not your current password.")
+            raise Unauthorized(Sentence("current: This is not your current password."))
 
 
 def check_strength(password: str) -> None:
@@ -58,7 +64,7 @@ def store_password(log: Log, account: Account, hashed: str) -> None:
 
 def _refuse_if_off() -> None:
     if sso_required():
-        raise Forbidden("Passwords are turned off on this server. Use single sign-on.")
+        raise Forbidden(Sentence("Passwords are turned off on this server. Use single sign-on."))
 
 
 def _find(team: str, name: str) -> Account | None:

@@ -9,6 +9,7 @@ from channels_core import needs
 from channels_core.errors import Invalid, Unauthorized
 from channels_core.log.transaction import Log
 from channels_core.models import LogRow, Member, Token
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor
 from channels_core.vocabulary import HARNESS, MemberType, Role
 from console.accounts.provider import sso_required
@@ -69,7 +70,13 @@ def account_for(log: Log, name: str) -> Account:
     """The member's account, made if need be. The log's lock keeps it to one."""
     member = log.roster.member(name)
     if member.type is not MemberType.HUMAN:
-        raise Invalid(f"Only a human can sign in; {name} is of type {member.type}.")
+        raise Invalid(
+            Sentence(
+                "Only a human can sign in; %(name)s is of type %(type)s.",
+                name=name,
+                type=member.type,
+            )
+        )
     if account := team_accounts(log.team_id).filter(credential__member__name=name).first():
         return account
     credential = Token.objects.create(
@@ -85,7 +92,7 @@ def renew(log: Log, account: Account, **changes: str) -> None:
     """Change how the account is opened, and end its sessions and unused links."""
     changes["stamp"] = new_stamp()
     if not live_accounts().filter(pk=account.pk, stamp=account.stamp).update(**changes):
-        raise Unauthorized("This session has ended. Sign in again.")
+        raise Unauthorized(Sentence("This session has ended. Sign in again."))
     account.links.filter(expires_at__gt=log.now).update(expires_at=log.now)
     for field, value in changes.items():
         setattr(account, field, value)

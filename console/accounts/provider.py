@@ -14,6 +14,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from channels_core.errors import Rejected, Unauthorized, Unavailable
+from channels_core.sentences import Sentence
 from channels_core.text import clean, quoted
 from console.accounts.provider_settings import is_safe_address
 
@@ -65,7 +66,7 @@ def take_errand(request: HttpRequest) -> tuple[Errand, dict[str, Any]]:
     states, state = _client().framework, request.GET.get("state")
     trip = states.get_state_data(request.session, state)
     if trip is None:
-        raise StaleTrip("This sign-in was used, has expired or began in another browser.")
+        raise StaleTrip(Sentence("This sign-in was used, has expired or began in another browser."))
     states.clear_state_data(request.session, state)
     return trip["errand"], trip
 
@@ -73,7 +74,13 @@ def take_errand(request: HttpRequest) -> tuple[Errand, dict[str, Any]]:
 def prove(request: HttpRequest, trip: dict[str, Any], *, with_email: bool) -> Identity:
     if not request.GET.get("code"):
         cause = quoted(request.GET.get("error", ""))
-        raise Unauthorized(f"{provider_name()} did not sign you in. It answered {cause}.")
+        raise Unauthorized(
+            Sentence(
+                "%(provider)s did not sign you in. It answered %(cause)s.",
+                provider=provider_name(),
+                cause=cause,
+            )
+        )
     with _talking():
         client = _discovered(_client())
         token = client.fetch_access_token(
@@ -132,8 +139,14 @@ def _talking() -> Iterator[None]:
         yield
     except RequestException as error:
         logger.warning("The sign-on provider cannot be reached: %s", error)
-        raise Unavailable(f"{name} cannot be reached. Try again in a moment.") from None
+        raise Unavailable(
+            Sentence("%(name)s cannot be reached. Try again in a moment.", name=name)
+        ) from None
     # The last three are what an answer of the wrong shape raises.
     except (AuthlibBaseError, JoseError, ValueError, TypeError, AttributeError) as error:
         logger.warning("The sign-on provider's answer was refused: %s", error)
-        raise Unauthorized(f"The answer from {name} was refused: {str(error)[:300]}") from None
+        raise Unauthorized(
+            Sentence(
+                "The answer from %(name)s was refused: %(cause)s", name=name, cause=str(error)[:300]
+            )
+        ) from None

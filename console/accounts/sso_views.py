@@ -5,11 +5,13 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.encoding import iri_to_uri
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from channels_core.errors import Forbidden, Rejected, Unauthorized
 from channels_core.log.transaction import open_log
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import current_roster
 from channels_core.teams.tokens import digest_of
 from console.accounts import invitations, provider, sessions
@@ -67,7 +69,12 @@ def come_back(request: HttpRequest) -> HttpResponse:
         return _failed(request, refusal, errand)
     accounts = sorted(accounts_of(identity), key=lambda account: _team_of(account) != first)
     if not accounts:
-        unknown = Forbidden(f"Your account at {provider_name()} is not connected to any team.")
+        unknown = Forbidden(
+            Sentence(
+                "Your account at %(provider)s is not connected to any team.",
+                provider=provider_name(),
+            )
+        )
         return _failed(request, unknown, unknown=True)
     sessions.hold_identity(request.session, identity)
     return arrive(request, accounts, Way.SSO, wanted)
@@ -108,10 +115,10 @@ def _carry_out(request: HttpRequest, errand: Errand, identity: Identity) -> tupl
         return errand["team"], errand["next"]
     account = sessions.session_account(request.session, errand["team"])
     if account is None or account.stamp != errand["connect"]:
-        raise Unauthorized("You were signed out on the way, so nothing was connected.")
+        raise Unauthorized(Sentence("You were signed out on the way, so nothing was connected."))
     with open_log(account.credential.member.team_id) as log:
         connect_identity(log, account, identity)
-    messages.success(request, "Single sign-on is connected. Your other sessions have ended.")
+    messages.success(request, _("Single sign-on is connected. Your other sessions have ended."))
     return errand["team"], reverse("account", args=[errand["team"]])
 
 

@@ -18,6 +18,7 @@ from django.utils.crypto import salted_hmac
 
 from channels_core import clock
 from channels_core.errors import Throttled
+from channels_core.sentences import Sentence
 from channels_core.teams.spec import fold
 from console.accounts.cleanup import schedule_cleanup
 from console.models import Account, Attempts
@@ -90,8 +91,10 @@ def _count(key: str, limit: int) -> None:
     if row.count >= limit:
         wait = row.expires_at - now
         raise Throttled(
-            f"Too many wrong passwords. Try again in {math.ceil(wait / clock.MINUTE)} min, "
-            "or use a one-time link.",
+            Sentence(
+                "Too many wrong passwords. Try again in %(minutes)s min, or use a one-time link.",
+                minutes=math.ceil(wait / clock.MINUTE),
+            ),
             wait / clock.SECOND,
         )
     row.count += 1

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
@@ -87,7 +88,9 @@ def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
 def new_team(request: HttpRequest) -> HttpResponse:
     if not sessions.may_create_team(request.session):
         if sessions.session_teams(request.session):
-            return refuse(request, 403, "Only an admin can create a team", "Ask one of yours.")
+            return refuse(
+                request, 403, _("Only an admin can create a team"), _("Ask one of yours.")
+            )
         return redirect(f"{reverse('sign_in')}?{urlencode({'next': request.get_full_path()})}")
     from_file = "file" in request.GET
     form = (NewTeamFileForm if from_file else NewTeamForm)(posted(request), request.FILES or None)

@@ -98,7 +98,7 @@ def _verdict(report: Context) -> Iterator[str]:
             "seq": replaced
         }
     if report["differences"]:
-        yield _table([_("Changed"), _("Before"), _("Now")], report["differences"])
+        yield _table([_("Changed"), _("Before"), _("After")], report["differences"])
     rows = ([*figure_row(figure, verdict), figure.remark] for figure in report["findings"])
     yield _table([_("Criterion"), _("Measured"), _("Threshold"), _("Result"), _("Notes")], rows)
 
@@ -177,7 +177,11 @@ def _examples(report: Context) -> Iterator[str]:
             if text:
                 yield _fenced(text)
     if not report["examples"]:
-        yield _("None is left.") if report["is_final"] else _("Nothing counted against any criterion.")
+        yield (
+            _("None is left.")
+            if report["is_final"]
+            else _("Nothing counted against any criterion.")
+        )
 
 
 def _suggestions(report: Context) -> Iterator[str]:

@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 from audit.violations.replay import Effect
 from channels_core.log.entry import Entry
 from channels_core.log.sql import fetch_entries
+from channels_core.sentences import translated
 from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Roster
 from channels_core.teams.spec import TeamSpec
@@ -160,7 +161,7 @@ def _authority(graph: Graph, name: str) -> dict[str, str]:
 
 
 def _some(names: list[str]) -> str:
-    return listing(names, most=8) if names else _("none")
+    return translated(listing(names, most=8))
 
 
 def _steers(graph: Graph, human: str, agent: str) -> bool:

@@ -6,6 +6,7 @@ from channels_core.errors import Conflict, Invalid
 from channels_core.log.transaction import Log
 from channels_core.messages.schemas import Send
 from channels_core.messages.sending import append
+from channels_core.sentences import translated
 from channels_core.teams.spec import Name, fold
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Kind, MemberType, Role, Route
@@ -199,7 +200,7 @@ class MemberForm(SpecForm):
         if self._goal:
             [verdict] = append(log, self.request.actor, [self._goal])
             if verdict["status"] != "accepted":
-                raise Conflict(f"goal: {verdict['detail']}")
+                raise Conflict(f"goal: {translated(verdict['detail'])}")
             changes.append(gettext("sent %(name)s its goal") % {"name": self._goal.to})
         return changes
 

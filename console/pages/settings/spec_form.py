@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from audit.violations.replay import replay
 from channels_core.errors import Conflict
 from channels_core.log.transaction import Log, open_log
+from channels_core.sentences import translated
 from channels_core.teams.editing import edit_team
 from channels_core.teams.spec import TeamSpec
 from channels_core.text import listing
@@ -50,7 +51,8 @@ class SpecForm(Form):
                 self._spare_pilot()
                 with open_log(self.request.actor.team_id) as log:
                     changes = self.commit(log)
-                saved = _("Saved: %(changes)s.") % {"changes": listing(changes, 5)}
+                listed = translated(listing(map(translated, changes), 5))
+                saved = _("Saved: %(changes)s.") % {"changes": listed}
                 messages.success(self.request, saved if changes else _("Nothing had changed."))
                 return redirect(then, self.spec.team)
         return None
