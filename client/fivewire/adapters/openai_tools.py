@@ -60,7 +60,7 @@ def gated(tool: Tool, ask: Ask) -> Tool:
 
 def computer_actions(response: ModelResponse) -> list[Any]:
     """The clicks and keys that a reply asks for, whether it sends one or a batch."""
-    calls = [item for item in response.output if item.type == "computer_call"]
+    calls: list[Any] = [item for item in response.output if item.type == "computer_call"]
     actions = [action for call in calls for action in call.actions or [call.action] if action]
     return [action.model_dump(exclude_none=True) for action in actions]
 
