@@ -26,6 +26,7 @@ SECTIONS = {  # by URL name
             ("alert_history", _("History")),
             ("alert_notifications", _("Notifications")),
             ("alert_rules", _("Rules")),
+            ("quiet_hours", _("Quiet hours")),
             ("new_silence", _("New silence")),
         ),
     ),

@@ -32,5 +32,7 @@ document.addEventListener("submit", (event) => {
   setTimeout(() => event.defaultPrevented || begin(form, submitter), GLANCE);
 });
 
-// Back may restore the page as it was left.
-addEventListener("pageshow", ({ persisted }) => persisted && [...slow.keys()].forEach(end));
+// A form's page is usually replaced. But Back may restore it, and Stop keeps it.
+const endForms = () => [...slow.keys()].filter((request) => request instanceof HTMLFormElement).forEach(end);
+addEventListener("pageshow", ({ persisted }) => persisted && endForms());
+window.navigation?.addEventListener("navigateerror", endForms);

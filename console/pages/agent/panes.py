@@ -12,7 +12,7 @@ from channels_core.log.entry import Entry, entries
 from channels_core.log.history import channel_page
 from channels_core.models import LogRow
 from channels_core.validation import Cleaned, Strict
-from channels_core.vocabulary import CHANNELS, Channel, Kind, Route, Status
+from channels_core.vocabulary import CHANNELS, Channel, Kind, Role, Route, Status
 from console.live.regions import Viewer
 
 PAGE = 50
@@ -89,7 +89,8 @@ def counterparts(viewer: Viewer, agent: str) -> dict[str, str]:
     graph = viewer.roster.graph
     if agent not in graph.members:
         return dict.fromkeys(Channel, "")
-    humans = [name for name in graph.humans if graph.may_steer(name, agent)]
+    operators = (name for name in graph.humans if graph.members[name].role is not Role.VIEWER)
+    humans = [name for name in operators if graph.may_steer(name, agent)]
     names: dict[str, list[str]] = {
         Channel.UPSTREAM: list(filter(None, [graph.supervisor(agent)])),
         Channel.SIDEWAYS: humans,
