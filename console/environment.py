@@ -14,33 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
 from channels_core.text import nearest
-
-VARIABLES = [
-    "FIVEWIRE_HOME",
-    "FIVEWIRE_PUBLIC_URL",
-    "FIVEWIRE_ALLOWED_HOSTS",
-    "FIVEWIRE_SECRET_KEY",
-    "FIVEWIRE_TRUSTED_PROXIES",
-    "FIVEWIRE_HSTS",
-    "FIVEWIRE_DATABASE_CONNECTIONS",
-    "FIVEWIRE_METRICS_TOKEN",
-    "FIVEWIRE_LOG_FORMAT",
-    "FIVEWIRE_LOG_LEVEL",
-    "FIVEWIRE_WAKEUPS",
-    "FIVEWIRE_SCREENING",
-    "FIVEWIRE_ENCODER",
-    "FIVEWIRE_SECOND_OPINION",
-    "FIVEWIRE_SECOND_OPINION_MODEL",
-    "FIVEWIRE_PRIVATE_RECEIVERS",
-    "FIVEWIRE_OIDC_ISSUER",
-    "FIVEWIRE_OIDC_CLIENT_ID",
-    "FIVEWIRE_OIDC_CLIENT_SECRET",
-    "FIVEWIRE_OIDC_NAME",
-    "FIVEWIRE_OIDC_REQUIRED",
-    # The client's, which is often used from the same shell.
-    "FIVEWIRE_URL",
-    "FIVEWIRE_TOKEN",
-]
+from fivewire.variables import VARIABLES
 
 _SQLITE_OPTIONS = {
     # A deferred transaction that starts to write after another fails at once, timeout or not.

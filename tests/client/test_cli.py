@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import threading
+from importlib.metadata import version
 from pathlib import Path
 from unicodedata import category, east_asian_width
 
@@ -10,8 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from console.environment import VARIABLES as SERVER_VARIABLES
-from fivewire.cli import COMMANDS, VARIABLES
+from fivewire.cli import COMMANDS
 from fivewire.cli.terminal import GUTTER, quoted_lines
 from tests.support.services import eventually, free_port
 
@@ -69,7 +69,7 @@ def test_each_kind_of_failure_has_its_exit_status_and_cause(shell):
 
 def test_an_unknown_variable_is_refused_and_the_servers_are_not(shell):
     assert "is FIVEWIRE_TOKEN" in shell("status", FIVEWIRE_TOKN="x", status=2)
-    assert set(SERVER_VARIABLES) <= set(VARIABLES)
+    shell("inbox", member="backend", FIVEWIRE_HSTS="on", status=0)
 
 
 def test_a_humans_token_is_stored_privately_and_kept_from_agents_commands(shell, team, tmp_path):
@@ -165,6 +165,10 @@ def test_no_text_escapes_its_gutter(body, columns):
         assert line.startswith(GUTTER)
         assert not {category(character) for character in line} & {"Cc", "Zl", "Zp", "Cs"}
         assert sum(1 + (east_asian_width(one) in ("W", "F")) for one in line) <= columns
+
+
+def test_it_tells_its_version(shell):
+    assert shell("--version").strip() == version("fivewire")
 
 
 def test_every_command_has_help(shell):

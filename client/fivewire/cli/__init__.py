@@ -3,6 +3,8 @@
 import os
 import sys
 
+from fivewire.variables import VARIABLES
+
 # Each command's "module:function" and summary. The function takes the arguments after the
 # command's name and returns the exit status.
 COMMANDS = {
@@ -29,33 +31,6 @@ COMMANDS = {
     "login": ("fivewire.cli.login:login", "store a human's token"),
     "logout": ("fivewire.cli.login:logout", "forget the stored token"),
 }
-
-VARIABLES = [
-    "FIVEWIRE_URL",
-    "FIVEWIRE_TOKEN",
-    # The server's, which is often run from the same shell.
-    "FIVEWIRE_HOME",
-    "FIVEWIRE_PUBLIC_URL",
-    "FIVEWIRE_ALLOWED_HOSTS",
-    "FIVEWIRE_SECRET_KEY",
-    "FIVEWIRE_TRUSTED_PROXIES",
-    "FIVEWIRE_HSTS",
-    "FIVEWIRE_DATABASE_CONNECTIONS",
-    "FIVEWIRE_METRICS_TOKEN",
-    "FIVEWIRE_LOG_FORMAT",
-    "FIVEWIRE_LOG_LEVEL",
-    "FIVEWIRE_WAKEUPS",
-    "FIVEWIRE_SCREENING",
-    "FIVEWIRE_ENCODER",
-    "FIVEWIRE_SECOND_OPINION",
-    "FIVEWIRE_SECOND_OPINION_MODEL",
-    "FIVEWIRE_PRIVATE_RECEIVERS",
-    "FIVEWIRE_OIDC_ISSUER",
-    "FIVEWIRE_OIDC_CLIENT_ID",
-    "FIVEWIRE_OIDC_CLIENT_SECRET",
-    "FIVEWIRE_OIDC_NAME",
-    "FIVEWIRE_OIDC_REQUIRED",
-]
 
 
 def main() -> int:

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from django.db import Error, OperationalError, connection
 
-from channels_core import clock
+from channels_core import clock, long_poll
 from channels_core.errors import Unavailable
 from channels_core.jobs import rows
 from channels_core.log import transaction
@@ -73,7 +73,7 @@ def test_a_waiting_agent_shows_itself_before_it_is_called_lost(shop, on_the_loop
         rests.append(seconds)
         await exchange.send(shop.actor("frontend"), [info("at last")])
 
-    monkeypatch.setattr(exchange, "woken", rest)
+    monkeypatch.setattr(long_poll, "woken", rest)
     on_the_loop(exchange.read_inbox(shop.actor("backend"), Read(wait=600)))
 
     assert rests == [3]
