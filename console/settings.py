@@ -1,7 +1,7 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from console.accounts.provider_settings import read_provider
+from console.accounts.sso.provider_settings import read_provider
 from console.environment import (
     choice,
     networks,

@@ -8,7 +8,7 @@ urlpatterns = [
     path("healthz", healthz),
     path("language/", set_language, name="set_language"),
     path("words.js", JavaScriptCatalog.as_view(packages=["console"]), name="words"),
-    path("", include("console.accounts.urls")),
+    path("", include("console.pages.accounts.urls")),
     path("teams/<team>/", include("console.pages.urls")),
     path("api/v1/", api.urls),
 ]

@@ -23,10 +23,10 @@ from channels_core.text import quoted
 from channels_core.validation import AnyCase, Strict, Text
 from channels_core.vocabulary import MemberType, Role
 from console.accounts import links
-from console.accounts.identities import connect_identity
 from console.accounts.passwords import store_password
 from console.accounts.people import account_for, announce, has_way_in
-from console.accounts.provider import Identity, sso_offered
+from console.accounts.sso.identities import connect_identity
+from console.accounts.sso.provider import Identity, sso_offered
 from console.models import Account, Link
 from console.serving.address import base_url
 

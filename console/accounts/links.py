@@ -15,7 +15,7 @@ from channels_core.teams.tokens import digest_of
 from channels_core.vocabulary import HARNESS, Role
 from console.accounts.cleanup import schedule_cleanup
 from console.accounts.people import account_for, announce, has_identity, has_way_in
-from console.accounts.provider import sso_required
+from console.accounts.sso.provider import sso_required
 from console.models import Account, Link
 from console.serving.address import base_url
 

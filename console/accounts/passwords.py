@@ -12,7 +12,7 @@ from channels_core.log.transaction import Log, open_log
 from channels_core.sentences import Joined, Sentence
 from channels_core.teams.spec import fold
 from console.accounts.people import announce, live_accounts, renew
-from console.accounts.provider import sso_required
+from console.accounts.sso.provider import sso_required
 from console.accounts.throttle import mark_of, own_guess, strangers_guess
 from console.models import Account
 

@@ -12,7 +12,7 @@ from channels_core.models import LogRow, Member, Token
 from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor
 from channels_core.vocabulary import HARNESS, MemberType, Role
-from console.accounts.provider import sso_required
+from console.accounts.sso.provider import sso_required
 from console.models import Account
 
 CREDENTIAL_RECORDS = [

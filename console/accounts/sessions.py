@@ -12,7 +12,7 @@ from channels_core import clock
 from channels_core.teams.roster import Actor, current_roster
 from console.accounts.cleanup import schedule_cleanup
 from console.accounts.people import has_identity, live_accounts
-from console.accounts.provider import Identity, sso_required
+from console.accounts.sso.provider import Identity, sso_required
 from console.models import Account
 
 _STAMPS, _WAYS, _LINKED, _SETUP, _IDENTITY = "stamps", "ways", "linked", "setup", "identity"

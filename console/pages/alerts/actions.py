@@ -1,7 +1,5 @@
 """Acknowledging, resolving and silencing."""
 
-from typing import TYPE_CHECKING
-
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
@@ -14,12 +12,9 @@ from channels_core.log.transaction import open_log
 from channels_core.validation import parse
 from channels_core.vocabulary import Role
 from console.accounts.access import TeamRequest, team_view
-from console.accounts.base_form import VERBATIM, Form, posted, require_form_methods
 from console.pages.actions import action, commit
 from console.pages.alerts.rules import read_labels
-
-if TYPE_CHECKING:
-    from django_stubs_ext import StrOrPromise
+from console.pages.forms import VERBATIM, Form, Wording, posted, require_form_methods
 
 
 @action
@@ -47,7 +42,7 @@ async def end_silence(request: TeamRequest, silence_id: int) -> None:
     await commit(request, actions.end_silence, silence_id)
 
 
-def _pattern(label: "StrOrPromise", hint: "StrOrPromise" = "") -> forms.CharField:
+def _pattern(label: Wording, hint: Wording = "") -> forms.CharField:
     widget = forms.TextInput(VERBATIM | {"placeholder": _("any")})
     return forms.CharField(label=label, required=False, widget=widget, help_text=hint)
 

@@ -14,8 +14,8 @@ from alerts.routing.spec import QuietHours
 from channels_core import clock
 from channels_core.validation import parse
 from console.accounts.access import TeamRequest
-from console.accounts.base_form import VERBATIM
 from console.live.regions import Context, Viewer, region
+from console.pages.forms import VERBATIM
 from console.pages.settings.spec_form import Data, SpecForm
 from console.pages.settings.tabs import is_admin, settings_view
 

@@ -13,9 +13,9 @@ from channels_core.text import clean
 from channels_core.validation import parse
 from channels_core.vocabulary import MemberType
 from console.accounts.access import TeamRequest
-from console.accounts.base_form import Form, choices, name_field, posted
 from console.live.regions import Context, Viewer, region
-from console.pages.alerts.wording import SEVERITIES
+from console.pages.alerts.wording import severities
+from console.pages.forms import Form, choices, name_field, posted
 from console.pages.settings.tabs import settings_view, tab
 from console.serving.address import base_url
 
@@ -58,7 +58,9 @@ class ReceiverForm(Form):
         ),
     )
     gets = forms.ChoiceField(label=_("Gets"), choices=_GETS)
-    severity = forms.ChoiceField(label=_("Severity"), choices=[("info", _("Any")), *SEVERITIES[2:]])
+    severity = forms.ChoiceField(
+        label=_("Severity"), choices=lambda: [("info", _("Any")), *severities()[2:]]
+    )
 
     def receiver(self) -> receivers.NewReceiver:
         given = dict(self.cleaned_data)

@@ -29,10 +29,10 @@ from channels_core.validation import Strict
 from channels_core.vocabulary import MemberType, Role, Status
 from console.accounts import sessions
 from console.accounts.access import TeamRequest, refuse, team_view
-from console.accounts.arriving import founders_account
-from console.accounts.base_form import require_form_methods
 from console.live.regions import Context
+from console.pages.accounts.arriving import founders_account
 from console.pages.audit.reading import audit_page, query_of
+from console.pages.forms import require_form_methods
 
 _PAGE = 100
 _MOST_EDITED = 200  # each speaker's row lists all the others

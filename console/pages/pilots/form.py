@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from channels_core.validation import parse, write_duration
 from channels_core.vocabulary import Mode, Role
 from console.accounts.access import TeamRequest
-from console.accounts.base_form import VERBATIM, Form, name_field, posted
+from console.pages.forms import VERBATIM, Form, name_field, posted
 from screening import reading as screening
 from screening.vocabulary import State
 from trials.pilots.measures import MEASURES

@@ -12,9 +12,9 @@ from channels_core.log.transaction import open_log
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Role
 from console.accounts.access import TeamRequest, team_view
-from console.accounts.base_form import require_form_methods
 from console.live.regions import Context, Viewer, region
 from console.pages.actions import action, commit
+from console.pages.forms import require_form_methods
 from console.pages.judging.extent import wants_partial
 from console.pages.needs import need_details
 from console.pages.pilots.files import FORMATS

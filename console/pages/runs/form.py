@@ -10,7 +10,7 @@ from agents.setup import read_setup
 from channels_core.errors import Invalid
 from channels_core.validation import parse
 from console.accounts.access import TeamRequest
-from console.accounts.base_form import VERBATIM, Form, Picker, choices, posted
+from console.pages.forms import VERBATIM, Form, Picker, choices, posted
 
 PATTERNS = {
     Pattern.ROUNDTABLE: _("Equals talk in turn, until all say that the goal is met."),

@@ -18,7 +18,7 @@ from channels_core.log.transaction import open_log
 from channels_core.validation import parse
 from channels_core.vocabulary import Role
 from console.accounts.access import TeamRequest, team_view
-from console.accounts.base_form import require_form_methods
+from console.pages.forms import require_form_methods
 from console.pages.problems import reading_page
 from console.pages.runs.form import PATTERNS, StartForm
 from console.pages.runs.regions import Chosen, Place

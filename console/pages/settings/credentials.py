@@ -25,7 +25,7 @@ from channels_core.teams.tokens import issue_token, revoke_token
 from channels_core.vocabulary import Kind, MemberType, Role, Route
 from console.accounts.access import TeamRequest, refuse, team_view
 from console.accounts.administration import bearer_tokens
-from console.accounts.base_form import Form, choices, name_field, posted
+from console.pages.forms import Form, choices, name_field, posted
 from console.pages.settings.member_forms import add_to
 from console.pages.settings.tabs import settings_view, tab
 

@@ -11,7 +11,7 @@ from channels_core.teams.spec import Name, fold
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Kind, MemberType, Role, Route
 from console.accounts.access import TeamRequest
-from console.accounts.base_form import Picker, choices, name_field
+from console.pages.forms import Picker, choices, name_field
 from console.pages.settings.spec_form import Data, SpecForm
 
 _BUDGET = ("tokens", "money", "per")

@@ -15,10 +15,10 @@ from channels_core.vocabulary import Role
 from console.accounts import invitations
 from console.accounts.access import TeamRequest, refuse, team_view
 from console.accounts.administration import people_of
-from console.accounts.base_form import name_field
 from console.accounts.links import issue_link
 from console.accounts.people import reset_access
-from console.accounts.provider import provider_name, sso_offered, sso_required
+from console.accounts.sso.provider import provider_name, sso_offered, sso_required
+from console.pages.forms import name_field
 from console.pages.settings.credentials import IssueForm, LinkForm
 from console.pages.settings.member_forms import role_field
 from console.pages.settings.tabs import settings_view, tab

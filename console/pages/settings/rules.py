@@ -15,7 +15,7 @@ from channels_core.teams.teamfile import read_yaml
 from channels_core.validation import parse
 from channels_core.vocabulary import DEFAULT_KINDS, Kind, Route
 from console.accounts.access import TeamRequest
-from console.accounts.base_form import choices
+from console.pages.forms import choices
 from console.pages.settings.spec_form import Data, SpecForm
 from console.pages.settings.tabs import settings_view, tab
 

@@ -19,7 +19,7 @@ from channels_core.errors import Invalid
 from channels_core.teams.teamfile import read_yaml
 from channels_core.text import clean
 from console.accounts.access import TeamRequest
-from console.accounts.base_form import choices
+from console.pages.forms import choices
 from console.pages.settings.spec_form import Data, SpecForm
 
 MORE = "more"

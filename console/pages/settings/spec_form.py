@@ -18,7 +18,7 @@ from channels_core.text import listing
 from channels_core.validation import parse
 from console.accounts.access import TeamRequest
 from console.accounts.administration import fingerprint, refuse_if_changed
-from console.accounts.base_form import Form, posted
+from console.pages.forms import Form, posted
 from trials.pilots.changes import rules_changed
 from trials.pilots.reading import Pilot, running
 

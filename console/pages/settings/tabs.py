@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from channels_core.errors import NotFound
 from channels_core.vocabulary import Role
 from console.accounts.access import TeamRequest, View, refuse, team_view
-from console.accounts.base_form import require_form_methods
+from console.pages.forms import require_form_methods
 
 GROUPS = [  # each group, with the URL name and label of its tabs
     (

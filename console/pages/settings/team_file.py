@@ -9,7 +9,7 @@ from channels_core.teams.teamfile import read_team, write_team
 from channels_core.validation import parse
 from channels_core.vocabulary import Role
 from console.accounts.access import TeamRequest, team_view
-from console.accounts.base_form import TeamFileForm
+from console.pages.forms import TeamFileForm
 from console.pages.settings.spec_form import Data, SpecForm
 from console.pages.settings.tabs import is_admin, settings_view, tab
 

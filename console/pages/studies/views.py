@@ -13,8 +13,8 @@ from channels_core.log.transaction import open_log
 from channels_core.validation import parse
 from channels_core.vocabulary import Role
 from console.accounts.access import TeamRequest, team_view
-from console.accounts.base_form import TeamFileForm, posted, require_form_methods
 from console.pages.actions import action, commit
+from console.pages.forms import TeamFileForm, posted, require_form_methods
 from console.pages.judging.extent import wants_partial
 from console.pages.judging.presenting import present
 from console.pages.problems import reading_page

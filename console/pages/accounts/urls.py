@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from console.accounts import own_account, sso_views, views
+from console.pages.accounts import own_account, sso_views, views
 
 urlpatterns = [
     path("", views.home, name="home"),

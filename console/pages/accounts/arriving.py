@@ -13,9 +13,9 @@ from channels_core.errors import Rejected
 from channels_core.log.transaction import Log
 from channels_core.vocabulary import HARNESS
 from console.accounts import sessions
-from console.accounts.identities import connect_identity
 from console.accounts.people import account_for, credential_history
 from console.accounts.sessions import Way
+from console.accounts.sso.identities import connect_identity
 from console.accounts.throttle import remember_browser
 from console.accounts.welcome import command_name
 from console.models import Account

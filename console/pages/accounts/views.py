@@ -17,14 +17,14 @@ from channels_core.teams.tokens import digest_of
 from channels_core.vocabulary import HARNESS
 from console.accounts import passwords, sessions
 from console.accounts.access import refuse
-from console.accounts.arriving import arrive, dead_link, founders_account
-from console.accounts.base_form import posted, require_form_methods
-from console.accounts.forms import NewTeamFileForm, NewTeamForm, SignInForm
 from console.accounts.links import DeadLink, spend
-from console.accounts.provider import provider_name, sso_required
 from console.accounts.sessions import Way
+from console.accounts.sso.provider import provider_name, sso_required
 from console.accounts.throttle import marks_on
 from console.accounts.welcome import command_name
+from console.pages.accounts.arriving import arrive, dead_link, founders_account
+from console.pages.accounts.forms import NewTeamFileForm, NewTeamForm, SignInForm
+from console.pages.forms import posted, require_form_methods
 
 
 @never_cache

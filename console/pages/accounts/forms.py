@@ -11,8 +11,8 @@ from channels_core.teams.teamfile import read_team
 from channels_core.text import listing
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Role
-from console.accounts.base_form import Form, TeamFileForm, Wording, name_field
 from console.accounts.passwords import MIN_LENGTH, check_strength
+from console.pages.forms import Form, TeamFileForm, Wording, name_field
 
 
 def _password_field(label: Wording, autocomplete: str, **options: Any) -> forms.CharField:

@@ -14,17 +14,18 @@ from channels_core.log.transaction import open_log
 from channels_core.sentences import Sentence
 from channels_core.teams.roster import current_roster
 from channels_core.teams.tokens import digest_of
-from console.accounts import invitations, provider, sessions
-from console.accounts.arriving import arrive, dead_link
-from console.accounts.base_form import posted, require_form_methods
+from console.accounts import invitations, sessions
 from console.accounts.cleanup import schedule_cleanup
-from console.accounts.forms import PasswordForm
-from console.accounts.identities import accounts_of, connect_identity
 from console.accounts.links import DeadLink
-from console.accounts.provider import Errand, Identity, provider_name
 from console.accounts.sessions import Way
+from console.accounts.sso import provider
+from console.accounts.sso.identities import accounts_of, connect_identity
+from console.accounts.sso.provider import Errand, Identity, provider_name
 from console.accounts.welcome import command_name
 from console.models import Account
+from console.pages.accounts.arriving import arrive, dead_link
+from console.pages.accounts.forms import PasswordForm
+from console.pages.forms import posted, require_form_methods
 
 _TRIP_SECONDS = 3600
 

@@ -16,7 +16,7 @@ from django.urls import reverse
 from channels_core.errors import Rejected, Unauthorized, Unavailable
 from channels_core.sentences import Sentence
 from channels_core.text import clean, quoted
-from console.accounts.provider_settings import is_safe_address
+from console.accounts.sso.provider_settings import is_safe_address
 
 logger = logging.getLogger(__name__)
 

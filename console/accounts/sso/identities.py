@@ -10,7 +10,7 @@ from channels_core.errors import Conflict
 from channels_core.log.transaction import Log
 from channels_core.sentences import Sentence
 from console.accounts.people import announce, live_accounts, renew
-from console.accounts.provider import Identity, provider_name
+from console.accounts.sso.provider import Identity, provider_name
 from console.models import Account
 
 

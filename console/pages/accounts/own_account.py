@@ -9,13 +9,13 @@ from channels_core.log.transaction import open_log
 from channels_core.vocabulary import HARNESS
 from console.accounts import passwords, sessions
 from console.accounts.access import TeamRequest, team_view
-from console.accounts.base_form import Form, require_form_methods
-from console.accounts.forms import ConfirmForm, PasswordForm
-from console.accounts.identities import disconnect_identity
 from console.accounts.people import credential_history, has_identity, has_password
-from console.accounts.provider import provider_name, sso_required
-from console.accounts.sso_views import leave
+from console.accounts.sso.identities import disconnect_identity
+from console.accounts.sso.provider import provider_name, sso_required
 from console.accounts.throttle import remember_browser
+from console.pages.accounts.forms import ConfirmForm, PasswordForm
+from console.pages.accounts.sso_views import leave
+from console.pages.forms import Form, require_form_methods
 
 
 @team_view()
