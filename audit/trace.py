@@ -84,6 +84,21 @@ def trace_action(roster: Roster, actor: Actor, agent: str, number: int) -> tuple
     return action, _follow(roster.team_id, cause, action.at)
 
 
+def read_before(action: Activity, most: int = 5) -> list[Entry]:
+    """What its agent was last handed, on any channel: it may have acted on what was no order."""
+    team_id, last = action.team_id, seq_at(action.team_id, action.at)
+    received = LogRow.objects.filter(team_id=team_id, recipient=action.agent, seq__lte=last)
+    seqs = [
+        seq
+        for rows in (received.filter(recipient_channel=channel) for channel in Channel)
+        for seq in rows.order_by("-seq").values_list("seq", flat=True)[:50]
+    ]
+    handed = Delivery.objects.filter(team_id=team_id, seq__in=seqs, delivered_at__lte=action.at)
+    newest = list(handed.order_by("-delivered_at", "-seq").values_list("seq", flat=True)[:most])
+    found = sql.fetch_entries(team_id, newest)
+    return [found[seq] for seq in newest]
+
+
 def _follow(team_id: int, first: tuple[Entry, Link], asked_at: int) -> Trace:
     steps: list[Step] = []
     cause: tuple[Entry, Link] | None = first

@@ -4,12 +4,13 @@ import orjson
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from audit.importing.transcript import FIELDS, NOTE, STARTING_PROMPT
 from audit.search.query import Number
-from audit.trace import Link, Trace, trace_action, trace_message
+from audit.trace import Link, Trace, read_before, trace_action, trace_message
 from channels_core.errors import NotFound, Rejected
 from channels_core.log.entry import Entry, entries
 from channels_core.log.history import channel_page, head_seq
@@ -18,6 +19,7 @@ from channels_core.log.retention import floor_of
 from channels_core.log.sql import fetch_entries
 from channels_core.log.transaction import open_log
 from channels_core.models import LogRow
+from channels_core.sentences import translated
 from channels_core.text import clean
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Channel, MemberType, Role, Status
@@ -79,7 +81,8 @@ def message(viewer: Viewer, argument: str) -> Context:
 def action_page(request: TeamRequest, name: str, number: int) -> Context:
     action, trace = trace_action(request.roster, request.actor, clean(name), number)
     paths = orjson.loads(action.paths)[:20]
-    return {"action": action, "paths": paths, "input": marked(action.input), **_chain(trace)}
+    shown = {"action": action, "paths": paths, "input": marked(action.input)}
+    return shown | {"read": read_before(action), **_chain(trace)}
 
 
 @team_view(Role.ADMIN)
@@ -89,7 +92,7 @@ def redact_message(request: TeamRequest, seq: int) -> HttpResponse:
         with open_log(request.actor.team_id) as log:
             erased = redact(log, request.actor, seq, request.POST.get("reason", ""))
     except Rejected as rejection:
-        return refuse(request, rejection.code, _("Nothing was redacted"), rejection.shown)
+        return refuse(request, rejection.code, gettext("Nothing was redacted"), rejection.shown)
     said = (
         _("Redacted %(count)s copies.") % {"count": len(erased)} if erased[1:] else _("Redacted.")
     )
@@ -135,4 +138,5 @@ def _around(team_id: int, entry: Entry, member: str, channel: str) -> list[Entry
 
 
 def _chain(trace: Trace) -> Context:
-    return {"trace": trace, "steps": [(step, _LINKS.get(step.link)) for step in trace.steps]}
+    steps = [(step, _LINKS.get(step.link)) for step in trace.steps]
+    return {"trace": trace, "summary": translated(trace.summary), "steps": steps}
