@@ -89,11 +89,11 @@ def _failed(viewer: Viewer, since: int, runs: list[Run]) -> Tally:
     # The team is compared as a sum, so that the range of ids is what the database walks.
     groups = Group.objects.alias(of=F("team_id") + 0).filter(pk__gt=floor, of=viewer.team_id)
     grave = groups.filter(at__gte=since, severity__in=("error", "critical"))
-    causes = grave.values_list("type", "title").annotate(Max("at"), Max("firing"))
+    causes = grave.values_list("type", "title").annotate(last=Max("at"), on=Max("firing"))
     history = reverse("alert_history", args=[viewer.team])
     events = [
         Event(at, "", title, f"{history}?{urlencode({'type': type})}", over=not firing)
-        for type, title, at, firing in causes.order_by("-at__max")[: _ROWS + 1]
+        for type, title, at, firing in causes.order_by("-last")[: _ROWS + 1]
     ]
     events += [_run_event(viewer, run) for run in runs if run.status == Run.TURN_LIMIT]
     older = Group.objects.filter(pk__lte=floor).order_by("-pk").values_list("at", flat=True).first()
@@ -107,7 +107,7 @@ def _finished(viewer: Viewer, since: int, runs: list[Run]) -> Tally:
     work = [
         Event(at, holder, title, reverse("agent", args=[viewer.team, holder]))
         for at, holder, title in newest.values_list("finished_at", "holder", "title")
-        if (at or 0) >= since
+        if at and at >= since
     ]
     studies = Study.objects.filter(team_id=viewer.team_id, status=Run.ENDED, finished_at__gte=since)
     trials = [_run_event(viewer, run) for run in runs if run.status == Run.ENDED] + [

@@ -6,7 +6,6 @@ from django.db.models import Count, QuerySet
 from django.db.models.functions import Left
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
 from channels_core import clock
 from channels_core.control.presence import Presence, team_presence
@@ -17,11 +16,12 @@ from channels_core.log.history import head_seq
 from channels_core.messages.tracking import receipts_for
 from channels_core.models import LogRow
 from channels_core.vocabulary import Channel, MemberType, Status
-from console.accounts.access import TeamRequest, team_view
+from console.accounts.access import TeamRequest
 from console.live.regions import Context, Viewer, region
 from console.pages.overview.layout import lay_out
 from console.pages.overview.recap import USUAL_SPAN
 from console.pages.overview.trouble import Trouble, troubles
+from console.pages.problems import reading_page
 from console.pages.shell import agent_url, tally
 
 RECENT_MINUTES = 15
@@ -29,8 +29,7 @@ TAIL = 5000  # entries of the log that activity is counted from, at most
 _LATEST = 12
 
 
-@team_view()
-@require_safe
+@reading_page
 def overview_page(request: TeamRequest) -> HttpResponse:
     return render(request, "overview/page.html", {"span": request.GET.get("span", USUAL_SPAN)})
 
