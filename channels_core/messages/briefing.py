@@ -3,7 +3,7 @@
 from typing import Any
 
 from channels_core import rules
-from channels_core.control.gate import approvals
+from channels_core.control.gate import approval_rules
 from channels_core.control.sharing.leases import list_leases
 from channels_core.control.sharing.work import list_work
 from channels_core.log import sql
@@ -29,7 +29,7 @@ def briefing(roster: Roster, actor: Actor) -> dict[str, Any]:
         "contacts": [_contact(graph, actor.name, to) for to in rules.contacts(graph, actor.name)],
         "leases": list_leases(roster, actor, actor.name),
         "work": list_work(roster, actor, actor.name),
-        "approval_rules": approvals.outline(roster.spec, actor.name),
+        "approval_rules": approval_rules.outline(roster.spec, actor.name),
         **inbox.situation(roster, actor.name),
     }
 

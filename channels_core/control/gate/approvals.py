@@ -1,17 +1,12 @@
-"""Tool calls that need a human. An approval fits one exact call by one agent, once."""
+"""Asking a human about a tool call. An approval fits one exact call by one agent, once."""
 
-import hashlib
 import json
-from collections.abc import Callable, Iterable
-from fnmatch import fnmatchcase
-from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from channels_core import clock, needs
-from channels_core.control.gate.calls import Cause, Decision, ToolCall, texts_in
+from channels_core.control.gate.approval_rules import MAX_ACTION_CHARACTERS, Action, as_legible
+from channels_core.control.gate.calls import Cause, Decision
 from channels_core.control.gate.masking import mask, masked
-from channels_core.control.sections import ApprovalRule
-from channels_core.control.sharing import paths
 from channels_core.control.telling import because, one_line, tell
 from channels_core.errors import Conflict, Forbidden, NotFound
 from channels_core.jobs.rows import handler, schedule
@@ -19,60 +14,11 @@ from channels_core.log.transaction import Log, open_log
 from channels_core.models import Approval
 from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
-from channels_core.teams.spec import TeamSpec
 from channels_core.vocabulary import HARNESS, MemberType, Role
 
 NEED = "approval"
 MAX_PENDING = 20
-MAX_ACTION_CHARACTERS = 256 * 1024
 _OPEN = (Approval.PENDING, Approval.APPROVED)
-
-
-class Action(NamedTuple):
-    """A call that needs a human."""
-
-    rule: ApprovalRule
-    digest: str
-    tool: str
-    legible: str | None  # None if it is too long to be shown
-
-
-def action_of(spec: TeamSpec, agent: str, call: ToolCall) -> Action | None:
-    rule = _matching_rule(spec, agent, call)
-    if rule is None:
-        return None
-    action = {"tool": call.tool, "input": call.input, "paths": call.paths or []}
-    action |= {"names": call.names} if call.names else {}
-    digest = hashlib.sha256(json.dumps([agent, action], sort_keys=True).encode()).hexdigest()
-    fits = len(json.dumps(action, ensure_ascii=False)) <= MAX_ACTION_CHARACTERS
-    return Action(rule, digest, call.tool, _legible(action) if fits else None)
-
-
-def _matching_rule(spec: TeamSpec, agent: str, call: ToolCall) -> ApprovalRule | None:
-    plain = cache(_plain)  # once for each text, however many rules there are
-    for rule in spec.approvals.rules:
-        if (
-            (not rule.agents or agent in rule.agents)
-            and (not rule.tool or fnmatchcase(call.tool.lower(), rule.tool.lower()))
-            and (not rule.paths or (call.edits(spec.gate) and _paths_fit(rule.paths, call)))
-            and (not rule.input or _input_fits(rule.input, call, plain))
-        ):
-            return rule
-    return None
-
-
-def outline(spec: TeamSpec, agent: str) -> list[dict[str, Any]]:
-    """Enough of an agent's rules for its hooks to hold back, in an outage, whatever might fit."""
-    return [
-        {"tool": (rule.tool or "*").lower(), "under": [_plain_start(one) for one in rule.paths]}
-        for rule in spec.approvals.rules
-        if not rule.agents or agent in rule.agents
-    ]
-
-
-def _plain_start(pattern: str) -> str:
-    anchor, *names = paths.stem(paths.claimed(pattern))
-    return anchor + "/".join(names)
 
 
 def check_approval(log: Log, agent: str, action: Action, awaited: int | None) -> Decision:
@@ -156,38 +102,6 @@ def expire_approval(team_id: int, seq: int) -> None:
         _expire_if_due(log, _find(team_id, seq))
 
 
-def _paths_fit(patterns: list[str], call: ToolCall) -> bool:
-    touched = [paths.touched(path) for path in call.paths or ()]
-    return any(paths.overlap(paths.claimed(one), other) for one in patterns for other in touched)
-
-
-def _input_fits(wanted: str | dict[str, str], call: ToolCall, plain: Callable[[str], str]) -> bool:
-    if isinstance(wanted, str):
-        return _found(wanted, map(plain, call.texts))
-    given = call.input if isinstance(call.input, dict) else {}
-    for field, pattern in wanted.items():
-        values = [value for name, value in given.items() if name.lower() == field.lower()]
-        if not _found(pattern, map(plain, texts_in(values))):
-            return False
-    return True
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
-
-
-def _found(pattern: str, texts: Iterable[str]) -> bool:
-    parts = [_plain(part) for part in pattern.split("*")]
-    for rest in texts:
-        for part in filter(None, parts):
-            _, found, rest = rest.partition(part)
-            if not found:
-                break
-        else:
-            return True
-    return False
-
-
 def _request(log: Log, agent: str, action: Action) -> Decision:
     pending = Approval.objects.filter(
         team_id=log.team_id, agent=agent, status=Approval.PENDING, expires_at__gt=log.now
@@ -217,12 +131,6 @@ def _request(log: Log, agent: str, action: Action) -> Decision:
     return _waiting(approval)
 
 
-def _legible(action: Any) -> str:
-    """As JSON, with invisible characters spelled out so that they hide nothing."""
-    text = json.dumps(action, indent=2, ensure_ascii=False)
-    return "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
-
-
 def _waiting(approval: Approval) -> Decision:
     reason = (
         f"This call needs a human's approval, and was put to one as request {approval.seq}. You "
@@ -250,7 +158,7 @@ def _expire_if_due(log: Log, approval: Approval) -> None:
 
 
 def _end(log: Log, approval: Approval, status: str, author: str) -> None:
-    approval.action = _legible(masked(json.loads(approval.action), 4 * MAX_ACTION_CHARACTERS))
+    approval.action = as_legible(masked(json.loads(approval.action), 4 * MAX_ACTION_CHARACTERS))
     _set_status(log, approval, status, author)
 
 

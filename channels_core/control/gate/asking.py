@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from channels_core.control import presence
 from channels_core.control.gate import activity, approvals, tripwire
+from channels_core.control.gate.approval_rules import Action, action_of, outline
 from channels_core.control.gate.calls import Cause, Decision, ToolCall
 from channels_core.control.pauses import confirm_pause
 from channels_core.control.sharing import conflicts
@@ -33,7 +34,7 @@ class _Reading(NamedTuple):
 
     spec: TeamSpec
     trip: Decision | None
-    action: approvals.Action | None
+    action: Action | None
 
 
 def check_gate(log: Log, actor: Actor, call: ToolCall) -> dict[str, Any]:
@@ -81,7 +82,7 @@ def _look(
 def _read(roster: Roster, actor: Actor, call: ToolCall) -> _Reading:
     roster.admit_agent(actor)
     trip = tripwire.trip(call) if roster.spec.gate.tripwire else None
-    return _Reading(roster.spec, trip, approvals.action_of(roster.spec, actor.name, call))
+    return _Reading(roster.spec, trip, action_of(roster.spec, actor.name, call))
 
 
 def _decide(
@@ -125,6 +126,6 @@ def _answer(log: Log, actor: Actor, call: ToolCall, decision: Decision) -> dict[
         "decision": "deny" if decision.cause else "allow",
         **decision._asdict(),
         "messages": inbox.take(log, actor, read, activity=presence.State.WORKING),
-        "approval_rules": approvals.outline(log.roster.spec, actor.name),
+        "approval_rules": outline(log.roster.spec, actor.name),
         **inbox.situation(log.roster, actor.name),
     }
