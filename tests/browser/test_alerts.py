@@ -1,4 +1,6 @@
 import re
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from playwright.sync_api import expect
 
@@ -49,17 +51,63 @@ def test_an_incident_is_acknowledged_silenced_and_resolved(team, visit):
     expect(page.locator(".incident")).to_contain_text("again")
 
 
+def test_an_incident_pauses_its_owner_and_all_below_without_calling_them_stopped(team, visit):
+    page = visit(team, "operator", "alerts/")
+    team.post("ci", "/alerts?to=backend", failure())
+    page.get_by_role("button", name="Pause backend and the 1 below it").click()
+    expect(page.locator(".owner")).to_contain_text("0 paused, 2 asked to pause")
+    gate = {name: team.post(name, "/gate", {"tool": "Bash"}) for name in ("tester", "frontend")}
+    assert [answer.json()["decision"] for answer in gate.values()] == ["deny", "allow"]
+    expect(page.locator(".owner")).to_contain_text("1 paused, 1 asked to pause")
+    expect(page.locator(".owner")).to_contain_text("Pause requested")
+
+    page.get_by_role("button", name="Resume backend and the 1 below it").click()
+    expect(page.locator(".owner")).not_to_contain_text("asked to pause")
+    assert team.post("tester", "/gate", {"tool": "Bash"}).json()["decision"] == "allow"
+
+
+def test_quiet_hours_start_in_the_viewers_zone_and_hold_alerts_until_turned_off(team, visit):
+    page = visit(team, path="alerts/", timezone_id="Asia/Seoul")
+    page.get_by_role("link", name="Set quiet hours…").click()
+    expect(page.get_by_label("Time zone")).to_have_value("Asia/Seoul")
+    now = datetime.now(ZoneInfo("Asia/Seoul"))
+    page.get_by_label("Start", exact=True).fill(f"{now - timedelta(hours=1):%H:%M}")
+    page.get_by_label("End", exact=True).fill(f"{now + timedelta(hours=1):%H:%M}")
+    page.get_by_role("button", name="Save quiet hours").click()
+    expect(page.locator("#quiet-hours")).to_contain_text("Quiet now")
+    team.post("ci", "/alerts", failure())
+    assert team.get("owner", "/alerts").json()["alerts"][0]["waits_for"] == "quiet hours"
+
+    page.get_by_role("button", name="Turn off").click()
+    expect(page.locator("#quiet-hours")).to_contain_text("None are set")
+    expect(page.locator("#alert-banner")).to_contain_text("main is red")
+
+
+def test_an_admin_redacts_an_alert_from_its_history(team, visit):
+    team.post("ci", "/alerts", failure("token hunter2", body="also hunter2"))
+    page = visit(team, path="alerts/history/")
+    page.on("dialog", lambda question: question.accept())
+    page.locator(".finding summary").click()
+    page.get_by_role("button", name="Redact…").click()
+    expect(page.locator("body")).not_to_contain_text("hunter2")
+    expect(page.get_by_role("button", name="Redact…")).to_have_count(0)
+    assert "hunter2" not in str(team.inbox("lead"))
+
+
 def test_a_digest_counts_down_then_lists_its_findings_in_pages(team, visit):
     page = visit(team, path="alerts/")
     team.post("ci", "/alerts", ruff(9))
     digests = page.locator("#digests")
-    expect(digests).to_contain_text(re.compile(r"9 alerts\s+goes out in 14 min \d+ s"))
-    expect(digests.locator(".ranking p", has_text="E501")).to_have_text("E5013")
+    expect(digests).to_contain_text(re.compile(r"9 alerts\s+goes out in 14m \d+s"))
+    expect(digests.locator(".tally p", has_text="E501")).to_have_text("E5013")
     expect(digests).to_contain_text("web/m3.py")
 
     team.post("ci", "/alerts", ruff(60))
     expect(digests).to_contain_text("None.")
+    page.get_by_text("Read the latest digest").click()
+    expect(digests.get_by_text("By rule: E500 (20)")).to_be_visible()
     page.get_by_role("link", name="Notifications").click()
+    expect(digests).to_have_count(0)
     page.get_by_text("Digest, 60 alerts").click()
     page.get_by_role("link", name="Show its alerts").click()
     expect(page.locator(".finding")).to_have_count(50)

@@ -100,7 +100,13 @@ def test_a_folder_is_previewed_corrected_imported_and_sorted_again(team, visit, 
     page.get_by_role("link", name="Correct the graph").click()
     page.get_by_label("Supervisor of ann").select_option("boss")
     expect(page.locator("#sorted")).to_contain_text("Peer directive 1")
+    held = []
+    page.route("**/sort/", lambda route: held.append(route))
     page.get_by_role("button", name="Import").click()
+    expect(page.get_by_role("progressbar", name="Storing the new team…")).to_be_visible()
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
     page.wait_for_url(f"**/{folder.name}-sorted/audit/transcript/")
     page.locator("#nav-ann").click()
     expect(pane(page, "peer")).to_contain_text("Delivered without authority")

@@ -64,6 +64,16 @@ def test_work_is_reassigned_and_a_lease_released_from_the_overview(team, visit):
     assert any("It hangs" in message["body"] for message in team.inbox("frontend"))
 
 
+def test_a_conflict_leads_to_the_lease_that_is_in_the_way(team, visit):
+    team.post("backend", "/leases", {"paths": ["api/"]})
+    team.post("tester", "/leases", {"paths": ["src/"]})
+    team.post("frontend", "/gate", {"tool": "Edit", "paths": ["src/cart.js"]})
+    page = visit(team, "operator", "alerts/")
+    page.get_by_role("link", name="See who holds what").click()
+    expect(page.locator(".holding > a")).to_have_text(["tester", "backend"])
+    expect(page.locator(".holding").first).to_contain_text("Conflict: wanted by frontend")
+
+
 def test_a_budget_is_set_and_unreported_spend_stays_unknown(team, visit):
     page = visit(team, path="settings/budgets/")
     page.get_by_role("button", name="Add exception").click()

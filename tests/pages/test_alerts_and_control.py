@@ -16,6 +16,7 @@ from tests.support.control import GUARDED, ask
 MARKUP = "<img src=x onerror=alert(1)>"
 SETTINGS = [
     "alerts/rules/",
+    "alerts/quiet-hours/",
     *(f"settings/{tab}/" for tab in ("webhooks", "receivers", "budgets", "approvals", "loops")),
 ]
 SHOWING = ["", "needs/", "alerts/", "alerts/history/", "alerts/notifications/", "holdings/"]
@@ -133,6 +134,18 @@ def test_a_silence_must_name_something_and_needs_an_operator(as_):
     assert as_("viewer").get("alerts/silence/").status_code == 403
     refused = as_("operator").post("alerts/silence/", data={"duration": "1h"})
     assert (refused.status_code, "Say what to silence" in refused.text) == (422, True)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [({"timezone": "Mars/Base"}, "is not a time zone"), ({"end": "22:00"}, "must differ")],
+)
+def test_impossible_quiet_hours_are_refused_with_the_cause(as_, wrong, cause):
+    opened = re.search(r'name="opened" value="(.*?)"', as_("owner").get("alerts/quiet-hours/").text)
+    hours = {"opened": opened[1], "start": "22:00", "end": "07:00", "timezone": "UTC"}
+    refused = as_("owner").post("alerts/quiet-hours/", data=hours | wrong)
+    assert (refused.status_code, cause in refused.text) == (422, True)
+    assert "None are set" in refused.text
 
 
 def test_a_viewer_tries_the_saved_rules(as_):

@@ -7,7 +7,7 @@ from django.db.models import Case, F, Min, Sum, When
 
 from alerts.models import Group, Incident
 from alerts.notifying import incidents
-from alerts.routing.matcher import load_verdict
+from alerts.routing.matcher import RANK, load_verdict
 from channels_core.control.presence import Presence, State, team_presence
 from channels_core.log import sql
 from channels_core.wake import ALERTING
@@ -105,6 +105,6 @@ def waiting_incidents(viewer: Viewer, seqs: Collection[int]) -> dict[int, Contex
 @region("incidents", "alerts/incidents.html")
 def open_incidents(viewer: Viewer, _: str) -> Context:
     firing = firing_incidents(viewer.team_id)
-    critical_first = Case(When(severity="critical", then=0), default=1)
-    found = firing.order_by(F("acknowledged_at").desc(nulls_first=True), critical_first, "-pk")
+    rank = Case(*(When(severity=name, then=place) for name, place in RANK.items()))
+    found = firing.order_by(F("acknowledged_at").desc(nulls_first=True), rank.desc(), "-pk")
     return {"items": _described(viewer, list(found[:_SHOWN])), "count": firing.count()}

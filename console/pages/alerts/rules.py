@@ -3,7 +3,7 @@
 import orjson
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from alerts.dry_run import dry_run
@@ -15,61 +15,69 @@ from channels_core.errors import Invalid, Rejected
 from channels_core.text import quoted
 from channels_core.validation import parse
 from console.accounts.access import TeamRequest, team_view
-from console.pages.alerts.wording import SEVERITIES, held_back
+from console.pages.alerts.wording import held_back, severities
 from console.pages.settings.sheets import Column, Sheet, SheetsForm, agent_choices
 from console.pages.settings.spec_form import Data
 from console.pages.settings.tabs import is_admin, settings_view
 
-_LATER = ("", _("Not set"))
-_OPERATOR = [_LATER, ("now", _("Now")), ("digest", _("In a digest")), ("never", _("Never"))]
-_AGENT = [_LATER, ("now", _("Now")), ("queue", _("Queued, not woken")), ("never", _("Never"))]
-_RULES = Sheet(
-    "rules",
-    _("Rules"),
-    _(
-        "For each side, the first matching rule that sets it decides. Separate patterns "
-        "with commas; * and ? are wildcards."
-    ),
-    [
-        Column("match.type", _("Type"), _("any"), "list", starts=_("If")),
-        Column("match.severity", _("Severity"), choices=SEVERITIES),
-        Column("match.source", _("Source"), _("any"), "list"),
-        Column("match.branch", _("Branch"), _("any"), "list"),
-        Column("match.path", _("Path"), _("any"), "list"),
-        Column("operator", _("Operator"), choices=_OPERATOR, starts=_("Tell")),
-        Column("every", _("Every"), "15m"),
-        Column("or_count", _("Or at a count of"), kind="number"),
-        Column("agent", _("Agent"), choices=_AGENT),
-        Column("name", _("Name of this rule")),
-        Column("promote.count", _("Tell now at a count of"), kind="number", starts=_("Also")),
-        Column("promote.within", _("Within")),
-        Column("repeat", _("Repeat every")),
-        Column("escalate_after", _("Escalate after")),
-    ],
-    _("rule"),
-    'match: {title: "*timeout*", labels: {region: eu}}',
-)
-_INHIBIT = Sheet(
-    "inhibit",
-    _("Inhibition"),
-    _("While a cause fires, you are not told of its symptoms."),
-    [
-        Column("cause.type", _("Cause's type"), kind="list"),
-        Column("hides.type", _("Hides the type"), kind="list"),
-        Column("same", _("With the same labels"), kind="list"),
-    ],
-    _("inhibition"),
-    "cause: {severity: critical}",
-)
-_STORM = Sheet(
-    "storm",
-    _("Storms"),
-    _(
-        "Past this, alerts of one kind still show at once, "
-        "and share one notification a minute later."
-    ),
-    [Column("storm_after", _("Notifications a minute"), _("5 (default)"), "number")],
-)
+
+def _rules() -> Sheet:
+    unset = ("", _("Not set"))
+    operator = [unset, ("now", _("Now")), ("digest", _("In a digest")), ("never", _("Never"))]
+    agent = [unset, ("now", _("Now")), ("queue", _("Queued, not woken")), ("never", _("Never"))]
+    return Sheet(
+        "rules",
+        _("Rules"),
+        _(
+            "For each side, the first matching rule that sets it decides. Separate patterns "
+            "with commas; * and ? are wildcards."
+        ),
+        [
+            Column("match.type", _("Type"), _("any"), "list", starts=_("If")),
+            Column("match.severity", _("Severity"), choices=severities()),
+            Column("match.source", _("Source"), _("any"), "list"),
+            Column("match.branch", _("Branch"), _("any"), "list"),
+            Column("match.path", _("Path"), _("any"), "list"),
+            Column("operator", _("Operator"), choices=operator, starts=_("Tell")),
+            Column("every", _("Every"), "15m"),
+            Column("or_count", _("Or at a count of"), kind="number"),
+            Column("agent", _("Agent"), choices=agent),
+            Column("name", _("Name of this rule")),
+            Column("promote.count", _("Tell now at a count of"), kind="number", starts=_("Also")),
+            Column("promote.within", _("Within")),
+            Column("repeat", _("Repeat every")),
+            Column("escalate_after", _("Escalate after")),
+        ],
+        _("rule"),
+        'match: {title: "*timeout*", labels: {region: eu}}',
+    )
+
+
+def _inhibit() -> Sheet:
+    return Sheet(
+        "inhibit",
+        _("Inhibition"),
+        _("While a cause fires, you are not told of its symptoms."),
+        [
+            Column("cause.type", _("Cause's type"), kind="list"),
+            Column("hides.type", _("Hides the type"), kind="list"),
+            Column("same", _("With the same labels"), kind="list"),
+        ],
+        _("inhibition"),
+        "cause: {severity: critical}",
+    )
+
+
+def _storm() -> Sheet:
+    return Sheet(
+        "storm",
+        _("Storms"),
+        _(
+            "Past this, alerts of one kind still show at once, "
+            "and share one notification a minute later."
+        ),
+        [Column("storm_after", _("Notifications a minute"), _("5 (default)"), "number")],
+    )
 
 
 class AlertRulesForm(SheetsForm):
@@ -85,7 +93,7 @@ class AlertRulesForm(SheetsForm):
         owners = Sheet(
             "owners", _("Owners"), hint, columns, _("owner"), "match: {labels: {team: web}}"
         )
-        return [_RULES, owners, _INHIBIT, _STORM]
+        return [_rules(), owners, _inhibit(), _storm()]
 
     def take_apart(self) -> dict[str, list[Data]]:
         policy = policy_of(self.request.roster)

@@ -1,20 +1,13 @@
 """The settings for budgets, approvals and loops."""
 
 from django.http import HttpResponse
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
 
 from channels_core.errors import Invalid
 from console.accounts.access import TeamRequest
 from console.pages.settings.sheets import Column, Sheet, SheetsForm, agent_choices
 from console.pages.settings.spec_form import Data
 from console.pages.settings.tabs import settings_view, tab
-
-_PERIODS = [("", _("In total")), ("day", _("A day (UTC)")), ("month", _("A month (UTC)"))]
-_LIMITS = [
-    Column("tokens", _("Tokens"), _("no limit"), "number"),
-    Column("money", _("Money"), _("no limit")),
-    Column("per", _("Counted"), choices=_PERIODS),
-]
 
 
 class ControlForm(SheetsForm):
@@ -27,6 +20,12 @@ class BudgetsForm(ControlForm):
     section = "budgets"
 
     def lay_out(self) -> list[Sheet]:
+        periods = [("", _("In total")), ("day", _("A day (UTC)")), ("month", _("A month (UTC)"))]
+        limits = [
+            Column("tokens", _("Tokens"), _("no limit"), "number"),
+            Column("money", _("Money"), _("no limit")),
+            Column("per", _("Counted"), choices=periods),
+        ]
         agent = Column("agent", _("Agent"), choices=agent_choices(self.request))
         return [
             Sheet(
@@ -34,19 +33,19 @@ class BudgetsForm(ControlForm):
                 _("The team's budget"),
                 # xgettext:no-python-format
                 _("An alert at 80%, and at 100% every agent is paused. Only reported use counts."),
-                _LIMITS,
+                limits,
             ),
             Sheet(
                 "each_agent",
                 _("Each agent's budget"),
                 _("When it is spent, that agent is paused."),
-                _LIMITS,
+                limits,
             ),
             Sheet(
                 "agents",
                 _("Exceptions"),
                 _("An agent's own budget, instead of the one above."),
-                [agent, *_LIMITS],
+                [agent, *limits],
                 _("exception"),
             ),
             Sheet(

@@ -2,8 +2,8 @@
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import pgettext_lazy
 from django.views.decorators.http import require_safe
 
 from audit.violations import cases
@@ -101,7 +101,7 @@ def case_in_context(request: TeamRequest, seq: int) -> HttpResponse:
     try:
         found = cases.one_case(viewer.roster, viewer.actor, seq)
     except NotFound as missing:
-        return refuse(request, 404, _("Not found"), missing.shown)
+        return refuse(request, 404, gettext("Not found"), missing.shown)
     earlier, later = cases.exchange_around(viewer.team_id, found.entry)
     context = {
         "viewer": viewer,

@@ -1,6 +1,7 @@
 // Drives templates/audit/progress.html: the step in hand, its share done if that is known, and the time so far.
 const percent = new Intl.NumberFormat(document.documentElement.lang, { style: "percent" });
 const seconds = new Intl.NumberFormat(document.documentElement.lang, { style: "unit", unit: "second" });
+const latest = new Map(); // box: the timer of the job that it shows
 
 export function showProgress(id, firstStep) {
   const box = document.getElementById(id);
@@ -20,6 +21,7 @@ export function showProgress(id, firstStep) {
   }
 
   const timer = setInterval(tell, 1000);
+  latest.set(box, timer);
   box.hidden = false;
   box.scrollIntoView({ block: "nearest" });
   step(firstStep);
@@ -27,7 +29,7 @@ export function showProgress(id, firstStep) {
     step,
     end() {
       clearInterval(timer);
-      box.hidden = true;
+      if (latest.get(box) === timer) box.hidden = true; // a queued job starts before the last has ended
     },
   };
 }

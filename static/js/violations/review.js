@@ -1,4 +1,5 @@
 // The review queue. A key decides the selected messages, or else the one that is on show.
+import { isComposing, shortcutOf } from "../keys.js";
 import { parse } from "../live/patch.js";
 import { toast } from "../toasts.js";
 
@@ -136,12 +137,11 @@ function act(action) {
 }
 
 document.addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  if (target.matches("dialog textarea") && key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229) {
+  if (event.target.matches("dialog textarea") && event.key === "Enter" && !event.shiftKey && !isComposing(event)) {
     event.preventDefault();
-    target.form.requestSubmit();
+    event.target.form.requestSubmit();
   }
-  if (document.querySelector("dialog[open]") || event.ctrlKey || event.metaKey || event.altKey) return;
+  const key = shortcutOf(event);
   if (key === "j" || key === "k") move(key === "j" ? 1 : -1);
   else if (!bar || event.repeat) return;
   else if (key === "x" && current) select([current], !selected.has(current));
