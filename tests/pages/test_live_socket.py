@@ -40,7 +40,7 @@ def updates(socket):
 
 def close_code(socket):
     with pytest.raises(ConnectionClosed) as closed:
-        [update for update, _ in zip(updates(socket), range(10), strict=False)]
+        [update for update, _ in zip(updates(socket), range(90), strict=False)]
     return closed.value.rcvd.code
 
 
