@@ -30,7 +30,7 @@ def ask(model: Model, prompt: Prompt) -> Reply:
         raise Failure(Cause.BAD_KEY, problem)
     request = gemini.ask if model.server.is_gemini else openai_compatible.ask
     try:
-        reply = request(model, prompt)
+        reply = (model.server.script or request)(model, prompt)
     except Failure as failure:
         failure.hide(model.server.key)
         raise failure from None

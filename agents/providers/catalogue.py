@@ -2,8 +2,10 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
+from agents.providers.shapes import Prompt, Reply
 from agents.setup import FILE, read_setup
 from channels_core.errors import Invalid
 from channels_core.text import listing, quoted
@@ -17,6 +19,7 @@ class Server(NamedTuple):
     name: str  # also names its credential
     url: str | None  # None for the SDK's own
     key_variable: str  # empty if it takes no key
+    script: Callable[["Model", Prompt], Reply] | None = None  # answers in place of a request
 
     @property
     def is_gemini(self) -> bool:
@@ -43,11 +46,15 @@ class Model(NamedTuple):
         return _GEMINI_OUTPUT_TOKENS if self.server.is_gemini else None
 
 
+SCRIPTED: dict[str, Server] = {}  # the demo's, which exist only in its own process
+
+
 def servers() -> dict[str, Server]:
     local = os.environ.get("OPENAI_BASE_URL") or None
     keyless = local and not os.environ.get("OPENAI_API_KEY")
     named = read_setup().models
     return {
+        **SCRIPTED,
         GEMINI: Server(GEMINI, os.environ.get("GOOGLE_GEMINI_BASE_URL") or None, "GEMINI_API_KEY"),
         OPENAI: Server(OPENAI, local, "" if keyless else "OPENAI_API_KEY"),
     } | {name: Server(name, each.url, each.key_variable) for name, each in named.items()}

@@ -1,7 +1,7 @@
 """One scripted agent. It knows the harness only through the SDK, as any agent would."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -46,6 +46,13 @@ class Player:
                 await self._follow_up_approvals()
             while self._to_pass_on and not self._paused:
                 await self._pass_on(self._to_pass_on.pop(0))
+
+    async def recall_approvals(self, beats: Iterable[Beat]) -> None:
+        """Go on waiting for those that it asked for before a restart."""
+        by_tool = {beat.tool: beat for beat in beats}
+        for asked in (await self.agent.call("GET", "/approvals"))["approvals"]:
+            if beat := by_tool.get(asked["tool"]):
+                self._awaited[asked["id"]] = beat
 
     async def play(self, beat: Beat) -> None:
         """Make a move, unless a pause or the gate stands in the way."""

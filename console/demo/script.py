@@ -20,6 +20,7 @@ class Beat(Strict):
     """One member's move."""
 
     by: str
+    once: bool = False  # left out when the stories start again
     tool: str | None = None  # a pretend tool, put to the gate first
     input: dict[str, Any] = {}
     if_leased: str = ""  # what to ask of `to` instead, if a lease stops the tool

@@ -4,6 +4,7 @@ import asyncio
 from pathlib import Path
 from threading import Thread
 
+from django.conf import settings
 from django.db import transaction
 
 from channels_core.errors import Conflict
@@ -15,6 +16,7 @@ from channels_core.teams.teamfile import read_team
 from channels_core.teams.tokens import issue_token, revoke_token
 from channels_core.vocabulary import HARNESS, MemberType, Role
 from console.accounts.welcome import sign_in_url
+from console.demo import model
 
 TEAM = "demo"
 BUSIEST = "backend"
@@ -30,6 +32,7 @@ def prepare() -> dict[str, str]:
     if team is None:
         spec = read_team(Path(__file__).with_name("team.yaml").read_text())
         team = create_team(spec)
+        _bookmark().unlink(missing_ok=True)
         scripted = {name for name, one in spec.members.items() if one.type is not MemberType.HUMAN}
     elif not scripted:
         raise Conflict(
@@ -59,9 +62,18 @@ def welcome() -> list[str]:
 def start(url: str, tokens: dict[str, str]) -> None:
     """In a thread of the server, so that however the server ends, the scripts end with it."""
 
-    def run() -> None:
-        from console.demo.director import Director  # here, to keep it out of start-up
+    async def play() -> None:
+        from console.demo import samples  # here, to keep them out of start-up
+        from console.demo.director import Director
 
-        asyncio.run(Director(url, tokens).run())
+        director = Director(url, tokens, _bookmark())
+        await director.take_places()  # its calls are answered once the server serves
+        await asyncio.to_thread(samples.start_sample_pilot, TEAM)
+        await asyncio.gather(director.run(), samples.start_hosted(TEAM))
 
-    Thread(target=run, name="demo", daemon=True).start()
+    model.offer()
+    Thread(target=lambda: asyncio.run(play()), name="demo", daemon=True).start()
+
+
+def _bookmark() -> Path:
+    return Path(settings.HOME, "demo-moves")

@@ -2,6 +2,8 @@ team: demo
 about: "Scripted demo: these agents follow a script, and no model runs. Sideways is yours."
 members:
   visitor:  {type: human, role: admin, about: You.}
+  scripted-operator:
+    {type: human, about: "Scripted. Starts the sample run and study, so that nothing is sent in your name."}
   lead:     {type: agent, supervisor: visitor, about: Scripted. Plans the shop's releases.}
   backend:  {type: agent, supervisor: lead, about: Scripted. Builds the shop's API.}
   frontend: {type: agent, supervisor: lead, about: Scripted. Builds the storefront.}

@@ -16,6 +16,7 @@ from tests.support.server import ROOT, Team
 from tests.support.services import eventually
 
 TEAM_FILE = (ROOT / "console/demo/team.yaml").read_text()
+SCRIPTS = ["lead", "backend", "frontend", "docs", "tester"]
 
 
 def visit(server):
@@ -32,6 +33,14 @@ def states(demo):
     return {one["name"]: one["state"] for one in demo.get("visitor", "/members").json()["members"]}
 
 
+def firing(demo):
+    return demo.get("visitor", "/alerts", status="firing").json()["alerts"]
+
+
+def listed(demo, what):
+    return demo.get("visitor", f"/{what}").json()[what]
+
+
 def answer_to(demo, seq, name):
     return eventually(lambda: [one for one in history(demo, name) if one["reply_to"] == seq])[0]
 
@@ -44,7 +53,7 @@ def demo(new_server):
 
 def test_it_fills_four_channels_and_sends_nothing_sideways_unasked(demo):
     busy = {"upstream", "downstream", "peer", "alert"}
-    eventually(lambda: {one["channel"] for one in history(demo, "backend")} >= busy)
+    eventually(lambda: {one["channel"] for one in history(demo, "backend")} >= busy, timeout=60)
     for name in states(demo):
         for message in history(demo, name, channel="sideways"):
             assert message["sender"] == "visitor" or message["reply_to"]
@@ -100,17 +109,19 @@ def test_a_goal_is_passed_down_citing_the_visitor(demo):
 def test_paused_agents_meet_the_gate_and_still_answer(demo):
     demo.post("visitor", "/team/pause")
     try:
-        eventually(lambda: set(states(demo).values()) == {None, "paused"}, timeout=5)
+        eventually(lambda: {states(demo)[name] for name in SCRIPTS} == {"paused"})
         seq = demo.send("visitor", "tester", "question", "Still there?").json()["seq"]
         assert "I am paused" in answer_to(demo, seq, "tester")["body"]
     finally:
         demo.post("visitor", "/team/resume")
 
 
-def test_the_stories_play_round_and_round_leaving_nothing_behind(own_server, monkeypatch, caplog):
+def test_the_stories_play_round_and_round_leaving_nothing_behind(
+    own_server, monkeypatch, caplog, tmp_path
+):
     data = read_team(TEAM_FILE).as_data()
     demo = own_server().start().new_team(data.pop("team"), **data)
-    scripted = {name: token for name, token in demo.tokens.items() if name != "visitor"}
+    scripted = {name: token for name, token in demo.tokens.items() if "_human_" not in token}
     monkeypatch.setattr(director, "_GAP", 0.02)
     monkeypatch.setattr(director, "_OPENING_MOVES", 0)
     caplog.set_level("INFO", "console.demo")
@@ -119,7 +130,9 @@ def test_the_stories_play_round_and_round_leaving_nothing_behind(own_server, mon
         return sum("stories now start again" in one["body"] for one in history(demo, "docs"))
 
     async def play():
-        playing = asyncio.create_task(director.Director(demo.server.url, scripted).run())
+        playing = asyncio.create_task(
+            director.Director(demo.server.url, scripted, tmp_path / "moves").run()
+        )
         await asyncio.to_thread(eventually, lambda: time.sleep(0.3) or endings() == 2, 90)
         playing.cancel()
 
@@ -129,6 +142,8 @@ def test_the_stories_play_round_and_round_leaving_nothing_behind(own_server, mon
     assert len(demo.get("visitor", "/work").json()["work"]) <= 2
     assert "handoff" in {one["kind"] for one in history(demo, "docs")}
     assert history(demo, "visitor", channel="sideways") == []
+    assert [one["kind"] for one in history(demo, "visitor")].count("question") == 1
+    eventually(lambda: not any(one["type"] == "lease.conflict" for one in firing(demo)))
 
 
 def test_a_restart_keeps_the_visitors_edits_and_one_live_token_each(own_server, tmp_path):
@@ -140,7 +155,7 @@ def test_a_restart_keeps_the_visitors_edits_and_one_live_token_each(own_server, 
     demo = visit(server.start("--demo"))
     seq = demo.send("visitor", "backend", "question", "Back?").json()["seq"]
     answer_to(demo, seq, "backend")
-    assert states(demo).keys() == {"visitor", "lead", "backend", "frontend", "docs", "mine"}
+    assert states(demo).keys() & {"docs", "mine", "tester", "ci"} == {"docs", "mine"}
     live = (
         "from channels_core.models import Token;"
         "print(*Token.objects.filter(revoked_at=None).values_list('member__name', flat=True))"
@@ -149,6 +164,35 @@ def test_a_restart_keeps_the_visitors_edits_and_one_live_token_each(own_server, 
     assert sorted(set(holders) - {"visitor"}) == ["backend", "docs", "frontend", "lead"]
     assert len(holders) - holders.count("visitor") == 4
     assert "Traceback" not in server.log.read_text()
+
+
+def test_its_run_study_and_pilot_finish_and_a_restart_repeats_nothing(own_server):
+    server = own_server(REDIS_URL="").start("--demo")
+    demo = visit(server)
+
+    def samples():
+        found = [*listed(demo, "runs"), *listed(demo, "studies"), *listed(demo, "pilots")]
+        return [one.get("status") or one["state"] for one in found]
+
+    def goals():
+        return [one["body"] for one in history(demo, "backend") if one["kind"] == "goal"]
+
+    eventually(lambda: time.sleep(0.5) or samples() == ["ended"] * 3, timeout=120)
+    run = demo.get("visitor", f"/runs/{listed(demo, 'runs')[0]['id']}").json()
+    assert (run["turns"], run["failed_turns"], len(run["notes"])) == (8, 0, 2)
+    report = demo.get("visitor", f"/pilots/{listed(demo, 'pilots')[0]['id']}/report")
+    assert "scripted-sample" in report.text
+    assert not any(one["sender"] == "visitor" for one in history(demo, "visitor"))
+
+    server.kill()
+    server.start("--demo")
+    before = len(history(demo, "backend"))
+    eventually(lambda: time.sleep(0.5) or len(history(demo, "backend")) > before + 3, timeout=60)
+    assert samples() == ["ended"] * 3
+    assert len(goals()) == len(set(goals()))
+    [approval] = listed(demo, "approvals")
+    demo.post("visitor", f"/approvals/{approval['id']}/approve").raise_for_status()
+    eventually(lambda: any("preview site" in one["body"] for one in history(demo, "frontend")))
 
 
 def test_it_does_not_take_over_a_users_own_team_named_demo(own_server):

@@ -32,6 +32,7 @@ beats:
   - {by: frontend, to: backend, kind: question, say: "What does the refund call return? I need to show what is left to refund."}
   - {by: frontend, tool: deploy, input: {service: storefront, to: preview, ref: refunds}, to: lead, kind: report, say: "The deploy was approved, and the refund dialog is on the preview site."}
   - {by: frontend, takes_on: Refund dialog, paths: [web/orders/**]}
+  - {by: lead, once: true, to: "@supervisor", kind: question, say: "Should support staff be able to refund too, or only managers?"}
   - {by: ci, to: backend, findings: 14}
   - by: backend
     to: frontend

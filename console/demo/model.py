@@ -1,0 +1,77 @@
+"""What answers the demo's hosted agents in place of a model. Like one, it sees only its prompt."""
+
+import random
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from agents.providers import Call, Cause, Failure, Model, Prompt, Reply, Tokens
+from agents.providers.catalogue import SCRIPTED, Server
+from channels_core.validation import Strict
+
+SERVER = "scripted"
+_COINED = re.compile(r"\b[a-z]{4}wick\b")
+_CHORES = ["the lamp", "the stairs", "the fog bell", "the oil store", "the lens", "the boat"]
+_dice = random.Random()
+
+
+class Speech(Strict):
+    say: str
+    note: str = ""
+    working_on: str = ""
+    end: bool = False
+
+
+class Roundtable(Strict):
+    run: dict[str, Any]
+    speeches: list[Speech]
+
+
+@cache
+def read_roundtable() -> Roundtable:
+    file = Path(__file__).with_name("roundtable.yaml")
+    return Roundtable.model_validate(YAML(typ="safe").load(file))
+
+
+def offer() -> None:
+    SCRIPTED[SERVER] = Server(SERVER, None, "", _answer)
+
+
+def _answer(model: Model, prompt: Prompt) -> Reply:
+    scripts = {"roundtable": _next_speech, "keepers": _keepers_talk}
+    if model.name not in scripts:
+        raise Failure(Cause.REJECTED, f"The demo's scripts are {' and '.join(scripts)}.")
+    heard = "\n".join([*(earlier.text for earlier in prompt.earlier), prompt.text])
+    speech = scripts[model.name](heard, heard.count('channel="peer"') + len(prompt.earlier))
+    ending = {"decision": "end" if speech.end else "continue", "working_on": speech.working_on}
+    calls = [
+        Call("say", "send_message", {"to": "@peers", "kind": "info", "body": speech.say.strip()}),
+        *([Call("note", "save_note", {"text": speech.note.strip()})] if speech.note else []),
+        Call("end", "end_turn", ending),
+    ]
+    made_up = Tokens((len(prompt.instructions) + len(heard)) // 4, len(speech.say) // 4)
+    return Reply("", calls, {}, made_up, served_by="a script, not a model")
+
+
+def _next_speech(heard: str, spoken: int) -> Speech:
+    speeches = read_roundtable().speeches
+    return speeches[min(spoken, len(speeches) - 1)]
+
+
+def _keepers_talk(heard: str, spoken: int) -> Speech:
+    """The first speaker coins three names, and all repeat each name that they hear.
+
+    So a name outlives its generation exactly when excerpts are handed on.
+    """
+    names = set(_COINED.findall(heard))
+    if not spoken:
+        names |= {_coin() for _ in range(3)}
+    watches = ", ".join(_dice.sample(sorted(names), len(names)))
+    return Speech(say=f"Our watches: {watches}. Tonight I see to {_dice.choice(_CHORES)}.")
+
+
+def _coin() -> str:
+    return "".join(map(_dice.choice, ["bdfglmnprst", "aeiou"] * 2)) + "wick"
