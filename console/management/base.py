@@ -7,10 +7,24 @@ from channels_core.errors import Rejected
 from console.serving.database import migrate_if_needed
 
 
-class ServerCommand(BaseCommand):
-    """A command that works in an empty data folder and fails with a cause, not a traceback."""
+class PlainCommand(BaseCommand):
+    """Its help lists its own options, without those that Django adds."""
 
     requires_system_checks = []
+    suppressed_base_arguments = {
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
+    }
+
+
+class ServerCommand(PlainCommand):
+    """A command that works in an empty data folder and fails with a cause, not a traceback."""
+
     migrates = True
 
     def execute(self, *args: Any, **options: Any) -> str | None:

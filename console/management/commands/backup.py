@@ -14,13 +14,15 @@ class Command(ServerCommand):
     migrates = False  # the backup before an upgrade must not begin that upgrade
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("path", type=Path, help="a new file, or a folder for a dated one")
+        parser.add_argument("path", help="a new file, or a folder/ for a dated one")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        path = options["path"]
-        if path.is_dir():
-            path /= f"fivewire-{clock.as_datetime(clock.now()):%Y%m%dT%H%M%SZ}.zip"
+        path = Path(options["path"])
         try:
+            if options["path"].endswith("/"):
+                path.mkdir(mode=0o700, exist_ok=True)
+            if path.is_dir():
+                path /= f"fivewire-{clock.as_datetime(clock.now()):%Y%m%dT%H%M%SZ}.zip"
             with ending_cleanly():
                 manifest = take_backup(path)
         except OSError as error:

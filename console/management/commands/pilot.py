@@ -30,10 +30,10 @@ class Command(VerdictCommand):
         report = actions.add_parser("report", help="print the retrospective")
         for action in (start, stop, verdict, report):
             action.add_argument("team")
-        start.add_argument("--name", default=USUAL_NAME)
-        start.add_argument("--period", default=USUAL_PERIOD)
+        start.add_argument("--name", default=USUAL_NAME, help="%(default)s by default")
+        start.add_argument("--period", default=USUAL_PERIOD, help="%(default)s by default")
         start.add_argument("--mode", help="observe or enforce, for the period only")
-        start.add_argument("--rounds", type=int)
+        start.add_argument("--rounds", type=int, help="equal parts, each of which needs traffic")
         start.add_argument(
             "--criterion",
             action="append",

@@ -1,6 +1,7 @@
 import json
 import signal
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -19,6 +20,16 @@ def test_a_team_and_token_made_before_the_first_start_work(own_server, tmp_path)
     assert server.call(token.removesuffix("\n"), "GET", "/me").json()["name"] == "lead"
     file.write_text(server.manage("team", "export", "shop").stdout)
     assert server.manage("team", "apply", file).stdout == "shop: no change\n"
+
+
+@pytest.mark.any_database
+def test_the_help_and_the_version_are_fivewires_and_not_djangos(own_server):
+    server = own_server()
+    listed = server.manage("--help").stdout
+    assert "loginlink" in listed
+    assert "flush" not in listed
+    assert "--pythonpath" not in server.manage("verifyexport", "--help").stdout
+    assert server.manage("--version").stdout.strip() == version("fivewire")
 
 
 @pytest.mark.parametrize(
