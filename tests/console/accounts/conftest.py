@@ -9,7 +9,7 @@ from channels_core.validation import parse
 from console.accounts import invitations
 from console.accounts.links import issue_link
 from console.accounts.sso.provider_settings import Provider
-from tests.accounts.provider import CLIENT_ID, SECRET, answer_at_provider, run_provider
+from tests.console.accounts.provider import CLIENT_ID, SECRET, answer_at_provider, run_provider
 from tests.support.cast import Cast
 
 

@@ -15,7 +15,7 @@ from channels_core.needs import open_needs
 from console.accounts.links import issue_link
 from console.accounts.people import reset_access
 from console.accounts.sso.provider_settings import read_provider
-from tests.accounts.provider import KEY, SECRET, answer_at_provider
+from tests.console.accounts.provider import KEY, SECRET, answer_at_provider
 from tests.support.cast import MEMBERS
 from tests.support.server import ROOT
 
