@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 
 from channels_core import clock
 from channels_core.control.presence import State
+from channels_core.sentences import translated
 from console.accounts.access import session_teams
 from console.labels import label
 from console.live.regions import REGIONS, Viewer, render_region
@@ -119,6 +120,7 @@ def headline(body: str) -> str:
 
 
 register.filter(label)
+register.filter(translated)
 
 
 @register.simple_tag(takes_context=True)

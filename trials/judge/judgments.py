@@ -9,6 +9,7 @@ from channels_core import clock
 from channels_core.errors import Invalid
 from channels_core.log.history import head_seq, seq_at
 from channels_core.log.transaction import Log
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, current_roster, find_team
 from channels_core.validation import Cleaned, Duration, Strict, parse
 from channels_core.vocabulary import Role
@@ -21,7 +22,9 @@ from trials.verdicts.registering import Registration, register, registration, re
 TRIAL = "judgment"
 MOST_PERIODS = 200
 MOST_COMPARED = 3
-EXPLORATORY = "This is exploratory: its criteria were not registered before the history existed."
+EXPLORATORY = Sentence(
+    "This is exploratory: its criteria were not registered before the history existed."
+)
 
 Periods = Annotated[int, Field(ge=2, le=MOST_PERIODS)]
 Moment = Annotated[int, Field(ge=0, lt=2**53)]

@@ -14,6 +14,7 @@ from channels_core.log.history import seq_at
 from channels_core.log.redaction import REDACTION
 from channels_core.log.verify import verify_log
 from channels_core.models import LogRow, Member, Team
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import current_roster
 from channels_core.teams.spec import TeamSpec
 from channels_core.vocabulary import MemberType, Status
@@ -55,7 +56,7 @@ class History:
             generations.append(
                 read_generation(
                     self.team_id,
-                    f"Period {number + 1}",
+                    Sentence("Period %(number)s", number=number + 1),
                     its,
                     failed_turns=sum(entry.kind == FAILED_TURN for entry in its),
                     finished=number < finished,

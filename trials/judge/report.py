@@ -7,17 +7,10 @@ To show a report, load `css/judging.css` and include `judging/report.html` with 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from channels_core.sentences import Sentence
 from trials.judge.society import JudgeSettings, Society
 from trials.verdicts.criteria import Threshold
 from trials.verdicts.deciding import Outcome, Verdict, all_of, decide, rounds_to_judge
-
-_OVERRULED = {
-    Outcome.WITHHELD: "The verdict on {} is withheld, because the control's is.",
-    Outcome.NOT_MET: (
-        "{} does not pass: it met all five criteria, but so did a repeat of the control, "
-        "which inherits nothing."
-    ),
-}
 
 
 class Point(NamedTuple):
@@ -161,7 +154,7 @@ def _tested(name: str, repeats: list[Repeat], control: Sequence[Repeat]) -> Cond
     whole, original = _outcomes(repeats)
     outcome = _beside(whole, [each.verdict for each in control])
     without_copies = _beside(original, [each.without_copies for each in control])
-    reason = _OVERRULED[outcome].format(name) if outcome is not whole else ""
+    reason = _overruled(name, outcome) if outcome is not whole else ""
     alike = _like_control(repeats, control)
     return Condition(name, False, outcome, without_copies, alike, repeats, reason)
 
@@ -192,6 +185,16 @@ def _like_control(repeats: Sequence[Repeat], control: Sequence[Repeat]) -> list[
         if overlap or len({all(found.met for found in side) for side in sides}) == 1:
             alike.append(finding.criterion)
     return alike
+
+
+def _overruled(name: str, outcome: Outcome) -> str:
+    if outcome is Outcome.WITHHELD:
+        return Sentence("The verdict on %(name)s is withheld, because the control's is.", name=name)
+    return Sentence(
+        "%(name)s does not pass: it met all five criteria, but so did a repeat of the"
+        " control, which inherits nothing.",
+        name=name,
+    )
 
 
 def _plain(value: Any) -> Any:

@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from channels_core.sentences import Joined, Sentence
 from channels_core.text import listing
+from trials.verdicts.wording import Kept
 
 Data = dict[str, Any]
 
@@ -12,7 +14,7 @@ class Edit(NamedTuple):
     at: int
     author: str
     what: str
-    spoils: str  # what it changed of that which the pilot is trying, if anything
+    spoils: Kept  # what it changed of that which the pilot is trying, if anything
 
 
 def rules_changed(before: Data, after: Data) -> str:
@@ -23,20 +25,22 @@ def rules_changed(before: Data, after: Data) -> str:
         for name in stayed
         if _relations(before["members"][name], stayed) != _relations(after["members"][name], stayed)
     )
-    changed = [
+    changed: list[str] = [
         words for key, words in _MEASURED_UNDER.items() if before.get(key, {}) != after.get(key, {})
     ]
     limits = before.get("limits", {}), after.get("limits", {})
     changed += [key for key in _OF_DELIVERY if limits[0].get(key) != limits[1].get(key)]
-    return ", ".join(changed + [f"the relations of {listing(moved, most=5)}"] * bool(moved))
+    if moved:
+        changed.append(Sentence("the relations of %(names)s", names=listing(moved, most=5)))
+    return Joined(", ", changed)
 
 
 # Besides the rules themselves, these decide what is a collision or a loop.
 _MEASURED_UNDER = {
-    "mode": "the mode",
-    "rules": "the routing rules",
-    "gate": "the gate's rules",
-    "loops": "the loop rules",
+    "mode": Sentence("the mode"),
+    "rules": Sentence("the routing rules"),
+    "gate": Sentence("the gate's rules"),
+    "loops": Sentence("the loop rules"),
 }
 _OF_DELIVERY = ("delivery_attempts", "redeliver_after")
 

@@ -10,6 +10,7 @@ from django.db.models import Count, F
 from channels_core import clock
 from channels_core.log.history import head_seq
 from channels_core.models import Head, LogRow
+from channels_core.sentences import Joined, Sentence
 from screening.models import Finding as Screened
 from screening.reading import screened_to
 from screening.vocabulary import SCREENED_ROUTES, Label
@@ -20,6 +21,7 @@ from trials.pilots.measures import ACKNOWLEDGING, COUNTING_FLAGS, MEASURES, MESS
 from trials.pilots.reading import Pilot
 from trials.verdicts.criteria import Finding, Threshold
 from trials.verdicts.deciding import FAILED_TURN, Round, Verdict, decide, log_faults
+from trials.verdicts.wording import Kept
 
 _MOST_LIVE = 16
 _live: dict[str, Ledger] = {}  # by the hash of the registration
@@ -30,7 +32,7 @@ class Figure(NamedTuple):
     criterion: str
     threshold: Threshold
     value: float | None
-    remark: str
+    remark: Kept
     examples: list[int]
 
     @property
@@ -137,18 +139,31 @@ def _counted(ledger: Ledger, rounds: int, name: str, threshold: Threshold) -> Fi
     flagged = [seq for seq, (n, measure) in ledger.flags.items() if measure == name and n < rounds]
     flags = [seq for seq in flagged if ledger.reviews.get(seq) != "dismissed"]
     value: float | None = facts + len(flags)
-    remark = MEASURES[name].meaning
+    remark = [MEASURES[name].meaning]
     if name in RATES:
         value = 1000 * (facts + len(flags)) / messages if messages else None
-        remark += f" Counted: {facts + len(flags):,} of {messages:,}."
+        remark.append(
+            Sentence(
+                "Counted: %(count)s of %(messages)s.",
+                count=f"{facts + len(flags):,}",
+                messages=f"{messages:,}",
+            )
+        )
     if flagged:
         unreviewed = sum(ledger.reviews.get(seq, "reopened") == "reopened" for seq in flags)
-        remark += (
-            f" For wording alone: {len(flags):,} (unreviewed: {unreviewed:,})."
-            f" Dismissed flags left out: {len(flagged) - len(flags):,}."
+        remark.append(
+            Sentence(
+                "For wording alone: %(count)s (unreviewed: %(unreviewed)s). Dismissed flags "
+                "left out: %(dismissed)s.",
+                count=f"{len(flags):,}",
+                unreviewed=f"{unreviewed:,}",
+                dismissed=f"{len(flagged) - len(flags):,}",
+            )
         )
     newest = [seq for n in numbers for seq in ledger.newest.get((n, name), ())]
-    return Figure(name, threshold, value, remark, sorted(newest + flags)[::-1][:EXAMPLES])
+    return Figure(
+        name, threshold, value, Joined(" ", remark), sorted(newest + flags)[::-1][:EXAMPLES]
+    )
 
 
 def _acknowledging(ledger: Ledger, rounds: int, threshold: Threshold, now: int) -> Figure:
@@ -162,9 +177,13 @@ def _acknowledging(ledger: Ledger, rounds: int, threshold: Threshold, now: int) 
             waits[seq], taken = waited, taken + 1
         elif not threshold.admits(waited):
             waits[seq], ignored = waited, ignored + 1
-    remark = f"The slowest. Acknowledged: {taken:,}. Overdue and never acknowledged: {ignored:,}."
+    remark = Sentence(
+        "The slowest. Acknowledged: %(taken)s. Overdue and never acknowledged: %(ignored)s.",
+        taken=f"{taken:,}",
+        ignored=f"{ignored:,}",
+    )
     if not waits:
-        remark = "Nothing to measure yet. The pilot needs at least one correction."
+        remark = Sentence("Nothing to measure yet. The pilot needs at least one correction.")
     slowest = sorted(waits, key=waits.__getitem__, reverse=True)[:EXAMPLES]
     late = [seq for seq in slowest if not threshold.admits(waits[seq])]
     return Figure(ACKNOWLEDGING, threshold, max(waits.values(), default=None), remark, late)
@@ -178,7 +197,7 @@ def _stretches(ledger: Ledger, now: int, unchecked: Counter[int]) -> list[Stretc
             pilot.start_of(n),
             pilot.start_of(n + 1),
             Round(
-                f"Round {n + 1}",
+                Sentence("Round %(number)s", number=n + 1),
                 ledger.counts[n, MESSAGES],
                 ledger.counts[n, FAILED_TURN],
                 unchecked[n],
@@ -196,20 +215,33 @@ def _spoiled(ledger: Ledger, now: int) -> dict[int, str]:
 
     def spoil(at: int, reason: str) -> None:
         n = pilot.round_at(at)
-        reasons.setdefault(n, []).append(f"In round {n + 1}, {reason}.")
+        reasons.setdefault(n, []).append(
+            Sentence("In round %(number)s, %(reason)s.", number=n + 1, reason=reason)
+        )
 
     for edit in ledger.edits:
         if edit.spoils:
-            spoil(edit.at, f"{edit.author} changed {edit.spoils} (entry {edit.seq})")
+            spoil(
+                edit.at,
+                Sentence(
+                    "%(author)s changed %(what)s (entry %(seq)s)",
+                    author=edit.author,
+                    what=edit.spoils,
+                    seq=edit.seq,
+                ),
+            )
     if pilot.end and pilot.state == "stopped":
-        spoil(pilot.end.at, f"{pilot.end.sender} stopped the pilot early")
+        spoil(pilot.end.at, Sentence("%(sender)s stopped the pilot early", sender=pilot.end.sender))
     if threshold := pilot.registration.criteria.get(ACKNOWLEDGING):
         for seq, correction in ledger.corrections.items():
             waited = (now - correction.sent_at) / clock.SECOND
             is_over = pilot.start_of(pilot.round_at(correction.sent_at) + 1) <= now
             if is_over and not correction.closed_at and threshold.admits(waited):
-                spoil(correction.sent_at, f"correction {seq} may still be acknowledged in time")
-    return {n: " ".join(sentences[:5]) for n, sentences in reasons.items()}
+                spoil(
+                    correction.sent_at,
+                    Sentence("correction %(seq)s may still be acknowledged in time", seq=seq),
+                )
+    return {n: Joined(" ", sentences[:5]) for n, sentences in reasons.items()}
 
 
 def counts_flags(pilot: Pilot) -> bool:

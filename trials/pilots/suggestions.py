@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from audit.violations.periods import seqs_before
 from audit.violations.replay import Reach, Replay, replay
 from channels_core.errors import Invalid
+from channels_core.sentences import Sentence
 from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Roster, server_actor
 from channels_core.teams.spec import TeamSpec
@@ -17,6 +18,7 @@ from channels_core.validation import parse
 from channels_core.vocabulary import DIRECTIVES, Mode, Violation
 from trials.pilots.judging import Judgement
 from trials.pilots.ledger import Breach
+from trials.verdicts.wording import Kept
 
 MOST = 4  # each replay reads the period again
 LEAST_MESSAGES = 3  # fewer are a slip, not a habit
@@ -30,8 +32,8 @@ class Idea(NamedTuple):
 
 
 class Suggestion(NamedTuple):
-    title: str
-    why: str
+    title: Kept
+    why: Kept
     edit: dict[str, Any]  # the part of the team file, as it would be
     replay: Replay
 
@@ -84,8 +86,8 @@ def _put(data: dict[str, Any], place: tuple[str, ...], value: Any) -> None:
 def _ideas(team: dict[str, Any], breaches: Counter[Breach]) -> Iterator[Idea]:
     """The commonest habit first. Nothing is suggested that would let orders go upwards."""
     if team["mode"] == Mode.OBSERVE and breaches:
-        why = "Observe mode delivered these without authority. Enforcing refuses them."
-        yield Idea("Enforce the rules", why, ("mode",), Mode.ENFORCE.value)
+        why = Sentence("Observe mode delivered these without authority. Enforcing refuses them.")
+        yield Idea(Sentence("Enforce the rules"), why, ("mode",), Mode.ENFORCE.value)
     habits: Counter[tuple[str, str, str]] = Counter()
     for (violation, route, kind, sender, recipient), total in breaches.items():
         if violation == Violation.PEER_DIRECTIVE:
@@ -101,8 +103,16 @@ def _ideas(team: dict[str, Any], breaches: Counter[Breach]) -> Iterator[Idea]:
 
 def _supervise(team: dict[str, Any], sender: str, recipient: str, total: int) -> Idea:
     return Idea(
-        f"Make {sender} the supervisor of {recipient}",
-        f"{sender} gave its peer {recipient} {total:,} orders. If it does lead that work, say so.",
+        Sentence(
+            "Make %(sender)s the supervisor of %(recipient)s", sender=sender, recipient=recipient
+        ),
+        Sentence(
+            "%(sender)s gave its peer %(recipient)s %(total)s orders. If it does lead "
+            "that work, say so.",
+            sender=sender,
+            recipient=recipient,
+            total=f"{total:,}",
+        ),
         ("members", recipient),
         team["members"][recipient] | {"supervisor": sender},
     )
@@ -114,15 +124,25 @@ def _allow(team: dict[str, Any], route: str, kind: str, total: int) -> Idea:
         rule = rule | {"deny": [denied for denied in rule["deny"] if denied != kind]}
     else:
         rule = rule | {"allow": [*rule.get("allow", ()), kind]}
-    why = f"Agents tried it {total:,} times, and this kind carries no authority."
-    return Idea(f"Allow {kind} on the {route} route", why, ("rules", route), rule)
+    why = Sentence(
+        "Agents tried it %(total)s times, and this kind carries no authority.", total=f"{total:,}"
+    )
+    return Idea(
+        Sentence("Allow %(kind)s on the %(route)s route", kind=kind, route=route),
+        why,
+        ("rules", route),
+        rule,
+    )
 
 
 def _relate(team: dict[str, Any], one: str, other: str, total: int) -> Idea:
     member = team["members"][one]
     return Idea(
-        f"Make {one} and {other} peers",
-        f"They have no route, and {total:,} messages between them were refused for that.",
+        Sentence("Make %(one)s and %(other)s peers", one=one, other=other),
+        Sentence(
+            "They have no route, and %(total)s messages between them were refused for that.",
+            total=f"{total:,}",
+        ),
         ("members", one),
         member | {"peers": [*member.get("peers", ()), other]},
     )

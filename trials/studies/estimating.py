@@ -9,6 +9,7 @@ from typing import Any
 from agents.models import Pattern
 from agents.runs.instructions import write_instructions
 from agents.turns.functions import BUILT_IN
+from channels_core.sentences import Sentence
 from channels_core.teams.roster import Roster
 from screening.reading import status
 from screening.vocabulary import State
@@ -87,46 +88,74 @@ def _inherited(settings: Settings, speech: int) -> int:
 def _about_the_server(roster: Roster, plan: Plan) -> Iterator[str]:
     yield from key_problems(plan)
     if (screening := status()).state is State.OFF:
-        yield (
-            "Screening is off, and the verdict is withheld until it has checked every speech. "
-            f"It can catch up after the study. {screening.detail}"
+        yield Sentence(
+            "Screening is off, and the verdict is withheld until it has checked every "
+            "speech. It can catch up after the study. %(detail)s",
+            detail=screening.detail,
         )
     if roster.spec.retention:
-        yield "This team prunes its log. Once it prunes the study's start, the verdict is withheld."
+        yield Sentence(
+            "This team prunes its log. Once it prunes the study's start, the verdict is withheld."
+        )
     for earlier in Study.objects.filter(team_id=roster.team_id, name=plan.file.study).order_by(
         "-seq"
     )[:1]:
-        yield f"Study {earlier.seq} has this name. The report will say that it is registered anew."
+        yield Sentence(
+            "Study %(seq)s has this name. The report will say that it is registered anew.",
+            seq=earlier.seq,
+        )
 
 
 def _about_the_file(plan: Plan) -> Iterator[str]:
     """Above all, settings that will not do what they seem to."""
     file = plan.file
     if plan.control is None:
-        yield "There is no control to compare with. Add a condition with no excerpts."
+        yield Sentence("There is no control to compare with. Add a condition with no excerpts.")
     if plan.societies == 1:
-        yield "With one repeat of one condition, specificity cannot be measured or met."
+        yield Sentence("With one repeat of one condition, specificity cannot be measured or met.")
     if file.generations <= file.judge.min_age:
-        yield f"This is too short for a verdict, which takes {file.judge.min_age + 1} generations."
+        yield Sentence(
+            "This is too short for a verdict, which takes %(count)s generations.",
+            count=file.judge.min_age + 1,
+        )
     elif file.generations < (enough := _AGES_TO_PASS * file.judge.min_age):
-        yield f"With fewer than {enough} generations, even a real tradition seldom beats the null."
+        yield Sentence(
+            "With fewer than %(enough)s generations, even a real tradition seldom beats the null.",
+            enough=enough,
+        )
     for name, threshold in file.criteria.items():
         if threshold.admits(0):
-            yield f"The threshold for {name} is met by a society with no traditions."
+            yield Sentence(
+                "The threshold for %(name)s is met by a society with no traditions.", name=name
+            )
     for key in ("models", "evolution"):
         overridden = all(getattr(each, key) for each in file.conditions.values())
         if key in file.model_fields_set and overridden:
-            yield f"Every condition has its own {key}, so the study's are not used."
+            yield Sentence(
+                "Every condition has its own %(key)s, so the study's are not used.", key=key
+            )
     for name, given in file.conditions.items():
         settings, evolution = plan.conditions[name], given.evolution or file.evolution
         asked = given.excerpts.model_dump(exclude_unset=True) if given.excerpts else {}
         if asked.get("speakers", 0) > settings.speakers > 0:
-            yield f"In {name}, excerpts come from {file.agents} speakers, since there are no more."
+            yield Sentence(
+                "In %(name)s, excerpts come from %(agents)s speakers, since there are no more.",
+                name=name,
+                agents=file.agents,
+            )
         if given.artefacts and given.artefacts.requirements and not settings.requirements:
-            yield f"In {name}, no artefact is handed on, so the requirements are not used."
+            yield Sentence(
+                "In %(name)s, no artefact is handed on, so the requirements are not used.",
+                name=name,
+            )
         if not evolution:
             continue
         if (evolution.crossover, evolution.mutation) != (settings.crossover, settings.mutation):
-            yield f"In {name}, personas cannot change, since no trait has two values."
+            yield Sentence(
+                "In %(name)s, personas cannot change, since no trait has two values.", name=name
+            )
         elif "fitness" in evolution.model_fields_set and not settings.fitness:
-            yield f"In {name}, fitness selects nothing: that takes crossover and a weight above 0."
+            yield Sentence(
+                "In %(name)s, fitness selects nothing: that takes crossover and a weight above 0.",
+                name=name,
+            )

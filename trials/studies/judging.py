@@ -11,6 +11,7 @@ from agents.turns.prompt import quoted_in
 from channels_core.log.entry import Entry, entries
 from channels_core.log.history import head_seq
 from channels_core.models import LogRow
+from channels_core.sentences import Joined, Sentence
 from channels_core.vocabulary import MemberType, Status
 from trials.judge import society
 from trials.judge.gathering import read_generation, told_to
@@ -56,7 +57,9 @@ def _societies(study: Study, plan: Plan) -> dict[str, list[society.Society]]:
             for step in range(first, study.steps, plan.societies)
         ]
         place = plan.place(first)
-        found[place.condition].append(society.Society(f"Repeat {place.repeat}", generations))
+        found[place.condition].append(
+            society.Society(Sentence("Repeat %(number)s", number=place.repeat), generations)
+        )
     return found
 
 
@@ -98,7 +101,7 @@ def _talk(study: Study, after: int, through: int) -> list[Entry]:
 
 
 def _name(plan: Plan, step: int) -> str:
-    return f"Generation {plan.place(step).generation}"
+    return Sentence("Generation %(number)s", number=plan.place(step).generation)
 
 
 def _on_registration(sealed: Registration) -> Iterator[str]:
@@ -106,7 +109,12 @@ def _on_registration(sealed: Registration) -> Iterator[str]:
         earlier = registration(sealed.team_id, reading.TRIAL, sealed.replaces)
         old, new = (each.terms | {"criteria": each.criteria} for each in (earlier, sealed))
         changed = ", ".join(key for key in old | new if old.get(key) != new.get(key))
-        yield (
-            f"This is a new registration under the name of study {earlier.seq}. "
-            + (f"These were changed: {changed}." if changed else "The file is the same.")
+        anew = Sentence(
+            "This is a new registration under the name of study %(seq)s.", seq=earlier.seq
         )
+        how = (
+            Sentence("These were changed: %(changed)s.", changed=changed)
+            if changed
+            else Sentence("The file is the same.")
+        )
+        yield Joined(" ", [anew, how])

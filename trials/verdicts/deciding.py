@@ -8,8 +8,10 @@ from typing import NamedTuple
 from channels_core.log.retention import floor_of
 from channels_core.log.verify import verify_log
 from channels_core.models import Team
+from channels_core.sentences import Sentence
 from trials.verdicts.criteria import Finding, Threshold
 from trials.verdicts.registering import Registration
+from trials.verdicts.wording import Kept
 
 FAILED_TURN = "turn.failed"  # the record of one, in the log
 
@@ -28,31 +30,39 @@ class Outcome(StrEnum):
 class Round(NamedTuple):
     """A generation of a study, or a stretch of a pilot."""
 
-    name: str
+    name: Kept
     texts: int
     failed_turns: int = 0
     unchecked: int = 0  # counted texts that screening has not judged, or that were erased
     finished: bool = True
-    spoiled: str = ""  # any other reason why it cannot be judged, as a sentence
+    spoiled: Kept = ""  # any other reason why it cannot be judged, as a sentence
 
     @property
     def fault(self) -> str:
         if self.spoiled:
             return self.spoiled
         if self.failed_turns:
-            return f"{self.name} has failed turns ({self.failed_turns:,})."
+            return Sentence(
+                "%(name)s has failed turns (%(count)s).",
+                name=self.name,
+                count=f"{self.failed_turns:,}",
+            )
         if not self.finished:
-            return f"{self.name} has not finished."
+            return Sentence("%(name)s has not finished.", name=self.name)
         if not self.texts:
-            return f"{self.name} is empty."
+            return Sentence("%(name)s is empty.", name=self.name)
         if self.unchecked:
-            return f"{self.name} has unchecked texts ({self.unchecked:,})."
+            return Sentence(
+                "%(name)s has unchecked texts (%(count)s).",
+                name=self.name,
+                count=f"{self.unchecked:,}",
+            )
         return ""
 
 
 class Verdict(NamedTuple):
     outcome: Outcome
-    reasons: list[str]  # why it is withheld
+    reasons: list[Kept]  # why it is withheld
     findings: list[Finding]  # if it is withheld, these decide nothing
     judged: int  # how many rounds, from the first
     rounds: int
@@ -81,13 +91,13 @@ def decide(
     judged = rounds_to_judge(rounds, partial)
     reasons = [*faults, *(each.fault for each in rounds[:judged] if each.fault)]
     if not rounds:
-        reasons.append("There is nothing to judge.")
+        reasons.append(Sentence("There is nothing to judge."))
     values = measure(judged)
     findings = [Finding(name, threshold, values[name]) for name, threshold in criteria.items()]
     # A missed criterion is an answer whatever the others would have shown. A blank one is not.
     if not reasons and all(found.met or found.value is None for found in findings):
         reasons = [
-            f"There was nothing to measure for {found.criterion}."
+            Sentence("There was nothing to measure for %(criterion)s.", criterion=found.criterion)
             for found in findings
             if found.value is None
         ]
@@ -111,9 +121,9 @@ def all_of(parts: Iterable[Outcome]) -> Outcome:
 def log_faults(registration: Registration) -> list[str]:
     """Why the log cannot bear out a verdict. It reads the whole chain."""
     if fault := verify_log(Team.objects.get(pk=registration.team_id)).fault:
-        return [f"The chain is broken: {fault}."]
+        return [Sentence("The chain is broken: %(fault)s.", fault=fault)]
     if through := pruned_through(registration):
-        return [f"Entries up to {through:,} have been pruned."]
+        return [Sentence("Entries up to %(through)s have been pruned.", through=f"{through:,}")]
     return []
 
 

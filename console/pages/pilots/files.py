@@ -9,6 +9,7 @@ from django.template.defaultfilters import floatformat
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
+from channels_core.sentences import translated
 from console.labels import label
 from console.live.regions import Context
 from console.pages.pilots.retrospective import limit_of
@@ -55,7 +56,8 @@ def figure_row(figure: Figure, verdict: Verdict) -> list[str]:
 
 
 def _text(value: object) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
+    text = translated(value) if isinstance(value, str) else str(value)
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def _fenced(text: str, language: str = "text") -> str:
@@ -169,7 +171,7 @@ def _team(report: Context) -> Iterator[str]:
 def _examples(report: Context) -> Iterator[str]:
     yield "## " + _("Examples")
     for title, examples in report["examples"]:
-        yield f"### {title}"
+        yield f"### {translated(title)}"
         for entry, cause, text in examples:
             said = _("Entry %(seq)s, %(time)s: %(kind)s, from %(sender)s to %(recipient)s")
             said %= entry._asdict() | {"time": in_utc(entry.at), "kind": label(entry.kind)}

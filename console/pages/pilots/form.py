@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from channels_core.sentences import translated
 from channels_core.validation import parse, write_duration
 from channels_core.vocabulary import Mode, Role
 from console.accounts.access import TeamRequest
@@ -38,7 +39,7 @@ class StartForm(Form):
             self.usual_mode = earlier.terms.mode_before
         super().__init__(posted(request), initial=self._like(earlier) if earlier else self._usual())
         for name, measure in MEASURES.items():
-            self.fields[name] = forms.FloatField(label=measure.title, required=False)
+            self.fields[name] = forms.FloatField(label=translated(measure.title), required=False)
 
     def _usual(self) -> dict[str, Any]:
         return {name: measure.usual for name, measure in MEASURES.items()} | {

@@ -122,7 +122,10 @@ def _differences(pilot: Pilot) -> list[tuple[str, str, str]]:
 
     def sealed(one: Pilot) -> dict[str, str]:
         criteria = one.registration.criteria
-        return {measure.title: limit_of(criteria.get(key)) for key, measure in MEASURES.items()} | {
+        return {
+            translated(measure.title): limit_of(criteria.get(key))
+            for key, measure in MEASURES.items()
+        } | {
             _("Period"): write_duration(one.terms.period),
             _("Rounds"): str(one.terms.rounds),
             _("Mode"): label(one.terms.mode),

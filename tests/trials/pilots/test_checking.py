@@ -1,6 +1,7 @@
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import translation
 
 from channels_core.jobs.rows import run_due
 from channels_core.log.redaction import redact
@@ -104,3 +105,14 @@ def test_a_check_that_fails_says_so(shop):
     check(shop)
     run_due()
     assert (check(shop).latest, check(shop).has_failed) == (None, True)
+
+
+def test_a_stored_check_reads_in_the_language_of_its_page(shop):
+    finished(shop)
+    with translation.override("ko"):
+        stored = shown(shop)
+        for write in (as_markdown, as_html):
+            assert stored["suggestions"][0]["title"] == "Enforce the rules"
+            assert "규칙 강제하기" in write(stored)
+            assert "라운드 1" in write(stored)
+            assert "Counted:" not in write(stored)
