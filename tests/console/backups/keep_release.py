@@ -1,5 +1,5 @@
-"""`python -m tests.console.backups.keep_release FOLDER NAME` stores data with the release unpacked in
-FOLDER, and keeps it in `releases/NAME`, where the upgrade tests find it."""
+"""`python -m tests.console.backups.keep_release FOLDER NAME` stores data with the release
+unpacked in FOLDER, and keeps it in `releases/NAME`, where the upgrade tests find it."""
 
 import json
 import os
