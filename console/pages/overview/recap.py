@@ -3,11 +3,12 @@
 Each reading looks at a bounded number of the newest rows, and says so if the span holds more.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from django.db.models import Count, F, Max, Min
+from django.db.models import F, Max
 from django.db.models.functions import Left
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -27,6 +28,7 @@ from channels_core.text import listing
 from channels_core.vocabulary import Channel, Kind, Status
 from console.live.regions import Context, Viewer, region
 from console.pages.needs import is_blocking, reason_name
+from console.pages.shell import MOST_COUNTED
 from trials.models import Study
 
 SPANS = {
@@ -74,12 +76,16 @@ def recap(viewer: Viewer, span: str) -> Context:
 
 
 def _waiting(viewer: Viewer) -> Context:
-    reasons = open_needs(viewer.team_id).order_by().values("reason")
-    found = reasons.annotate(count=Count("*"), first=Min("pk"), oldest=Min("opened_at"))
-    kinds = sorted(found, key=lambda kind: (not is_blocking(kind["reason"]), kind["first"]))
+    oldest = list(open_needs(viewer.team_id).values_list("reason", "pk")[: MOST_COUNTED + 1])
+    ids = defaultdict(list)
+    for reason, pk in oldest:
+        ids[reason].append(pk)
     return {
-        "kinds": [{**kind, "name": reason_name(kind["reason"])} for kind in kinds],
-        "total": sum(kind["count"] for kind in kinds),
+        "total": len(oldest),
+        "kinds": [
+            {"reason": reason, "name": reason_name(reason), "ids": ids[reason]}
+            for reason in sorted(ids, key=is_blocking, reverse=True)
+        ],
     }
 
 

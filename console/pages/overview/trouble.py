@@ -3,7 +3,6 @@
 These are signs, read from what each agent last did. Nothing is stored, and nobody is stopped.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -25,6 +24,7 @@ from channels_core.vocabulary import Channel
 
 SAME_CALLS = 8
 SILENT_SPELLS = 3  # times the team's `lost_after`
+_NEWEST_NEEDS = 1000
 
 
 class Sign(NamedTuple):
@@ -59,12 +59,11 @@ def troubles(roster: Roster, presence: dict[str, Presence]) -> dict[str, Trouble
     if roster.imported:
         return {}
     working = {name for name, now in presence.items() if now.state is State.WORKING}
-    calls = _last_calls(roster.team_id)
     found: dict[str, Trouble] = {}
     for trouble in (
         *(Trouble(n, LOST, _("Fell silent mid-task")) for n, now in presence.items() if now.lost),
-        *_looping(roster, {name: calls[name] for name in working}),
-        *_blocked(roster, calls),
+        *_looping(roster, working),
+        *_blocked(roster),
         *_stuck(roster, working),
     ):
         if trouble.agent in presence:
@@ -72,21 +71,22 @@ def troubles(roster: Roster, presence: dict[str, Presence]) -> dict[str, Trouble
     return dict(sorted(found.items(), key=lambda item: (_WORST_FIRST.index(item[1].sign), item[0])))
 
 
-def _looping(roster: Roster, calls: dict[str, list[_Call]]) -> Iterator[Trouble]:
+def _looping(roster: Roster, working: set[str]) -> Iterator[Trouble]:
     for loop in Loop.objects.filter(team_id=roster.team_id):
         for name in loop.agents:
             yield Trouble(name, LOOPING, _("Its messages go round, and are held"))
-    for name, last in calls.items():
+    for name in working:
+        last = _last_calls(roster.team_id, name)
         # With no input, two calls of one tool may be quite different.
         if len(last) == SAME_CALLS and len(set(last)) == 1 and last[0].input and not last[0].cause:
             why = _("Keeps making the same %(tool)s call") % {"tool": last[0].tool}
             yield Trouble(name, LOOPING, why)
 
 
-def _blocked(roster: Roster, calls: dict[str, list[_Call]]) -> Iterator[Trouble]:
+def _blocked(roster: Roster) -> Iterator[Trouble]:
     reasons = {BLOCKER: _("Its blocker waits on a human"), approvals.NEED: _("Waits for approval")}
-    waiting = open_needs(roster.team_id).filter(reason__in=reasons).order_by("member", "reason")
-    for name, reason in waiting.values_list("member", "reason").distinct():
+    waiting = open_needs(roster.team_id).filter(reason__in=reasons).order_by("-seq")
+    for name, reason in waiting.values_list("member", "reason")[:_NEWEST_NEEDS]:
         yield Trouble(name, BLOCKED, reasons[reason])
     for name, pause in roster.pauses.items():
         if is_budget_pause(pause):
@@ -96,7 +96,7 @@ def _blocked(roster: Roster, calls: dict[str, list[_Call]]) -> Iterator[Trouble]
             yield Trouble(name, BLOCKED, _("Its blocker waits on %(name)s") % {"name": supervisor})
     for lease in live_leases(roster.team_id, clock.now()):
         for name in lease.challengers.split():
-            if calls[name] and calls[name][0].cause == Cause.LEASE:
+            if any(call.cause == Cause.LEASE for call in _last_calls(roster.team_id, name)[:1]):
                 why = _("%(name)s holds %(target)s")
                 yield Trouble(name, BLOCKED, why % {"name": lease.holder, "target": lease.target})
 
@@ -143,15 +143,10 @@ def _heard_since(team_id: int, since: int) -> set[str]:
     return {name for name, *times in rows if any(at and at > since for at in times)}
 
 
-def _last_calls(team_id: int) -> dict[str, list[_Call]]:
+def _last_calls(team_id: int, agent: str) -> list[_Call]:
     """Newest first."""
     query = (
-        f"SELECT a.agent, a.tool, a.input, a.paths, a.cause {_MEMBERS} JOIN activity a "
-        "ON a.team_id = m.team_id AND a.agent = m.name AND a.number > (SELECT MAX(number) "
-        f"FROM activity WHERE team_id = m.team_id AND agent = m.name) - {SAME_CALLS} "
-        f"WHERE {_ACTIVE} ORDER BY a.number DESC"
+        f"SELECT {', '.join(_Call._fields)} FROM activity WHERE team_id = %s AND agent = %s "
+        f"ORDER BY number DESC LIMIT {SAME_CALLS}"
     )
-    calls = defaultdict(list)
-    for name, *call in sql.run(query, team_id):
-        calls[name].append(_Call(*call))
-    return calls
+    return list(map(_Call._make, sql.run(query, team_id, agent)))
