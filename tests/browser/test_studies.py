@@ -52,3 +52,7 @@ def test_an_operator_takes_a_study_from_its_file_through_a_halt_to_its_report(
     watcher = visit(team, "viewer", "studies/")
     expect(watcher.locator("#studies")).to_contain_text("10 of 10")
     expect(watcher.get_by_role("link", name="New study")).to_have_count(0)
+
+    page.locator(".generations a").first.click()
+    expect(page.locator("#run-status")).to_have_text("Ended")
+    expect(page.get_by_role("button", name="Rerun")).to_have_count(0)
