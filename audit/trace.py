@@ -16,7 +16,7 @@ from channels_core.log.entry import Entry, entries
 from channels_core.log.history import seq_at, withheld
 from channels_core.log.retention import floor_of
 from channels_core.models import Activity, Delivery, LogRow
-from channels_core.sentences import Sentence
+from channels_core.sentences import Joined, Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import DIRECTIVES, Channel, Kind, MemberType, Role, Route, Status
 
@@ -110,16 +110,14 @@ def _follow(team_id: int, first: tuple[Entry, Link], asked_at: int) -> Trace:
         if named := entry.cites or entry.reply_to:
             earlier = sql.fetch_entries(team_id, [named]).get(named)
             if earlier is None:
-                return Trace(
-                    steps, TraceOutcome.UNKNOWN, f"It rests on message {named}, now pruned."
-                )
+                summary = Sentence("It rests on message %(seq)s, now pruned.", seq=named)
+                return Trace(steps, TraceOutcome.UNKNOWN, summary)
             cause = earlier, Link.CITATION if entry.cites else Link.REPLY
         else:
             cause = _inferred(team_id, entry.sender, entry.seq, entry.at)
     if cause:
-        return Trace(
-            steps, TraceOutcome.UNKNOWN, f"The chain goes on beyond {_MOST_STEPS} messages."
-        )
+        summary = Sentence("The chain goes on beyond %(most)s messages.", most=_MOST_STEPS)
+        return Trace(steps, TraceOutcome.UNKNOWN, summary)
     return _dead_end(team_id, steps, steps[-1].entry.sender)
 
 
@@ -173,45 +171,59 @@ def _untaken_offers(team_id: int, seqs: list[int], before: int) -> set[int | Non
 
 def _conclude(steps: list[Step]) -> Trace:
     root = steps[-1].entry
-    source = f"{root.sender}'s {root.kind} to {root.recipient}"
+    ends = {"sender": root.sender, "kind": Sentence(root.kind), "recipient": root.recipient}
+    source = Sentence("%(sender)s's %(kind)s to %(recipient)s", **ends)
     if root.sender_type == MemberType.SYSTEM:
-        return Trace(
-            steps, TraceOutcome.NONE, f"It starts at {source}: a fact, which authorises nothing."
-        )
+        said = Sentence("It starts at %(source)s: a fact, which authorises nothing.", source=source)
+        return Trace(steps, TraceOutcome.NONE, said)
     if root.status != Status.ACCEPTED or (root.kind == Kind.CORRECTION and not steps[-1].binds):
-        return Trace(
-            steps, TraceOutcome.NONE, f"It starts at {source}, which was refused or withdrawn."
-        )
-    return _weigh(steps, TraceOutcome.HUMAN, f"It leads back to a human: {source}.")
+        said = Sentence("It starts at %(source)s, which was refused or withdrawn.", source=source)
+        return Trace(steps, TraceOutcome.NONE, said)
+    said = Sentence("It leads back to a human: %(source)s.", source=source)
+    return _weigh(steps, TraceOutcome.HUMAN, said)
 
 
 def _dead_end(team_id: int, steps: list[Step], agent: str) -> Trace:
     if floor_of(team_id):
-        return Trace(
-            steps, TraceOutcome.UNKNOWN, f"No order to {agent} is left; older ones are pruned."
-        )
+        said = Sentence("No order to %(agent)s is left; older ones are pruned.", agent=agent)
+        return Trace(steps, TraceOutcome.UNKNOWN, said)
     root = steps[-1].entry if steps else None
     if root and root.route == Route.SUPERVISE and root.kind in DIRECTIVES and steps[-1].binds:
-        summary = f"It starts at {agent}'s own {root.kind}. No human's order stands behind that."
-        return _weigh(steps, TraceOutcome.AGENT, summary)
-    return Trace(steps, TraceOutcome.NONE, f"{agent} had been given no goal, order or correction.")
+        said = Sentence(
+            "It starts at %(agent)s's own %(kind)s. No human's order stands behind that.",
+            agent=agent,
+            kind=Sentence(root.kind),
+        )
+        return _weigh(steps, TraceOutcome.AGENT, said)
+    said = Sentence("%(agent)s had been given no goal, order or correction.", agent=agent)
+    return Trace(steps, TraceOutcome.NONE, said)
 
 
 def _weigh(steps: list[Step], outcome: TraceOutcome, summary: str) -> Trace:
     """Reaching an order is not the same as being bound by it all the way."""
-    for step in steps:
-        if step.entry.violation:
-            broke = f"Message {step.entry.seq} broke the rules ({step.entry.violation})"
-            return Trace(steps, TraceOutcome.NONE, f"{broke}, so no authority passes through it.")
+    if broken := next((step.entry for step in steps if step.entry.violation), None):
+        summary = Sentence(
+            "Message %(seq)s broke the rules (%(violation)s), so no authority passes through it.",
+            seq=broken.seq,
+            violation=broken.violation,
+        )
+        return Trace(steps, TraceOutcome.NONE, summary)
+    said = [summary]
     weak = next((s.entry for s in steps if not s.binds and s.link is not Link.START), None)
     if weak:
-        summary += f" On the way it rests on {weak.sender}'s {weak.kind}, which is not an order."
+        said.append(
+            Sentence(
+                "On the way it rests on %(sender)s's %(kind)s, which is not an order.",
+                sender=weak.sender,
+                kind=Sentence(weak.kind),
+            )
+        )
     among_peers = any(
         step.entry.route == Route.PEER and earlier.link is Link.CITATION
         for step, earlier in pairwise(steps)
     )
     if among_peers:
-        summary += " A citation lends no authority between peers."
+        said.append(Sentence("A citation lends no authority between peers."))
     if any(step.inferred for step in steps):
-        summary += " Some links are inferred."
-    return Trace(steps, outcome, summary, by_orders=not (weak or among_peers))
+        said.append(Sentence("Some links are inferred."))
+    return Trace(steps, outcome, Joined(" ", said), by_orders=not (weak or among_peers))

@@ -10,6 +10,7 @@ from channels_core import clock
 from channels_core.log.entry import Entry
 from channels_core.log.history import head_seq
 from channels_core.models import LogRow
+from channels_core.sentences import Sentence
 from screening.models import Cursor, Finding, Post
 from screening.vocabulary import FLAGS, SCREENED_ROUTES, Label, State
 
@@ -64,5 +65,5 @@ def status() -> Status:
     if post := Post.objects.filter(until__gt=clock.now()).first():
         return Status(State(post.state), post.detail)
     if not settings.SCREENING:
-        return Status(State.OFF, "FIVEWIRE_SCREENING is set to off.")
-    return Status(State.OFF, "No screening process is running.")
+        return Status(State.OFF, Sentence("FIVEWIRE_SCREENING is set to off."))
+    return Status(State.OFF, Sentence("No screening process is running."))

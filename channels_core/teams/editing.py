@@ -111,11 +111,13 @@ def _check_against_history(log: Log, spec: TeamSpec) -> None:
 
 def _differences(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
     old, new = before.pop("members"), after.pop("members")
+    edited = [name for name in new if name in old and old[name] != new[name]]
+    sections = [key for key in before | after if before.get(key) != after.get(key)]
     return [
-        *(f"added {name}" for name in new if name not in old),
-        *(f"changed {name}" for name in new if name in old and old[name] != new[name]),
-        *(f"deactivated {name}" for name in old if name not in new),
-        *(f"changed {key}" for key in before | after if before.get(key) != after.get(key)),
+        *(Sentence("added %(name)s", name=name) for name in new if name not in old),
+        *(Sentence("changed %(name)s", name=name) for name in edited),
+        *(Sentence("deactivated %(name)s", name=name) for name in old if name not in new),
+        *(Sentence("changed %(name)s", name=key) for key in sections),
     ]
 
 

@@ -4,16 +4,14 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
-from channels_core.errors import Invalid, NotFound
 from channels_core.models import Member
 from channels_core.validation import Model, parse
-from console.accounts.access import TeamRequest, View, team_view
+from console.accounts.access import TeamRequest, View
 from console.live.regions import Context, Viewer
-from console.pages.problems import bad_address
+from console.pages.problems import reading_page
 
 
 def audit_page(template: str) -> Callable[[Callable[..., Context]], View]:
@@ -22,16 +20,10 @@ def audit_page(template: str) -> Callable[[Callable[..., Context]], View]:
     def decorate(provide: Callable[..., Context]) -> View:
         @wraps(provide)
         def view(request: TeamRequest, **arguments: Any) -> HttpResponse:
-            try:
-                context = provide(request, **arguments)
-            except NotFound as missing:
-                raise Http404 from missing
-            except Invalid as problem:
-                return bad_address(request, problem)
-            context = {"viewer": Viewer.of(request), **context}
+            context = {"viewer": Viewer.of(request), **provide(request, **arguments)}
             return render(request, template, context, status=context.get("status", 200))
 
-        return team_view()(require_safe(view))
+        return reading_page(view)
 
     return decorate
 
