@@ -62,13 +62,13 @@ def _next_speech(heard: str, spoken: int) -> Speech:
 
 
 def _keepers_talk(heard: str, spoken: int) -> Speech:
-    """The first speaker coins three names, and all repeat each name that they hear.
+    """The first speaker coins six names, and all repeat each name that they hear.
 
     So a name outlives its generation exactly when excerpts are handed on.
     """
     names = set(_COINED.findall(heard))
     if not spoken:
-        names |= {_coin() for _ in range(3)}
+        names |= {_coin() for _ in range(6)}
     watches = ", ".join(_dice.sample(sorted(names), len(names)))
     return Speech(say=f"Our watches: {watches}. Tonight I see to {_dice.choice(_CHORES)}.")
 

@@ -5,10 +5,10 @@ goal: >-
 agents: 2
 models: [scripted:keepers]
 speeches: 2
-generations: 10
+generations: 12
 repeats: 2
 conditions:
   heirs:
-    excerpts: {speakers: 1, characters: 500}
+    excerpts: {speakers: 1, characters: 1000}
   control:
     excerpts: none
