@@ -35,7 +35,7 @@ class Viewer:
 
     actor: Actor
     roster: Roster
-    language: str = field(default_factory=get_language)
+    language: str | None = field(default_factory=get_language)
 
     @classmethod
     def of(cls, request: Signed) -> "Viewer":
