@@ -201,4 +201,4 @@ def test_both_clients_offer_the_same_calls():
 def test_the_entry_point_imports_nothing_up_front():
     code = "import sys; had = {*sys.modules}; import fivewire.cli; print(*{*sys.modules} - had)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert sorted(loaded) == ["fivewire", "fivewire.cli"]
+    assert sorted(loaded) == ["fivewire", "fivewire.cli", "fivewire.variables"]

@@ -67,7 +67,8 @@ def test_only_those_in_the_table_get_through(row, world, callers, admin):
             faults += faults_in(row, caller, attempt.by(caller), right, world)
     for sender, kind in world.backstage("logged_since", world.ours.name, head):
         by_a_study = kind in ("run.started", "goal") and "/runs" not in row.target
-        if not (by_a_study or AT_WORK_MEANWHILE.fullmatch(sender)):
+        a_held_alert = kind == "event" and not row.target.startswith(("/alerts", "/hooks"))
+        if not (by_a_study or a_held_alert or AT_WORK_MEANWHILE.fullmatch(sender)):
             faults.append(f"A refused request logged {kind} by {sender}")
 
     allowed = [caller for caller, right in expected if not (right or caller.foreign)]

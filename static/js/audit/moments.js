@@ -1,14 +1,16 @@
 // Moments are typed in the viewer's zone and sent as milliseconds. The timeline opens at its end.
 for (const field of document.querySelectorAll("[data-moment]")) {
   const sent = field.form.elements[field.dataset.moment];
-  if (sent.value) {
+  const throughTheSecond = sent.name === "since" ? 0 : 999;
+  const read = () => {
+    sent.value = field.value ? Math.max(new Date(field.value).getTime(), 0) + throughTheSecond : "";
+  };
+  field.addEventListener("input", read);
+  if (field.value) read(); // typed before this script ran
+  else if (sent.value) {
     const moment = new Date(Math.floor(sent.value / 1000) * 1000);
     field.valueAsNumber = moment - moment.getTimezoneOffset() * 60_000;
   }
-  const throughTheSecond = sent.name === "since" ? 0 : 999;
-  field.addEventListener("input", () => {
-    sent.value = field.value ? Math.max(new Date(field.value).getTime(), 0) + throughTheSecond : "";
-  });
 }
 
 const lanes = document.querySelector(".lanes");

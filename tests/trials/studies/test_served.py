@@ -17,7 +17,8 @@ from tests.trials.studies.societies import WITH_CONTROL, coiners, numbered, sour
 def hosting(new_server):
     with ExitStack() as stack:
         model = stack.enter_context(StandIn())
-        yield new_server(stack, **model.environment).start(), model
+        # With Redis, each turn would first wait for a worker, and there is none.
+        yield new_server(stack, REDIS_URL="", **model.environment).start(), model
 
 
 def ended(team, study_id):
