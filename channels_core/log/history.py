@@ -1,20 +1,20 @@
 """Reading the log: one member's channels, and the team's violations."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
 from channels_core.errors import Forbidden
 from channels_core.log import sql
 from channels_core.log.entry import Entry, entries
-from channels_core.models import Delivery, Head, LogRow, Member
+from channels_core.models import Delivery, LogRow, Member
 from channels_core.teams.roster import Actor, Roster
 from channels_core.text import clean
 from channels_core.vocabulary import Channel, MemberType, Role, Status
 
 
 def head_seq(team_id: int) -> int:
-    return Head.objects.values_list("seq", flat=True).get(pk=team_id)
+    return int(sql.run("SELECT seq FROM channels_core_head WHERE team_id = %s", team_id)[0][0])
 
 
 def seq_at(team_id: int, at: int) -> int:
@@ -53,6 +53,22 @@ def channel_page(
     sent = entries(rows.filter(sender=name, sender_channel=channel)[:limit])
     received = entries(rows.filter(recipient=name, recipient_channel=channel)[:limit])
     return sorted(sent + received, reverse=True)[:limit]
+
+
+def touched_channels(
+    team_id: int, name: str, channels: Sequence[Channel], after: int, through: int
+) -> list[Channel]:
+    """Those of a member's channels that have an entry in the range."""
+    if not channels or after >= through:
+        return []
+    seek = (
+        "(SELECT seq FROM log WHERE team_id = %s AND {0} = %s AND {0}_channel = %s "
+        "AND seq > %s AND seq <= %s ORDER BY seq LIMIT 1)"
+    )
+    either = f"coalesce({seek.format('sender')}, {seek.format('recipient')})"
+    values = [v for channel in channels for v in (team_id, name, str(channel), after, through) * 2]
+    [firsts] = sql.run(f"SELECT {', '.join([either] * len(channels))}", *values)
+    return [channel for channel, first in zip(channels, firsts, strict=True) if first]
 
 
 def member_messages(

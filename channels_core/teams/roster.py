@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from channels_core.errors import Forbidden, NotFound, Unauthorized
+from channels_core.log import sql
 from channels_core.log.entry import Entry, entries
-from channels_core.models import Head, LogRow, Member, Standing, Team, Token
+from channels_core.models import LogRow, Member, Standing, Team, Token
 from channels_core.sentences import Sentence
 from channels_core.teams.graph import Graph
 from channels_core.teams.spec import MemberSpec, TeamSpec
@@ -113,7 +114,8 @@ def roster_at(team_id: int, version: int) -> Roster:
 
 def current_roster(team_id: int) -> Roster:
     """For readers. A writer uses `log.roster`, which cannot change under it."""
-    return roster_at(team_id, Head.objects.values_list("version", flat=True).get(pk=team_id))
+    [(version,)] = sql.run("SELECT version FROM channels_core_head WHERE team_id = %s", team_id)
+    return roster_at(team_id, version)
 
 
 def last_known_type(actor: Actor) -> MemberType | None:

@@ -13,7 +13,7 @@ from django.template.loader import get_template
 from pydantic import Field
 
 from channels_core.log.entry import Entry
-from channels_core.log.history import head_seq
+from channels_core.log.history import head_seq, touched_channels
 from channels_core.log.redaction import REDACTION
 from channels_core.log.sql import fetch_entries
 from channels_core.models import LogRow
@@ -30,7 +30,6 @@ from screening.vocabulary import SCREENED_ROUTES
 
 Update = dict[str, Any]
 
-_GLANCE = 200  # up to this many new entries, one query tells which panes they touch
 _MOST_REVISED = 300  # as many rows as a pane holds
 
 
@@ -109,22 +108,17 @@ class PaneFeed:
                 for pane, page in pages
             ]
         changes = []
-        for pane in self._touched(fresh, head):
+        for pane in self._touched(self._cursor, head):
             found = pane.newest(fresh, PAGE + 1)
             if len(found) > PAGE:
-                changes.append(self._replace(viewer, pane, head))
+                changes.append(self._replace(viewer, pane, head, found[:PAGE]))
             elif found:
                 changes.append(self._change(viewer, pane, "append", found[::-1], fresh=len(found)))
         return changes + self._revisions(viewer, about)
 
-    def _touched(self, fresh: Q, head: int) -> list[Pane]:
-        if head - self._cursor > _GLANCE:
-            return list(self._panes.values())
-        ends = LogRow.objects.filter(fresh).values_list(
-            "sender", "sender_channel", "recipient", "recipient_channel"
-        )
-        touched = {end for row in ends for end in (row[:2], row[2:])}
-        return [pane for pane in self._panes.values() if (self._agent, pane.channel) in touched]
+    def _touched(self, after: int, through: int) -> list[Pane]:
+        found = touched_channels(self._team_id, self._agent, list(self._panes), after, through)
+        return [self._panes[channel] for channel in found]
 
     def _revisions(self, viewer: Viewer, about: list[tuple[Any, str]]) -> list[Update]:
         """Rows whose receipt has moved on, that cite a withdrawn correction, or that were held."""
@@ -155,14 +149,14 @@ class PaneFeed:
         if self._screened is None or self._screened >= through:
             return []
         reached = Q(seq__gt=self._screened, seq__lte=through, route__in=SCREENED_ROUTES)
-        pages = [(pane, pane.newest(reached, _MOST_REVISED)) for pane in self._panes.values()]
+        touched = self._touched(self._screened, through)
+        pages = [(pane, pane.newest(reached, _MOST_REVISED)) for pane in touched]
         return [self._change(viewer, pane, "revise", found) for pane, found in pages if found]
 
-    def _replace(self, viewer: Viewer, pane: Pane, head: int) -> Update:
+    def _replace(self, viewer: Viewer, pane: Pane, head: int, newest: list[Entry]) -> Update:
         """Too far behind to send every row: start again from the newest page."""
-        page = pane.before(head + 1)
         fresh = pane.count_after(self._cursor, head, MOST_COUNTED + 1)
-        return self._change(viewer, pane, "replace", page.entries, edge=page.edge, fresh=fresh)
+        return self._change(viewer, pane, "replace", newest[::-1], edge=newest[-1].seq, fresh=fresh)
 
     def _turn(self, viewer: Viewer, turn: Turn) -> Update:
         pane = Pane(self._team_id, self._agent, turn.channel, turn.filter)
