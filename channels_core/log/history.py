@@ -14,7 +14,8 @@ from channels_core.vocabulary import Channel, MemberType, Role, Status
 
 
 def head_seq(team_id: int) -> int:
-    return int(sql.run("SELECT seq FROM channels_core_head WHERE team_id = %s", team_id)[0][0])
+    seq, _ = sql.fetch_head(team_id)
+    return seq
 
 
 def seq_at(team_id: int, at: int) -> int:

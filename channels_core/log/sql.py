@@ -22,6 +22,14 @@ def marks(values: Collection[object]) -> str:
     return ",".join(["%s"] * len(values))
 
 
+def fetch_head(team_id: int) -> tuple[int, int]:
+    """The last seq and the roster's version, as of one moment."""
+    [(seq, version)] = run(
+        "SELECT seq, version FROM channels_core_head WHERE team_id = %s", team_id
+    )
+    return seq, version
+
+
 def fetch_entries(team_id: int, seqs: Collection[int]) -> dict[int, Entry]:
     if not seqs:
         return {}

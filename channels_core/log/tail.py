@@ -36,8 +36,7 @@ class Stretch:
 def read_stretch(team_id: int, after: int | None) -> Stretch:
     """What follows `after`. With None, the empty stretch at the log's end."""
     try:
-        query = "SELECT seq, version FROM channels_core_head WHERE team_id = %s"
-        [(head, version)] = sql.run(query, team_id)
+        head, version = sql.fetch_head(team_id)
         after = head if after is None else after
         if after > head:
             raise Invalid(f"after: the team's log ends at {head}.")

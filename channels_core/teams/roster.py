@@ -114,7 +114,7 @@ def roster_at(team_id: int, version: int) -> Roster:
 
 def current_roster(team_id: int) -> Roster:
     """For readers. A writer uses `log.roster`, which cannot change under it."""
-    [(version,)] = sql.run("SELECT version FROM channels_core_head WHERE team_id = %s", team_id)
+    _, version = sql.fetch_head(team_id)
     return roster_at(team_id, version)
 
 
