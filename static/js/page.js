@@ -67,3 +67,8 @@ document.addEventListener("htmx:afterSwap", () => showTimes(document));
 showTimes(document);
 markCurrentPage();
 document.querySelector(".tree [aria-current]")?.scrollIntoView({ block: "nearest" });
+// On a phone the last tabs lie off screen.
+for (const tab of document.querySelectorAll(".tabs > [aria-current]")) {
+  const row = tab.parentElement;
+  row.scrollLeft += Math.max(tab.getBoundingClientRect().right - row.getBoundingClientRect().right + 16, 0);
+}
