@@ -33,6 +33,7 @@ with tempfile.TemporaryDirectory() as folder, StandIn() as model, Service() as s
         server.kill()
         for team in ("shop", "demo"):
             (kept / f"{team}.jsonl").write_text(server.manage("export", team).stdout)
+        server.manage("backup", kept / "backup.zip")
     with closing(sqlite3.connect(server.home / "fivewire.sqlite3")) as database:
         dump = "\n".join(database.iterdump()).replace(service.url, "RECEIVER_URL")
     (kept / "sqlite.sql").write_bytes(f"{dump}\n".encode())

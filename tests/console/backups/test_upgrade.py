@@ -9,6 +9,7 @@ from tests.console.backups.contents import connect, contents
 from tests.console.backups.filling import check_works
 
 RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
+WITH_BACKUP = [folder for folder in RELEASES if (folder / "backup.zip").exists()]  # since 0.2.0
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -51,6 +52,18 @@ def test_its_backup_leaves_it_unmigrated_and_is_migrated_on_postgresql(
     assert contents(old) == before
     new = site("postgres")
     new.manage("restore", tmp_path / "old.zip")
+    check_whole(new, before, release, service)
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+@pytest.mark.parametrize("release", WITH_BACKUP, ids=lambda folder: folder.name)
+def test_a_backup_taken_by_a_release_is_restored(old, release, service, site, database):
+    before = contents(old)
+    new = site(database)
+    new.manage("restore", release / "backup.zip")
+    with connect(new) as restored:
+        restored.execute(f"UPDATE alerts_receiver SET url = '{service.url}'")
+        restored.execute("UPDATE channels_core_job SET leased_until = 0")
     check_whole(new, before, release, service)
 
 
