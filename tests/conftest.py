@@ -1,6 +1,8 @@
 """Shared fixtures. `--database postgres` runs the same tests on PostgreSQL and Redis."""
 
+import shutil
 from contextlib import ExitStack
+from functools import partial
 
 import dj_database_url
 import pytest
@@ -35,18 +37,31 @@ def on_postgres(request):
 
 @pytest.fixture(scope="session")
 def postgres():
-    with run_postgres() as running:
+    with run_postgres("-c", "fsync=off") as running:
         yield running
 
 
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings(request, on_postgres):
+def template_database(request, tmp_path_factory, on_postgres):
+    """A migrated database that tests copy: its name on PostgreSQL, or else its file."""
+    environment = {}
     if on_postgres:
-        url = request.getfixturevalue("postgres").url("postgres")
-        database = settings.DATABASES["default"]
+        environment["DATABASE_URL"] = request.getfixturevalue("postgres").new_database("migrated")
+    with Server(tmp_path_factory.mktemp("template"), **environment) as site:
+        site.manage("migrate")
+    return "migrated" if on_postgres else site.home / "fivewire.sqlite3"
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(request, on_postgres, template_database):
+    """In place of pytest-django's, which would migrate. Each worker has a database of its own."""
+    database = settings.DATABASES["default"]
+    if on_postgres:
+        url = request.getfixturevalue("postgres").new_database(template=template_database)
         database.update(dj_database_url.parse(url), OPTIONS={})
-        database["TEST"]["NAME"] = "fivewire_tests"
         del connections["default"]
+    else:
+        shutil.copy(template_database, database["NAME"])
 
 
 @pytest.fixture
@@ -62,16 +77,24 @@ def shop(db):
 
 
 @pytest.fixture(scope="session")
-def new_server(request, tmp_path_factory, on_postgres):
-    """`new_server(stack, **environment)` gives a server, not yet started, that `stack` ends."""
+def new_server(request, tmp_path_factory, on_postgres, template_database):
+    """`new_server(stack, **environment)` gives a server, not yet started, that `stack` ends.
 
-    def make(stack, **environment):
-        if on_postgres:
-            environment = {
-                "DATABASE_URL": request.getfixturevalue("postgres").new_database(),
-                "REDIS_URL": stack.enter_context(run_redis()),
-            } | environment
-        return stack.enter_context(Server(tmp_path_factory.mktemp("home"), **environment))
+    Its database is migrated already, unless you pass `empty=True` or a DATABASE_URL.
+    """
+
+    def make(stack, *, empty=False, **environment):
+        home = tmp_path_factory.mktemp("home")
+        if on_postgres and "REDIS_URL" not in environment:
+            environment["REDIS_URL"] = stack.enter_context(run_redis())
+        if "DATABASE_URL" not in environment:
+            if on_postgres:
+                postgres = request.getfixturevalue("postgres")
+                template = "template1" if empty else template_database
+                environment["DATABASE_URL"] = postgres.new_database(template=template)
+            elif not empty:
+                shutil.copy(template_database, home)
+        return stack.enter_context(Server(home, **environment))
 
     return make
 
@@ -87,7 +110,7 @@ def server(new_server):
 def own_server(new_server):
     """`own_server(**environment)` gives a server that one test may start, kill and restart."""
     with ExitStack() as stack:
-        yield lambda **environment: new_server(stack, **environment)
+        yield partial(new_server, stack)
 
 
 @pytest.fixture

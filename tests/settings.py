@@ -3,6 +3,7 @@
 import atexit
 import os
 import shutil
+import sys
 import tempfile
 
 for _name in list(os.environ):
@@ -11,8 +12,10 @@ for _name in list(os.environ):
 os.environ["FIVEWIRE_HOME"] = tempfile.mkdtemp(prefix="fivewire-tests-")
 atexit.register(shutil.rmtree, os.environ["FIVEWIRE_HOME"], ignore_errors=True)
 
-from console.settings import *  # noqa: E402, F403
-from console.settings import DATABASES, HOME  # noqa: E402
+# Hundreds of processes start in a run, and each would otherwise compile the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
-# A file, so that tests run on the journal and locking that the product uses.
-DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
+from console.settings import *  # noqa: E402, F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # servers keep the real one

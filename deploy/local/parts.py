@@ -1,17 +1,22 @@
 """One long-running program, and a supervisor that starts it again if it dies."""
 
+import atexit
 import os
 import signal
 import socket
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 RESTART_SECONDS = 1
+
+_reservations = ExitStack()
+atexit.register(_reservations.close)
 
 
 class CannotStart(Exception):
@@ -19,11 +24,20 @@ class CannotStart(Exception):
 
 
 def free_port() -> int:
-    """Left in TIME_WAIT, so that the system gives it to nobody else while its program starts."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        with socket.create_connection(probe.getsockname()):
-            probe.accept()[0].close()
-        return int(probe.getsockname()[1])
+    """A loopback port that Linux hands to nobody else for as long as this process lives.
+
+    A socket stays bound to it without listening. A program that asks for the port by number can
+    still listen there, since servers set SO_REUSEADDR. Other systems would refuse that program.
+    """
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", 0))
+    port: int = reservation.getsockname()[1]
+    if sys.platform == "linux":
+        _reservations.callback(reservation.close)
+    else:
+        reservation.close()
+    return port
 
 
 def listening(port: int) -> bool:

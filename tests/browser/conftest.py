@@ -91,7 +91,7 @@ def visit(new_page):
 
     def sign_in(team, member="owner", path="", **options):
         page = new_page(**options)
-        page.goto(team.server.manage("loginlink", team.name, member).stdout.strip())
+        page.goto(team.login_link(member))
         page.wait_for_url("**/teams/**")
         page.goto(f"{team.server.url}/teams/{team.name}/{path}")
         return page

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.support.remote import execute_sql
 from tests.support.server import ROOT
 from tests.support.services import eventually
 
@@ -28,8 +29,7 @@ def scrape(server):
 
 
 def execute(server, statement):
-    code = f"from django.db import connection; connection.cursor().execute({statement!r})"
-    server.manage("shell", "--no-imports", "-c", code)
+    server.run(execute_sql, statement)
 
 
 @contextmanager

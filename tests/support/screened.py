@@ -2,6 +2,7 @@
 
 from channels_core.log.history import head_seq
 from channels_core.log.sql import fetch_entries
+from channels_core.teams.roster import find_team
 from screening.reading import screened_to
 from screening.storing import store_verdicts
 from screening.vocabulary import Label, Verdict
@@ -17,9 +18,8 @@ def screen(team_id, labels):
 
 
 def screen_on_server(team, labels):
-    team.server.manage(
-        "shell",
-        "-c",
-        "from tests.support.screened import screen; "
-        f"screen(Team.objects.get(name={team.name!r}).pk, {labels!r})",
-    )
+    team.server.run(_screen_by_name, team.name, list(labels.items()))
+
+
+def _screen_by_name(team, labels):
+    screen(find_team(team).pk, dict(labels))

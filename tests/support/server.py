@@ -1,7 +1,6 @@
 """A real server process, and teams on it."""
 
 import itertools
-import json
 import os
 import subprocess
 import sys
@@ -10,28 +9,11 @@ from pathlib import Path
 import httpx
 
 from tests.support.cast import team_data
+from tests.support.remote import Remote, create_team, issue_login_link
 from tests.support.services import eventually, free_port, listening
 
 ROOT = Path(__file__).parents[2]
 _numbers = itertools.count(1)
-
-# One process for a team and all its tokens; a command for each would take seconds.
-_SET_UP = """
-import json, sys
-from channels_core.log.transaction import open_log
-from channels_core.teams.editing import apply_team
-from channels_core.teams.roster import server_actor
-from channels_core.teams.teamfile import read_team
-from channels_core.teams.tokens import issue_token
-from console.serving.database import migrate_if_needed
-migrate_if_needed()
-for line in sys.stdin:
-    spec = read_team(line)
-    team, _ = apply_team(spec)
-    with open_log(team.pk) as log:
-        tokens = {name: issue_token(log, server_actor(team.pk), name) for name in spec.members}
-    print(json.dumps(tokens), flush=True)
-"""
 
 
 class Server:
@@ -46,7 +28,7 @@ class Server:
         self.log = self.home.with_name(f"{self.home.name}-{self.port}.log")
         self.program = [sys.executable, ROOT / "manage.py"]
         self.process = None
-        self._set_up = None
+        self._remote = Remote(self)
         self._http = httpx.Client(base_url=f"{self.url}/api/v1", timeout=60, trust_env=False)
 
     def __enter__(self):
@@ -55,8 +37,7 @@ class Server:
     def __exit__(self, *problem):
         self.kill()
         self._http.close()
-        if self._set_up:
-            self._set_up.communicate()
+        self._remote.close()
 
     def command(self, *arguments):
         return [*self.program, *map(str, arguments)]
@@ -67,6 +48,10 @@ class Server:
         )
         assert done.returncode == 0 or not check, done.stderr
         return done
+
+    def run(self, function, *arguments):
+        """Call a module's function on this server's database, with and for JSON values."""
+        return self._remote.call(function, *arguments)
 
     def start(self, *arguments):
         command = self.command("serve", "--port", self.port, *arguments)
@@ -84,16 +69,8 @@ class Server:
 
     def new_team(self, name=None, **changes):
         """The standing cast under a name of its own, with a token for each member."""
-        self._set_up = self._set_up or subprocess.Popen(
-            self.command("shell", "--no-imports", "-c", _SET_UP),
-            env=self.environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        )
         name = name or f"shop{next(_numbers)}"
-        print(json.dumps(team_data(name, **changes)), file=self._set_up.stdin, flush=True)
-        return Team(self, name, json.loads(self._set_up.stdout.readline()))
+        return Team(self, name, self.run(create_team, team_data(name, **changes)))
 
     def call(self, token, method, path, headers=None, **request):
         authorization = {"Authorization": f"Bearer {token}"} if token else {}
@@ -103,6 +80,9 @@ class Server:
 class Team:
     def __init__(self, server, name, tokens):
         self.server, self.name, self.tokens = server, name, tokens
+
+    def login_link(self, member):
+        return self.server.run(issue_login_link, self.name, member)
 
     def get(self, member, path, **query):
         return self.server.call(self.tokens[member], "GET", path, params=query or None)

@@ -1,9 +1,11 @@
 """PostgreSQL and Redis of the tests' own, on free loopback ports."""
 
+import itertools
 import os
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -39,16 +41,17 @@ def eventually(check, timeout=15):
 class Postgres:
     def __init__(self, port):
         self.port = port
-        self._count = 0
+        self._numbers = itertools.count(1)
 
     def url(self, name):
         return programs.postgres_url(self.port, name)
 
-    def new_database(self):
-        self._count += 1
+    def new_database(self, name=None, template="template1"):
+        """The URL of a copy of `template`, which by default is empty."""
+        name = name or f"server_{next(self._numbers)}"
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE server_{self._count}")
-        return self.url(f"server_{self._count}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        return self.url(name)
 
 
 @contextmanager
@@ -72,9 +75,9 @@ def _running(make_part, port, grace):
 
 
 @contextmanager
-def run_postgres():
+def run_postgres(*options):
     require("initdb")
-    with _running(programs.postgres_part, port := free_port(), grace=30):
+    with _running(partial(programs.postgres_part, options=options), port := free_port(), grace=30):
         yield Postgres(port)
 
 

@@ -43,11 +43,6 @@ class Visitor(Client):
         return self.get(f"/teams/{team}/account/").status_code == 200
 
 
-@pytest.fixture(autouse=True)
-def _quick_hashes(settings):
-    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-
-
 @pytest.fixture
 def visitor(db):
     return Visitor

@@ -7,7 +7,7 @@ import pytest
 
 @pytest.fixture(scope="module")
 def team(server):
-    """One team for a module, because each sign-in starts a process."""
+    """One team for a module, with its sessions."""
     return server.new_team()
 
 
@@ -19,8 +19,7 @@ def sign_in():
         def make(team, member):
             base = f"{team.server.url}/teams/{team.name}/"
             client = stack.enter_context(httpx.Client(base_url=base, trust_env=False, timeout=60))
-            link = team.server.manage("loginlink", team.name, member).stdout.strip()
-            client.get(link, follow_redirects=True).raise_for_status()
+            client.get(team.login_link(member), follow_redirects=True).raise_for_status()
             client.headers["X-CSRFToken"] = client.cookies["csrftoken"]
             return client
 

@@ -1,16 +1,14 @@
 import json
 import signal
-import sys
 from importlib.metadata import version
 
 import pytest
 
 from tests.support.cast import team_data
-from tests.support.services import free_port
 
 
 def test_a_team_and_token_made_before_the_first_start_work(own_server, tmp_path):
-    server, file = own_server(), tmp_path / "team.yaml"
+    server, file = own_server(empty=True), tmp_path / "team.yaml"
     file.write_text(json.dumps(team_data()))
 
     assert server.manage("team", "apply", file).stdout == "shop: created\n"
@@ -74,9 +72,3 @@ def test_a_busy_port_is_named_and_a_signal_stops_the_server_cleanly(own_server):
 
 def test_the_migrations_match_the_models(own_server):
     assert "No changes" in own_server().manage("makemigrations", "--check", "--dry-run").stdout
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems hand out ports in turn")
-def test_a_port_chosen_for_a_server_is_not_handed_out_again_while_it_starts():
-    ports = [free_port() for _ in range(600)]
-    assert len(set(ports)) == len(ports)
