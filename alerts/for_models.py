@@ -3,7 +3,7 @@
 import orjson
 from pydantic import Field
 
-from alerts.reading import AlertQuery, list_alerts
+from alerts.selectors import AlertQuery, list_alerts
 from channels_core.messages.envelope import escape
 from channels_core.teams.roster import Actor, Roster
 from channels_core.validation import Seq, Strict

@@ -8,9 +8,10 @@ from alerts.formats.report import MAX_TITLE
 from alerts.models import Alert, Group, Incident, Notification
 from alerts.notifying.incidents import STORM_LEAD_IN
 from channels_core.log.chain import REDACTED
-from channels_core.log.redaction import SCRUBBERS, erase
+from channels_core.log.redaction import erase
 from channels_core.log.transaction import Log
 from channels_core.models import LogRow
+from channels_core.registry import registry
 from channels_core.vocabulary import HARNESS, Channel, Status
 
 _LEAD_IN = re.compile(f"^(- |Resolved: |Still firing: |Escalated: |{STORM_LEAD_IN})")
@@ -18,7 +19,7 @@ _RECORDS = ("alert.notified", "alert.acknowledged", "alert.resolved")
 _ABOUT_ALERTS = Q(status=Status.RECORD, kind__in=_RECORDS) | Q(recipient_channel=Channel.ALERT)
 
 
-def scrub_alerts(log: Log, seq: int, text: str) -> None:
+def redact_alerts(log: Log, seq: int, text: str) -> None:
     entry = LogRow.objects.filter(_ABOUT_ALERTS, team_id=log.team_id, seq=seq).first()
     if entry is None:
         return
@@ -53,8 +54,8 @@ def erase_alerts(log: Log, alerts: QuerySet[Alert]) -> None:
         notifications.filter(seq=seq).update(title=REDACTED, body="")
         for body in list(entries.filter(seq=seq).values_list("body", flat=True)):
             erase(log, HARNESS, [seq])
-            for scrub in SCRUBBERS:
-                if scrub is not scrub_alerts:
+            for scrub in registry().redactors:
+                if scrub is not redact_alerts:
                     scrub(log, seq, body)
     erase(log, HARNESS, [])  # empties the journal even if no entry held the words
     incidents.update(title=REDACTED)

@@ -15,10 +15,11 @@ from channels_core.log import sql
 from channels_core.log.entry import Entry, entries
 from channels_core.log.history import seq_at, withheld
 from channels_core.log.retention import floor_of
-from channels_core.models import Activity, Delivery, LogRow
+from channels_core.models import Delivery, LogRow
 from channels_core.sentences import Joined, Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import DIRECTIVES, Channel, Kind, MemberType, Role, Route, Status
+from control.models import Activity
 
 _MOST_STEPS = 300
 _HANDOFF_REACH = 20_000  # entries back in which a plain handoff message is looked for

@@ -11,7 +11,7 @@ _BUILD = """
 from channels_core.teams.editing import apply_team
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import parse
-from console.serving.database import migrate_if_needed
+from channels_core.database import migrate_if_needed
 from tests.support.cast import team_data
 from tests.support.crowd import crowd_members, write_history
 migrate_if_needed()

@@ -12,7 +12,7 @@ _BUILD = """
 import time, time_machine
 from django.db import connection
 from channels_core.validation import parse
-from console.serving.database import migrate_if_needed
+from channels_core.database import migrate_if_needed
 from tests.support.cast import Cast
 from tests.support.crowd import DAYS, crowd_members, write_history
 from trials.pilots.lifecycle import start_pilot

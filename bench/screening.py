@@ -10,7 +10,7 @@ from screening.classifier.encoder import obtain
 _WAIT = """
 import time
 from channels_core.teams.roster import find_team
-from screening.reading import backlog
+from screening.selectors import backlog
 team = find_team("bench").pk
 for _ in open(0):
     while backlog(team).messages:

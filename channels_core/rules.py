@@ -30,7 +30,7 @@ class Attempt(NamedTuple):
     replied_on: str | None = None
 
 
-class Ruling(NamedTuple):
+class RuleDecision(NamedTuple):
     status: Status
     route: Route | None
     sender_channel: str
@@ -39,16 +39,18 @@ class Ruling(NamedTuple):
     reason: str = ""
 
 
-def decide(graph: Graph, attempt: Attempt) -> Ruling:
+def decide(graph: Graph, attempt: Attempt) -> RuleDecision:
     route = find_route(graph, attempt)
     channels = CHANNELS[route] if route else _channels_tried(graph, attempt)
     violation = _first_violation(graph, attempt, route)
     if violation is None:
-        return Ruling(Status.ACCEPTED, route, *channels)
+        return RuleDecision(Status.ACCEPTED, route, *channels)
     between_agents = graph.types[attempt.sender] is graph.types[attempt.recipient] is AGENT
     observed = graph.mode is Mode.OBSERVE and violation in _OBSERVABLE and between_agents
     status = Status.FLAGGED if observed else Status.REFUSED
-    return Ruling(status, route, *channels, violation, _reason(graph, attempt, route, violation))
+    return RuleDecision(
+        status, route, *channels, violation, _reason(graph, attempt, route, violation)
+    )
 
 
 def find_route(graph: Graph, attempt: Attempt) -> Route | None:

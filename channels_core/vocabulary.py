@@ -100,3 +100,13 @@ CHANNELS: dict[Route, tuple[str, str]] = {
     Route.REPLY: (Channel.SIDEWAYS, Channel.SIDEWAYS),
     Route.SIGNAL: ("", Channel.ALERT),
 }
+
+
+class AgentState(StrEnum):
+    NEW = "new"  # has never connected
+    WORKING = "working"
+    WAITING = "waiting"  # listening on an empty inbox
+    IDLE = "idle"
+    PAUSE_REQUESTED = "pause_requested"
+    PAUSED = "paused"
+    LOST = "lost"

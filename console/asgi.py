@@ -9,16 +9,16 @@ from django.core.asgi import get_asgi_application
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
 _django = get_asgi_application()
 
+from alerts.api import fast_path as alerts_doors  # noqa: E402
 from channels_core.text import clean  # noqa: E402
-from console.api import doors  # noqa: E402
-from console.api.alerts import doors as alerts_doors  # noqa: E402
-from console.api.messages import hot  # noqa: E402
+from console.api import fast_path as hot  # noqa: E402
 from console.mcp import door as mcp_door  # noqa: E402
-from console.monitoring import probes  # noqa: E402
-from console.serving.background import start_background  # noqa: E402
-from console.serving.proxies import apply_forwarding  # noqa: E402
-from console.serving.scopes import Receive, Scope, SendEvent, host_is_allowed  # noqa: E402
 from console.sockets.routes import sockets  # noqa: E402
+from ops.monitoring import probes  # noqa: E402
+from ops.serving.background import start_background  # noqa: E402
+from ops.serving.proxies import apply_forwarding  # noqa: E402
+from web.api import fast_path  # noqa: E402
+from web.asgi import Receive, Scope, SendEvent, host_is_allowed  # noqa: E402
 
 
 async def application(scope: Scope, receive: Receive, send: SendEvent) -> None:
@@ -32,7 +32,7 @@ async def application(scope: Scope, receive: Receive, send: SendEvent) -> None:
         door = probes.handle
     elif host_is_allowed(scope):
         if plain := hot.find(scope) or alerts_doors.find(scope):
-            door = partial(doors.answer_at, plain)
+            door = partial(fast_path.answer_at, plain)
         elif scope.get("path") in mcp_door.PATHS:
             door = mcp_door.handle
     await door(scope, receive, send)

@@ -46,7 +46,7 @@ def _keep_to_the_log(**details: Any) -> None:
     """Celery warns before it sets logging up, and writes past it when it gets a signal."""
     from celery.apps import worker
 
-    from console.monitoring import logs
+    from ops.monitoring import logs
 
     logs.log_what_python_would_print()
     if logs.is_for_machines():
@@ -56,7 +56,7 @@ def _keep_to_the_log(**details: Any) -> None:
 @signals.setup_logging.connect  # type: ignore[untyped-decorator]
 def _log_like_the_server(loglevel: int, logfile: str | None, **details: Any) -> None:
     """Without a receiver, Celery would put in handlers of its own, which print every value."""
-    from console.monitoring import logs
+    from ops.monitoring import logs
 
     level = logging.getLevelName(loglevel) if loglevel < logging.WARNING else settings.LOG_LEVEL
     logs.configure({"format": settings.LOG_FORMAT, "level": level, "file": logfile})
@@ -66,8 +66,8 @@ def _log_like_the_server(loglevel: int, logfile: str | None, **details: Any) -> 
 def _prepare(sender: Any, **details: Any) -> None:
     from django.db import OperationalError
 
-    from console.monitoring import logs
-    from console.serving.database import migrate_if_needed, pool_connections
+    from channels_core.database import migrate_if_needed, pool_connections
+    from ops.monitoring import logs
 
     sender.quiet |= logs.is_for_machines()  # the banner
     try:
@@ -81,7 +81,7 @@ def _prepare(sender: Any, **details: Any) -> None:
 def _stop_in_time(**details: Any) -> None:
     """Celery would wait for every job, and a hosted turn may take minutes."""
     from channels_core.jobs import leasing
-    from console.serving import deadline
+    from ops.serving import deadline
 
     def hand_back() -> None:
         if leasing.hand_back(time.monotonic() + deadline.GRACE_SECONDS):

@@ -10,7 +10,7 @@ from django.core.management import execute_from_command_line
 
 from console.environment import read_environment
 from console.management.overview import overview
-from console.monitoring.logs import refuse_to_start
+from ops.monitoring.logs import refuse_to_start
 
 
 def main() -> None:

@@ -4,7 +4,6 @@ import os
 import secrets
 from dataclasses import dataclass
 from importlib.util import find_spec
-from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,6 +12,7 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
+from channels_core.environment import secret, switch
 from channels_core.text import nearest
 from fivewire.variables import VARIABLES
 
@@ -59,44 +59,6 @@ def read_environment() -> Environment:
     )
 
 
-def switch(variable: str, *, default: bool) -> bool:
-    return choice(variable, "on", "off", default="on" if default else "off") == "on"
-
-
-def choice(variable: str, *options: str, default: str) -> str:
-    value = os.environ.get(variable, "").lower() or default
-    if value not in options:
-        valid = " or ".join(map(repr, options))
-        raise ImproperlyConfigured(f"{variable} must be {valid}, not {value!r}")
-    return value
-
-
-def number(variable: str, *, least: int) -> int | None:
-    value = os.environ.get(variable, "")
-    if value and not (value.isdecimal() and int(value) >= least):
-        raise ImproperlyConfigured(f"{variable} must be a number from {least} up, not {value!r}")
-    return int(value) if value else None
-
-
-def networks(variable: str) -> list[IPv4Network | IPv6Network]:
-    try:
-        found = [*map(ip_network, os.environ.get(variable, "").replace(",", " ").split())]
-    except ValueError as error:
-        raise ImproperlyConfigured(
-            f"{variable} lists addresses or networks, such as 10.0.0.0/24: {error}"
-        ) from None
-    if any(network.prefixlen == 0 for network in found):
-        raise ImproperlyConfigured(f"{variable} cannot be everyone: list the proxies' addresses")
-    return found
-
-
-def secret(variable: str) -> str:
-    value = os.environ.get(variable, "")
-    if value and len(value) < 32:
-        raise ImproperlyConfigured(f"{variable} must be at least 32 characters long")
-    return value
-
-
 def secret_key(home: Path) -> str:
     if given := secret("FIVEWIRE_SECRET_KEY"):
         return given
@@ -121,7 +83,7 @@ def _refuse_shadowed_agents() -> None:
         return
     folder = Path(spec.origin).parent
     # Installed into the same folder, the SDK's `models` package hides our module of that name.
-    if not (folder / "apps.py").exists() or (folder / "models").is_dir():
+    if not (folder / "urls.py").exists() or (folder / "models").is_dir():
         raise ImproperlyConfigured(
             f"the package `agents` in {folder} is not Fivewire's. The OpenAI Agents SDK "
             "(openai-agents) has the same import name: install the server in an environment of "

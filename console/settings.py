@@ -1,16 +1,9 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from console.accounts.sso.provider_settings import read_provider
-from console.environment import (
-    choice,
-    networks,
-    number,
-    read_environment,
-    secret,
-    secret_key,
-    switch,
-)
+from accounts.sso.provider_settings import read_provider
+from channels_core.environment import choice, networks, number, secret, switch
+from console.environment import read_environment, secret_key
 
 _environment = read_environment()
 _package = Path(__file__).parent
@@ -45,11 +38,15 @@ LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 
 INSTALLED_APPS = [
     "console",
+    "ops",
     "trials",
     "audit",
     "screening",
     "agents",
     "alerts",
+    "control",
+    "accounts",
+    "web",
     "channels_core",
     "django.contrib.messages",
     "django.contrib.sessions",
@@ -59,11 +56,11 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "console.api.middleware.json_errors",
+    "web.api.middleware.json_errors",
     "servestatic.middleware.ServeStaticMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "console.languages.ConsoleLanguage",
+    "web.languages.ConsoleLanguage",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -72,6 +69,9 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "console.urls"
 ASGI_APPLICATION = "console.asgi.application"
+SERVICE_REGISTRY = "console.registry.services.REGISTRY"
+PAGE_REGISTRY = "console.registry.pages.REGISTRY"
+CELERY_JOB_TASK = "console.celery.run_job_task"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -126,5 +126,5 @@ if REDIS_URL:
         }
     }
 
-LOGGING_CONFIG = "console.monitoring.logs.configure"
+LOGGING_CONFIG = "ops.monitoring.logs.configure"
 LOGGING = {"format": LOG_FORMAT, "level": LOG_LEVEL}

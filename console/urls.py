@@ -2,14 +2,21 @@ from django.urls import include, path
 from django.views.decorators.http import require_POST
 from django.views.i18n import JavaScriptCatalog, set_language
 
+from accounts.urls import sign_in_patterns
 from console.api.root import api
-from console.monitoring.health import healthz
+from ops.monitoring.health import healthz
 
 urlpatterns = [
     path("healthz", healthz),
     path("language/", require_POST(set_language), name="set_language"),
     path("words.js", JavaScriptCatalog.as_view(packages=["console"]), name="words"),
-    path("", include("console.pages.accounts.urls")),
-    path("teams/<team>/", include("console.pages.urls")),
+    *sign_in_patterns,
+    path("teams/<team>/", include("console.views.urls")),
+    path("teams/<team>/", include("accounts.urls")),
+    path("teams/<team>/", include("control.urls")),
+    path("teams/<team>/", include("alerts.urls")),
+    path("teams/<team>/", include("agents.urls")),
+    path("teams/<team>/", include("audit.urls")),
+    path("teams/<team>/", include("trials.urls")),
     path("api/v1/", api.urls),
 ]

@@ -25,7 +25,7 @@ from channels_core.teams.editing import apply_team
 from channels_core.teams.roster import server_actor
 from channels_core.teams.teamfile import read_team
 from channels_core.teams.tokens import issue_token
-from console.accounts.links import issue_link
+from accounts.links import issue_link
 spec = read_team(sys.stdin.read())
 team, _ = apply_team(spec)
 with open_log(team.pk) as log:

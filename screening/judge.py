@@ -7,7 +7,7 @@ from django.conf import settings
 
 from screening.classifier.judging import Classifier
 from screening.second_opinion import SecondOpinion
-from screening.vocabulary import Text, Verdict
+from screening.vocabulary import ScreeningLabel, Text
 
 
 class Judge:
@@ -20,7 +20,7 @@ class Judge:
         """Why the second opinion is missing, if it was asked for and is."""
         return self._second.trouble if self._second else ""
 
-    def __call__(self, texts: Sequence[Text]) -> list[Verdict]:
+    def __call__(self, texts: Sequence[Text]) -> list[ScreeningLabel]:
         verdicts = self._classifier.judge(texts)
         if not self._second:
             return verdicts

@@ -4,7 +4,7 @@ from django.db.models import Q
 
 from channels_core import clock
 from screening.models import Post
-from screening.reading import Status
+from screening.selectors import Status
 from screening.vocabulary import State
 
 LEASE = 15 * clock.SECOND

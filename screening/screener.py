@@ -19,9 +19,9 @@ from django.db import Error, connection
 
 from channels_core.errors import Unavailable
 from screening import post, trailing
-from screening.reading import Status
+from screening.selectors import Status
 from screening.storing import store_verdicts
-from screening.vocabulary import State, Text, Verdict
+from screening.vocabulary import ScreeningLabel, State, Text
 
 if TYPE_CHECKING:
     from screening.judge import Judge
@@ -75,7 +75,7 @@ class Screener:
             worked |= stored.result()
         return worked
 
-    def _judged(self, texts: Sequence[Text]) -> list[Verdict]:
+    def _judged(self, texts: Sequence[Text]) -> list[ScreeningLabel]:
         from screening.judge import Judge
 
         self._judge = self._judge or Judge(self._folder)

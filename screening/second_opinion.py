@@ -16,7 +16,7 @@ from agents.providers import Cause, Failure, Function, Model, Prompt, ask, find_
 from channels_core import clock
 from channels_core.errors import Invalid
 from channels_core.validation import parse
-from screening.vocabulary import Label, Source, Text, Verdict
+from screening.vocabulary import Label, ScreeningLabel, Source, Text
 
 DEFAULT_MODEL = "gemini-3.5-flash-lite"
 DOUBTFUL = (0.1, 0.8)  # local scores
@@ -57,7 +57,7 @@ class SecondOpinion:
         self._rests_until = 0.0
         self.trouble = ""
 
-    def settle(self, text: Text, local: Verdict) -> Verdict:
+    def settle(self, text: Text, local: ScreeningLabel) -> ScreeningLabel:
         if not DOUBTFUL[0] <= local.score < DOUBTFUL[1] or time.monotonic() < self._rests_until:
             return local
         try:

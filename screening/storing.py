@@ -6,12 +6,12 @@ from channels_core.log.entry import Entry
 from channels_core.log.transaction import open_log
 from channels_core.vocabulary import HARNESS
 from screening.models import Cursor, Finding
-from screening.reading import screened_to
-from screening.vocabulary import FLAGS, RECORD_KIND, Label, Verdict
+from screening.selectors import screened_to
+from screening.vocabulary import FLAGS, RECORD_KIND, Label, ScreeningLabel
 
 
 def store_verdicts(
-    team_id: int, verdicts: Iterable[tuple[Entry, Verdict]], *, after: int, through: int
+    team_id: int, verdicts: Iterable[tuple[Entry, ScreeningLabel]], *, after: int, through: int
 ) -> bool:
     """Move the cursor from `after` to `through`, unless another process has moved it since."""
     findings = [

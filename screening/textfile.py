@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from channels_core.errors import Invalid
 from channels_core.validation import AnyCase, lowercase_keys, parse
 from channels_core.validation import Text as Body
-from screening.vocabulary import FLAGS, MOST_CHARACTERS, Label, Text, Verdict
+from screening.vocabulary import FLAGS, MOST_CHARACTERS, Label, ScreeningLabel, Text
 
 
 class _Line(BaseModel):
@@ -35,7 +35,7 @@ def read_texts(raw: bytes) -> list[Text]:
     return texts
 
 
-def answer(text: Text, verdict: Verdict) -> dict[str, Any]:
+def answer(text: Text, verdict: ScreeningLabel) -> dict[str, Any]:
     label, score, start, end, source = verdict
     if label is Label.UNCHECKED:
         return {"label": label, "detail": f"The text is over {MOST_CHARACTERS:,} characters."}

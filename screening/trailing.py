@@ -10,7 +10,7 @@ from channels_core.log.chain import body_digest
 from channels_core.log.entry import Entry, entries
 from channels_core.models import Head, LogRow
 from screening.models import Cursor
-from screening.vocabulary import SCREENED_ROUTES, Label, Text, Verdict
+from screening.vocabulary import SCREENED_ROUTES, Label, ScreeningLabel, Text
 
 # One team's turn. Small, so that a flood in one team keeps no other waiting for long.
 # The copies of a group send are read once, so these two count each distinct text once.
@@ -67,10 +67,10 @@ def _one_turn(rows: QuerySet[LogRow], after: int) -> Iterator[Entry]:
 
 
 def verdicts_on(
-    messages: list[Entry], judge: Callable[[Sequence[Text]], list[Verdict]]
-) -> list[tuple[Entry, Verdict]]:
+    messages: list[Entry], judge: Callable[[Sequence[Text]], list[ScreeningLabel]]
+) -> list[tuple[Entry, ScreeningLabel]]:
     # What is left of a body that was redacted before its turn says nothing of what was sent.
     whole = [entry for entry in messages if body_digest(entry.salt, entry.body) == entry.digest]
     verdicts = judge([Text(entry.route, entry.body) for entry in whole]) if whole else []
     judged = {entry.seq: verdict for entry, verdict in zip(whole, verdicts, strict=True)}
-    return [(entry, judged.get(entry.seq, Verdict(Label.UNCHECKED))) for entry in messages]
+    return [(entry, judged.get(entry.seq, ScreeningLabel(Label.UNCHECKED))) for entry in messages]

@@ -38,7 +38,7 @@ class Text(NamedTuple):
     body: str
 
 
-class Verdict(NamedTuple):
+class ScreeningLabel(NamedTuple):
     """What screening made of one text. `text[start:end]` is the cause of a flag."""
 
     label: Label

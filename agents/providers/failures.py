@@ -8,9 +8,9 @@ from typing import Any
 
 from agents.providers.shapes import Tokens
 from channels_core import clock
-from channels_core.control.gate.masking import mask
-from channels_core.control.telling import one_line
 from channels_core.text import clean
+from control.gate.masking import mask
+from control.notices import one_line
 
 
 class Cause(StrEnum):

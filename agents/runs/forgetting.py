@@ -8,7 +8,7 @@ _PRUNED = "Its turns and notes were dropped under the team's retention."
 _NOTHING_TYPED = {"context": "", "constraints": "", "roles": [], "personas": [], "label": ""}
 
 
-def forget_runs(cut: Cut) -> None:
+def expire_runs(cut: Cut) -> None:
     ended = Run.objects.filter(
         team_id=cut.team_id, finished_at__isnull=False, closed_seq__lte=cut.through
     )

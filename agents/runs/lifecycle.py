@@ -1,6 +1,5 @@
 """A run's status: paused, halted, resumed and finished."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -12,20 +11,18 @@ from agents.runs import members
 from agents.runs.reading import find_run, names_in
 from alerts.actions import resolve
 from alerts.watching.raising import own_alerts, raise_own
-from channels_core.control import presence
-from channels_core.control.sharing import leases
+from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.errors import Conflict, Invalid
-from channels_core.jobs.rows import handler, schedule
+from channels_core.jobs.rows import schedule
 from channels_core.log.transaction import Log, open_log
+from channels_core.registry import registry
 from channels_core.teams.roster import Actor
 from channels_core.text import listing
 from channels_core.vocabulary import HARNESS, Role
+from control import leases, presence
 
 TURNS_JOB = "runs.turns"
 CREDENTIAL_ALERT, HALT_ALERT = "model.credential", "run.halted"
-
-# Each is called, in the same transaction, once a run has ended, reached its limit or halted.
-WHEN_OVER: list[Callable[[Log, Run], None]] = []
 
 
 class _Spent(NamedTuple):
@@ -127,7 +124,6 @@ def halt_credential(log: Log, run: Run, seat: Seat, failure: Failure) -> None:
         schedule("runs.halt", f"{team_id}:{spent.name}", log.now, **payload)
 
 
-@handler("runs.halt")
 def halt_in_team(team_id: int, credential: str, reason: str, model: str = "") -> None:
     spent = _Spent(credential, model)
     with open_log(team_id) as log:
@@ -157,7 +153,7 @@ def _halt(log: Log, run: Run, reason: str) -> None:
 
 
 def _announce(log: Log, run: Run) -> None:
-    for listener in WHEN_OVER:
+    for listener in registry().on_run_over:
         listener(log, run)
 
 
@@ -166,7 +162,9 @@ def _set_status(log: Log, run: Run, status: str, reason: str, what: str, author:
     run.save()
     log.record(what, author, body=f"Run {run.pk}", data={"run": run.pk, "status": status})
     for name in names_in(run):
-        presence.touch(log, name, presence.State.IDLE)  # or it would be called lost
+        presence.touch(
+            log, name, channels_core_vocabulary.AgentState.IDLE
+        )  # or it would be called lost
 
 
 def _end_alerts(log: Log, run: Run, by: str) -> None:

@@ -5,10 +5,10 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from agents.models import Note, Run
-from channels_core.control.telling import one_line
 from channels_core.errors import Invalid
 from channels_core.log.transaction import Log
 from channels_core.teams.spec import fold
+from control.notices import one_line
 
 MOST_NOTES = 200
 _ALIKE = 0.8

@@ -6,7 +6,7 @@ from pydantic import Field, ValidatorFunctionWrapHandler, field_validator, model
 
 from agents.models import Pattern
 from agents.providers import DEFAULT_MODEL
-from channels_core.control.sections import Words
+from channels_core.teams.safeguards import Words
 from channels_core.validation import AnyCase, Cleaned, Strict
 
 MOST_AGENTS = 26

@@ -14,7 +14,7 @@ _WRITTEN = frozenset({"text", "content", "args", "arguments"})
 _DISTINCTIVE = 8  # a shorter text is erased only from the reply that sent it
 
 
-def scrub(log: Log, seq: int, text: str) -> None:
+def redact_runs(log: Log, seq: int, text: str) -> None:
     text = text.strip()
     if not text:
         return

@@ -12,19 +12,19 @@ from agents.runs import notes
 from agents.turns.functions import functions_of
 from agents.turns.table import Table
 from alerts.for_models import WhichAlerts, read_alerts
-from channels_core.control.looping.turns import start_afresh
-from channels_core.control.sharing import leases
-from channels_core.control.telling import one_line
 from channels_core.errors import Invalid, Rejected
 from channels_core.log.sql import fetch_entries
 from channels_core.messages import corrections
 from channels_core.messages.schemas import Send
-from channels_core.messages.sending import Verdict, append
-from channels_core.models import Work
+from channels_core.messages.sending import SendResult, append
 from channels_core.rules import Attempt, decide
 from channels_core.text import listing, quoted
 from channels_core.validation import AnyCase, Strict, parse
 from channels_core.vocabulary import DIRECTIVES, Kind, MemberType, Status
+from control import leases
+from control.loop_detection import start_afresh
+from control.models import Work
+from control.notices import one_line
 
 Result = dict[str, Any]
 Arguments = TypeVar("Arguments", bound=BaseModel)
@@ -200,7 +200,7 @@ class Acting:
             raise Invalid(f"to: {address} is empty in this run. Its agents: {listing(others)}.")
         return groups.get(address, [address])
 
-    def _follow(self, send: Send, verdict: Verdict) -> Verdict:
+    def _follow(self, send: Send, verdict: SendResult) -> SendResult:
         if entry := self.log.get(verdict.get("seq", 0)):
             self.turn.sent.append(entry.seq)
             to_human = self.log.roster.graph.types[entry.recipient] is MemberType.HUMAN

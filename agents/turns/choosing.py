@@ -5,14 +5,15 @@ from agents.runs import lifecycle
 from agents.turns.answering import paused_and_asked
 from agents.turns.table import Table
 from channels_core import needs
-from channels_core.control import presence
-from channels_core.control.gate.approvals import pending_approvals
-from channels_core.control.gate.asking import check_gate
-from channels_core.control.gate.calls import ToolCall
-from channels_core.control.spending import budgets
-from channels_core.control.telling import because
-from channels_core.models import Loop, Member
+from channels_core import vocabulary as channels_core_vocabulary
+from channels_core.models import Member
 from channels_core.text import listing
+from control import budgets, presence
+from control.approvals import pending_approvals
+from control.gate.check import check_gate
+from control.gate.tool_calls import ToolCall
+from control.models import Loop
+from control.notices import because
 
 
 def next_speaker(table: Table) -> Seat | None:
@@ -54,7 +55,7 @@ def _meet_the_gate(table: Table) -> None:
         unmet = Member.objects.filter(team_id=log.team_id, name__in=paused, pause_met_at=None)
         for name in list(unmet.values_list("name", flat=True)):
             check_gate(log, table.actor(table.seats[name]), ToolCall(tool="model", peek=True))
-            presence.touch(log, name, presence.State.IDLE)
+            presence.touch(log, name, channels_core_vocabulary.AgentState.IDLE)
 
 
 def _awaited(table: Table, seat: Seat) -> str:

@@ -24,7 +24,6 @@ from agents.turns.settling import settle
 from agents.turns.table import Table, saving
 from channels_core import clock
 from channels_core.errors import Rejected, Unavailable
-from channels_core.jobs.rows import LONG, handler
 from channels_core.jobs.writing import commit
 from channels_core.log import sql
 from channels_core.log.transaction import Log
@@ -46,7 +45,6 @@ Finish = Callable[[Table], Rest | None]
 Work = Callable[[], Finish]
 
 
-@handler(lifecycle.TURNS_JOB, lease=LEASE, pool=LONG)
 def take_turns(team_id: int, run_id: int) -> int | None:
     deadline = clock.now() + _SLICE
     finish: Finish = _take_over

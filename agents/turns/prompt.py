@@ -13,12 +13,11 @@ from agents.models import Note, Pattern, Run, Seat, Turn
 from agents.providers import Exchange, Prompt
 from agents.turns.functions import functions_of
 from agents.turns.table import Table
-from channels_core.control.presence import State
 from channels_core.log.chain import REDACTED
 from channels_core.log.sql import fetch_entries
 from channels_core.messages import envelope, inbox
 from channels_core.messages.schemas import Read
-from channels_core.vocabulary import Channel, Kind, MemberType
+from channels_core.vocabulary import AgentState, Channel, Kind, MemberType
 
 Piece = dict[str, Any]
 
@@ -86,7 +85,7 @@ def _mail(table: Table, seat: Seat, channels: list[Channel]) -> list[inbox.Messa
     log, actor = table.log, table.actor(seat)
     # Peeking, so that calls which fail cannot use up a message's attempts.
     read = Read(limit=200, peek=True, channels=channels)
-    waiting = inbox.take(log, actor, read, activity=State.WORKING)
+    waiting = inbox.take(log, actor, read, activity=AgentState.WORKING)
     if any(message["channel"] == Channel.SIDEWAYS for message in waiting):
         inbox.take(log, actor, Read(channels=[Channel.SIDEWAYS]))  # its receipt says delivered
     mail: list[inbox.Message] = []

@@ -10,12 +10,13 @@ from agents.turns.acting import Acting
 from agents.turns.answering import Answering
 from agents.turns.table import Table, saving
 from channels_core import clock
-from channels_core.control import presence
-from channels_core.control.spending.usage import Usage, report_usage
+from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.log import sql
 from channels_core.log.redaction import REDACTION
 from channels_core.messages.receipts import acknowledge
 from channels_core.vocabulary import HARNESS, MemberType, Status
+from control import presence
+from control.usage import Usage, report_usage
 
 RETRIES = 3  # of a passing fault, before the turn counts as failed
 FAILURES_TO_HALT = 3
@@ -42,7 +43,7 @@ def settle(table: Table, turn: Turn, outcome: Reply | Failure) -> int:
         run.tokens = (run.tokens or 0) + total
         if seat.name in log.roster.spec.members:
             report_usage(log, table.actor(seat), Usage(tokens=total))
-    presence.touch(log, seat.name, presence.State.IDLE)
+    presence.touch(log, seat.name, channels_core_vocabulary.AgentState.IDLE)
     turn.save(force_update=True)
     if failure and turn.status == Turn.FAILED and run.status == Run.RUNNING:
         _halt_if_hopeless(table, seat, failure)

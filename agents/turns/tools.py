@@ -13,13 +13,14 @@ from agents.setup import ToolServer, read_setup
 from agents.turns.acting import PENDING, Result, as_output
 from agents.turns.settling import overtaken
 from agents.turns.table import Table
-from channels_core.control import presence
-from channels_core.control.gate.asking import check_gate
-from channels_core.control.gate.calls import ToolCall
-from channels_core.control.gate.masking import mask
-from channels_core.control.telling import one_line
+from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.errors import Rejected
 from channels_core.validation import parse
+from control import presence
+from control.gate.check import check_gate
+from control.gate.masking import mask
+from control.gate.tool_calls import ToolCall
+from control.notices import one_line
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -56,7 +57,7 @@ def next_use(table: Table, seat: Seat) -> Use | None:
                 )
     seat.tool_turn = None
     seat.save()
-    presence.touch(table.log, seat.name, presence.State.IDLE)
+    presence.touch(table.log, seat.name, channels_core_vocabulary.AgentState.IDLE)
     return None
 
 

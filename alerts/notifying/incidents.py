@@ -13,7 +13,7 @@ from alerts.routing.matcher import RANK, load_verdict
 from alerts.routing.policy import policy_of
 from alerts.routing.quiet import is_quiet
 from channels_core import clock, needs
-from channels_core.jobs.rows import cancel, handler, schedule
+from channels_core.jobs.rows import cancel, schedule
 from channels_core.log import sql
 from channels_core.log.transaction import Log, open_log
 from channels_core.vocabulary import HARNESS
@@ -22,7 +22,7 @@ from channels_core.wake import ALERTING
 NEED = "alert"  # the reason under "Needs you"; the need's seq is `Incident.seq`
 CHANGED = "alert.changed"  # the record that wakes live pages when nothing else was logged
 STORM_LEAD_IN = "Storm, newest: "
-_REMIND = "alerts.remind"
+REMIND_JOB = "alerts.remind"
 _MOST_GROUPS = 5000
 
 
@@ -136,7 +136,7 @@ def acknowledge(log: Log, incident: Incident, by: str) -> None:
 
 def stand_down(log: Log, incident: Incident) -> None:
     needs.close_needs(log, [incident.seq], NEED)
-    cancel(_REMIND, str(incident.pk))
+    cancel(REMIND_JOB, str(incident.pk))
 
 
 def _set_reminder(log: Log, incident: Incident, at: int | None = None) -> None:
@@ -146,13 +146,12 @@ def _set_reminder(log: Log, incident: Incident, at: int | None = None) -> None:
         None if incident.escalated else incident.escalate_at,
     ]
     if at := at or min(filter(None, due), default=None):
-        schedule(_REMIND, str(incident.pk), at, team_id=log.team_id, incident_id=incident.pk)
+        schedule(REMIND_JOB, str(incident.pk), at, team_id=log.team_id, incident_id=incident.pk)
 
 
-@handler(_REMIND)
 def remind(team_id: int, incident_id: int) -> None:
     with open_log(team_id) as log:
-        cancel(_REMIND, str(incident_id))  # with the notification, so a crash cannot send two
+        cancel(REMIND_JOB, str(incident_id))  # with the notification, so a crash cannot send two
         waiting = Incident.objects.filter(pk=incident_id, acknowledged_at=None, resolved_at=None)
         if (incident := waiting.first()) is None:
             return

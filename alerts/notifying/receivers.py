@@ -18,7 +18,7 @@ from alerts.notifying.notifications import SEND_JOB
 from alerts.routing.matcher import RANK
 from channels_core import clock
 from channels_core.errors import Conflict, NotFound
-from channels_core.jobs.rows import cancel, handler, schedule
+from channels_core.jobs.rows import cancel, schedule
 from channels_core.log.transaction import Log, open_log
 from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster, current_roster
@@ -107,7 +107,6 @@ def _find(roster: Roster, actor: Actor, name: str) -> Receiver:
     return receiver
 
 
-@handler(SEND_JOB, lease=(transport.SECONDS_TO_SEND + 10) * clock.SECOND, pool="receivers")
 def send_next(receiver_id: int) -> int | None:
     receiver = Receiver.objects.filter(pk=receiver_id).first()
     if receiver is None:

@@ -6,14 +6,12 @@ from alerts.notifying.operator import MOST_GROUPS, send_digest, tell_operator
 from alerts.routing.hiding import Hider
 from alerts.routing.policy import policy_of
 from channels_core import clock
-from channels_core.jobs.rows import handler
 from channels_core.log.transaction import Log, open_log
 
 # An upload that has not ended by then died with its server. What it stored is told without it.
 ABANDONED_AFTER = 30 * clock.SECOND
 
 
-@handler(waits.JOB)
 def release(team_id: int, wait: str) -> None:
     with open_log(team_id) as log:
         if wait.startswith(waits.DIGEST):

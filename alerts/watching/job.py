@@ -17,14 +17,13 @@ from alerts.routing.policy import policy_of
 from alerts.watching.causes import CAUSES, FADE_AFTER, LOST
 from alerts.watching.raising import follow_record, own_alerts, raise_bursts, raise_own
 from channels_core import clock
-from channels_core.control.presence import team_presence
-from channels_core.jobs.rows import recurring
 from channels_core.log.entry import entries
 from channels_core.log.transaction import Log, open_log
 from channels_core.models import Head, LogRow, Member
 from channels_core.teams.roster import Roster, roster_at
 from channels_core.validation import write_duration
 from channels_core.vocabulary import HARNESS, Status
+from control.presence import team_presence
 
 logger = logging.getLogger(__name__)
 
@@ -35,13 +34,11 @@ _RECORDS_AT_ONCE = 100
 _KINDS = {"team.changed", *CAUSES, *(kind for c in CAUSES.values() for kind in c.ended_by)}
 
 
-@recurring("alerts.prune")
 def prune() -> int:
     Memo.objects.filter(expires_at__lt=clock.now()).delete()
     return clock.now() + 10 * clock.MINUTE
 
 
-@recurring("alerts.watch")
 def watch() -> int:
     live = Head.objects.filter(team__imported__isnull=True)
     heads = list(live.values_list("pk", "seq", "version"))

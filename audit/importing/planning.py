@@ -52,14 +52,14 @@ class Plan:
     transcript: Transcript
     spec: TeamSpec
     names: dict[str, str]  # each name in the file, and its member's
-    rulings: list[tuple[Kind, rules.Ruling] | None]  # for each line; None for a note
+    rulings: list[tuple[Kind, rules.RuleDecision] | None]  # for each line; None for a note
 
     @property
     def renamed(self) -> dict[str, str]:
         return {name: original for original, name in self.names.items() if name != original}
 
     @property
-    def messages(self) -> list[tuple[Line, rules.Ruling]]:
+    def messages(self) -> list[tuple[Line, rules.RuleDecision]]:
         pairs = zip(self.transcript.lines, self.rulings, strict=True)
         return [(line, ruled[1]) for line, ruled in pairs if ruled]
 
@@ -157,8 +157,8 @@ def _relations(members: Members) -> Members:
 
 def _rulings(
     transcript: Transcript, graph: Graph, names: dict[str, str], changed: bool
-) -> list[tuple[Kind, rules.Ruling] | None]:
-    found: list[tuple[Kind, rules.Ruling] | None] = []
+) -> list[tuple[Kind, rules.RuleDecision] | None]:
+    found: list[tuple[Kind, rules.RuleDecision] | None] = []
     earlier: dict[object, tuple[str, Route | None]] = {}
     for line in transcript.lines:
         to_nobody = line.sender == line.recipient or not (line.sender and line.recipient)

@@ -12,7 +12,7 @@ from django.db import transaction
 
 from channels_core import clock
 from channels_core.errors import Conflict
-from channels_core.jobs.rows import handler, schedule
+from channels_core.jobs.rows import schedule
 from channels_core.log.transaction import Log
 from channels_core.models import Delivery, Head, LogRow, Member, Team
 from channels_core.sentences import Sentence
@@ -58,7 +58,6 @@ def short_step() -> Iterator[None]:
     time.sleep(time.monotonic() - began)
 
 
-@handler("import.discard")
 def discard_unpublished(team_id: int) -> None:
     for model in (LogRow, Delivery):
         rows = model.objects.filter(team_id=team_id)

@@ -7,7 +7,7 @@ from audit.importing.staging import Stage, discard_unpublished, short_step
 from audit.importing.transcript import FIELDS, NOTE, Line, as_text
 from channels_core import clock
 from channels_core.log.entry import Entry
-from channels_core.log.redaction import SCRUBBERS, erase
+from channels_core.log.redaction import erase
 from channels_core.log.transaction import Log
 from channels_core.models import Delivery, LogRow, Team
 from channels_core.text import clean
@@ -134,11 +134,8 @@ def _closed_delivery(log: Log, entry: Entry) -> Delivery:
     )
 
 
-def _erase_fields(log: Log, seq: int, _: str) -> None:
+def redact_imported_fields(log: Log, seq: int, _: str) -> None:
     """They may repeat the body, as a summary does."""
     rows = LogRow.objects.filter(team_id=log.team_id, seq=seq + 1, kind=FIELDS, reply_to=seq)
     if log.roster.imported and rows.exists():
         erase(log, HARNESS, [seq + 1])
-
-
-SCRUBBERS.append(_erase_fields)

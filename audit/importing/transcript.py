@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
-from channels_core.rules import Ruling
+from channels_core.rules import RuleDecision
 from channels_core.vocabulary import MemberType
 
 NOTE = "import.note"  # the kind of record that holds what is not a message
@@ -31,7 +31,7 @@ class Line:
     reply_to: object = None
     cites: object = None
     rest: Mapping[str, Any] = field(default_factory=dict)  # its other fields
-    ruling: Ruling | None = None  # only our own log has one
+    ruling: RuleDecision | None = None  # only our own log has one
     released_by: str = ""
     redacted: bool = False
 

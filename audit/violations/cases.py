@@ -20,7 +20,7 @@ from channels_core.teams.roster import Actor, Roster
 from channels_core.text import nearest, quoted
 from channels_core.validation import Cleaned, Strict
 from channels_core.vocabulary import Role, Violation
-from screening.reading import findings_for
+from screening.selectors import findings_for
 from screening.vocabulary import FLAGS
 
 TYPES = [each.value for each in (*Violation, *FLAGS)]

@@ -9,13 +9,11 @@ from django.db.models import QuerySet
 
 from audit.models import Case, Filed
 from channels_core import clock
-from channels_core.jobs.rows import recurring
 from channels_core.log import sql
-from channels_core.log.retention import PRUNERS
 from channels_core.log.transaction import Log, open_log
 from channels_core.models import Head, LogRow
 from screening.models import Finding
-from screening.reading import flags, screened_to
+from screening.selectors import flags, screened_to
 
 _SPAN = 10_000  # entries in one transaction, which bounds how long the writer waits
 _FILE = (
@@ -69,18 +67,14 @@ def _unfiled(team_id: int) -> list[QuerySet[Any, int]]:
     return [violations.values_list("seq", flat=True), flagged.values_list("seq", flat=True)]
 
 
-@recurring("cases.file", lease=clock.MINUTE)
 def file_every_team() -> int:
     for team_id in Head.objects.values_list("pk", flat=True):
         catch_up(team_id)
     return clock.now() + 10 * clock.SECOND
 
 
-def _drop_pruned(log: Log, through: int) -> None:
+def prune_cases(log: Log, through: int) -> None:
     """A message that is kept keeps its finding, or it would show as clear."""
     kept = LogRow.objects.filter(team_id=log.team_id, seq__lte=through).values("seq")
     for model in (Case, Finding):
         model.objects.filter(team_id=log.team_id, seq__lte=through).exclude(seq__in=kept).delete()
-
-
-PRUNERS.append(_drop_pruned)

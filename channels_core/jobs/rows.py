@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from functools import partial
 from threading import BoundedSemaphore
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
@@ -19,6 +19,7 @@ from django.db.models import F, QuerySet
 from channels_core import clock
 from channels_core.jobs.leasing import Claim, holding, kept_alive
 from channels_core.models import Job
+from channels_core.registry import registry
 from channels_core.text import clean
 from channels_core.threads import reconnecting
 from channels_core.wake import POLL_SECONDS, hub
@@ -35,40 +36,18 @@ LONG = "long"
 LONG_JOBS = 200  # at once, in one process
 _long_slots = BoundedSemaphore(LONG_JOBS)
 
-# Takes the payload as keywords. Returns the time at which to run again, or None when done.
-Function = TypeVar("Function", bound=Callable[..., int | None])
 
-
-class Handler(NamedTuple):
+class JobHandler(NamedTuple):
+    # Takes the payload as keywords. Returns the time at which to run again, or None when done.
     function: Callable[..., int | None]
-    lease: int
-    pool: str
-
-
-HANDLERS: dict[str, Handler] = {}
-_RECURRING: set[str] = set()
-
-
-def handler(
-    name: str, *, lease: int = 30 * clock.SECOND, pool: str = "default"
-) -> Callable[[Function], Function]:
-    """Register a job. Work that waits on a network takes a `pool` of its own."""
-
-    def register(function: Function) -> Function:
-        HANDLERS[name] = Handler(function, lease, pool)
-        return function
-
-    return register
-
-
-def recurring(name: str, *, lease: int = 30 * clock.SECOND) -> Callable[[Function], Function]:
-    """Register a job that always exists. It returns the time of its next run."""
-    _RECURRING.add(name)
-    return handler(name, lease=lease)
+    lease: int = 30 * clock.SECOND
+    pool: str = "default"  # work that waits on a network takes one of its own
+    recurring: bool = False  # the job always exists
 
 
 def schedule_recurring() -> None:
-    missing = _RECURRING - set(Job.objects.filter(key="").values_list("name", flat=True))
+    recurring = {name for name, handler in registry().jobs.items() if handler.recurring}
+    missing = recurring - set(Job.objects.filter(key="").values_list("name", flat=True))
     for name in missing:
         schedule(name, "", clock.now())
 
@@ -98,7 +77,7 @@ def upcoming(until: int, limit: int = 500) -> list[Job]:
     free = Job.objects.filter(due_at__lte=until, leased_until__lte=clock.now())
     soonest = free.order_by("due_at").only("name", "due_at", "revision")
     pools: dict[str, list[str]] = {}
-    for name, known in list(HANDLERS.items()):
+    for name, known in registry().jobs.items():
         pools.setdefault(known.pool, []).append(name)
     jobs = [job for names in pools.values() for job in soonest.filter(name__in=names)[:limit]]
     return sorted(jobs, key=lambda job: job.due_at)
@@ -111,7 +90,7 @@ def run_job(job_id: int) -> bool:
     job = free.first()
     if job is None:
         return False
-    if HANDLERS[job.name].pool != LONG:
+    if registry().jobs[job.name].pool != LONG:
         return _claim_and_run(job, free)
     if not _long_slots.acquire(blocking=False):
         return False
@@ -122,14 +101,14 @@ def run_job(job_id: int) -> bool:
 
 
 def _claim_and_run(job: Job, free: QuerySet[Job]) -> bool:
-    lease = HANDLERS[job.name].lease
+    lease = registry().jobs[job.name].lease
     claim = Claim(job.pk, clock.now() + lease, lease)
     with holding(claim) as may_start:
         return may_start and _run_under(claim, job, free)
 
 
 def _run_under(claim: Claim, job: Job, free: QuerySet[Job]) -> bool:
-    function, _, pool = HANDLERS[job.name]
+    function, _, pool, _ = registry().jobs[job.name]
     if not free.filter(revision=job.revision).update(
         leased_until=claim.until, attempts=F("attempts") + 1
     ):
@@ -169,11 +148,3 @@ def _outlasting_an_outage(write: Callable[[], None]) -> None:
             return reconnecting(write)
         time.sleep(0.5)
     return write()
-
-
-def run_due() -> int:
-    """Run what is due now, here and in order. Returns how many jobs ran."""
-    ran = 0
-    while done := sum(run_job(job.pk) for job in upcoming(clock.now())):
-        ran += done
-    return ran

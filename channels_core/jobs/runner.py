@@ -13,9 +13,10 @@ from typing import Any
 from django.db import connection
 
 from channels_core import clock
-from channels_core.jobs.rows import HANDLERS, LONG, RUNNERS, run_job, schedule_recurring, upcoming
+from channels_core.jobs.rows import LONG, RUNNERS, run_job, schedule_recurring, upcoming
 from channels_core.jobs.writing import sharing_the_writer
 from channels_core.models import Job
+from channels_core.registry import registry
 from channels_core.threads import in_pool, in_thread, release_connection
 from channels_core.wake import POLL_SECONDS, hub, woken
 
@@ -89,7 +90,7 @@ class Runner:
         try:
             if self._offer:
                 await self._wait_for_workers(partial(self._offer, job.pk))
-            await in_pool(self._pools[HANDLERS[job.name].pool], partial(_run, job.pk))
+            await in_pool(self._pools[registry().jobs[job.name].pool], partial(_run, job.pk))
         except Exception:
             logger.exception("Could not run the job %s", job.name)
         finally:

@@ -1,26 +1,24 @@
 """Erasing a body for good. Its digest stays, so the chain still verifies."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from django.db import connection
 from django.db.models import Q
 
 from channels_core import clock
 from channels_core.errors import Invalid, NotFound
-from channels_core.jobs.rows import handler, schedule
+from channels_core.jobs.rows import schedule
 from channels_core.log import sql
 from channels_core.log.chain import REDACTED
 from channels_core.log.transaction import Log
 from channels_core.models import LogRow, SendKey
+from channels_core.registry import registry
 from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor
 from channels_core.text import clean
 from channels_core.vocabulary import Role
 
 REDACTION = "message.redacted"
-
-# Apps that copy a body add a function here that erases their copy. It gets the seq and the text.
-SCRUBBERS: list[Callable[[Log, int, str], None]] = []
 
 
 def redact(log: Log, actor: Actor, seq: int, reason: str = "") -> list[int]:
@@ -48,8 +46,8 @@ def redact(log: Log, actor: Actor, seq: int, reason: str = "") -> list[int]:
     named = Q(verdict__contains=f'"seq":{seq},')
     SendKey.objects.filter(named, team_id=log.team_id, sender=entry.sender).update(fingerprint=b"")
     for copy in seqs:
-        for scrub in SCRUBBERS:
-            scrub(log, copy, entry.body)
+        for redactor in registry().redactors:
+            redactor(log, copy, entry.body)
     log.roster_changed()  # a roster holds standing corrections
     return seqs
 
@@ -64,7 +62,6 @@ def erase(log: Log, author: str, seqs: Iterable[int], reason: str = "") -> None:
     schedule("checkpoint", "", log.now)
 
 
-@handler("checkpoint")
 def empty_the_journal() -> int | None:
     """SQLite keeps a page's older versions in its write-ahead log until that is emptied."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:

@@ -4,7 +4,7 @@ The record of a pruning holds the hash at which the chain now starts, and a seal
 entry that is kept because it is still in force.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from django.db.models import Min
@@ -14,16 +14,12 @@ from channels_core.log import chain, sql
 from channels_core.log.entry import Entry, entries
 from channels_core.log.history import seq_at
 from channels_core.log.transaction import Log
-from channels_core.models import Delivery, HeldMessage, LogRow, Member, Work
+from channels_core.models import Delivery, LogRow, Member
+from channels_core.registry import registry
 from channels_core.vocabulary import HARNESS, Channel, Status
 
 PRUNING = "log.pruned"
 _AT_ONCE = 5000  # bounds how long the writer waits
-
-# Apps with rows about entries add a function here that drops those up to the seq given.
-PRUNERS: list[Callable[[Log, int], None]] = []
-# Apps add a function here that names the entries which they still need.
-KEEPERS: list[Callable[[Log], Iterable[int | None]]] = []
 
 
 class Floor(NamedTuple):
@@ -57,7 +53,7 @@ def prune(log: Log, older_than: int) -> int:
     kept = sql.fetch_entries(log.team_id, [seq for seq in _in_force(log) if seq <= through])
     for model in (LogRow, Delivery):
         model.objects.filter(team_id=log.team_id, seq__lte=through).exclude(seq__in=kept).delete()
-    for drop in PRUNERS:
+    for drop in registry().delete_with_entries:
         drop(log, through)
     floor = Floor(through, last.hash.hex(), {str(seq): seal(entry) for seq, entry in kept.items()})
     log.record(PRUNING, HARNESS, HARNESS, data=floor._asdict())
@@ -68,8 +64,8 @@ def _first_unread(log: Log) -> int:
     waiting = Delivery.objects.filter(
         team_id=log.team_id, state=Delivery.OPEN, recipient__in=log.roster.graph.agents
     )
-    held = HeldMessage.objects.filter(team_id=log.team_id)
-    firsts = [rows.aggregate(first=Min("seq"))["first"] for rows in (waiting, held)]
+    firsts = [waiting.aggregate(first=Min("seq"))["first"]]
+    firsts += [seq for barriers in registry().retention_barriers for seq in barriers(log)]
     return min((seq for seq in firsts if seq), default=log.seq + 1)
 
 
@@ -80,9 +76,8 @@ def _in_force(log: Log) -> set[int]:
         *members.values_list("pause_seq", flat=True),
         *(entry.seq for pinned in log.roster.standing.values() for entry in pinned),
         *needs.open_needs(log.team_id).values_list("seq", flat=True),
-        *Work.objects.filter(team_id=log.team_id).values_list("offer_seq", flat=True),
         *_released_and_unread(log.team_id),
-        *(seq for needed in KEEPERS for seq in needed(log)),
+        *(seq for needed in registry().retained_entries for seq in needed(log)),
     ]
     return {seq for seq in seqs if seq}
 

@@ -1,21 +1,21 @@
 """The second half of retention: what is kept beside the log goes once its entries have.
 
-Unlike `retention.PRUNERS`, a sweeper runs after the pruning, looks for its rows without holding
+It runs after the pruning, looks for its rows without holding
 the log, and drops them a few at a time. What one sweep leaves, the next finds.
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import orjson
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
-from channels_core import clock
 from channels_core.log import sql
 from channels_core.log.retention import floor_of
 from channels_core.log.transaction import open_log
-from channels_core.models import Activity, Approval, Need, SendKey, UsageMark, Work
+from channels_core.models import Need, SendKey
+from channels_core.registry import registry
 
 _AT_ONCE = 500
 
@@ -26,15 +26,14 @@ class Cut(NamedTuple):
     before: int  # the time at which the team's retention begins
 
 
-# Apps that keep text beside the log add a function here that drops what lies before the cut.
-SWEEPERS: list[Callable[[Cut], None]] = []
-
-
 def sweep(team_id: int, older_than: int) -> None:
     floor = floor_of(team_id)
     cut = Cut(team_id, floor.seq if floor else 0, older_than)
-    for sweeper in (_drop_settled, _drop_send_keys, *SWEEPERS):
-        sweeper(cut)
+    drop_in_steps(
+        team_id, Need.objects.filter(team_id=team_id, seq__lte=cut.through, closed_at__isnull=False)
+    )
+    for delete in (_drop_send_keys, *registry().delete_expired):
+        delete(cut)
 
 
 def drop_in_steps(team_id: int, rows: QuerySet[Any]) -> None:
@@ -42,21 +41,6 @@ def drop_in_steps(team_id: int, rows: QuerySet[Any]) -> None:
         with open_log(team_id):
             rows.model.objects.filter(pk__in=rows.values("pk")[:_AT_ONCE]).delete()
         time.sleep(0.01)  # the writer's turn
-
-
-def _drop_settled(cut: Cut) -> None:
-    team, pruned = Q(team_id=cut.team_id), Q(seq__lte=cut.through)
-    # A refusal binds until it expires, as an approval does.
-    spent = Q(status__in=(Approval.USED, Approval.EXPIRED)) | Q(expires_at__lt=clock.now())
-    for rows in (
-        Approval.objects.filter(team, pruned, spent).exclude(status=Approval.PENDING),
-        Work.objects.filter(team, pruned, finished_at__lt=cut.before),
-        Need.objects.filter(team, pruned, closed_at__isnull=False),
-        Activity.objects.filter(team, at__lt=cut.before),
-        # A session's total stays, or its next report would be counted in full again.
-        UsageMark.objects.filter(team, at__lt=cut.before, name__startswith="key "),
-    ):
-        drop_in_steps(cut.team_id, rows)
 
 
 def _drop_send_keys(cut: Cut) -> None:

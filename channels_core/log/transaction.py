@@ -19,13 +19,13 @@ from channels_core import clock
 from channels_core.log import chain, sql
 from channels_core.log.entry import Entry
 from channels_core.log.read_only import refuse_unless_upkeep
-from channels_core.rules import Ruling
+from channels_core.rules import RuleDecision
 from channels_core.teams.roster import Roster, roster_at
 from channels_core.vocabulary import Channel, MemberType, Status
 from channels_core.wake import ALERTING, EVERYONE, hub, steering
 
 QUIET = "quiet"
-_RECORD = Ruling(Status.RECORD, None, "", "")
+_RECORD = RuleDecision(Status.RECORD, None, "", "")
 _DELIVERY_COLUMNS = ("seq", "recipient", "lane", "size", "from_human")
 _KEY_COLUMNS = ("sender", "key", "fingerprint", "verdict")
 # SQLite makes a blocked writer sleep and try again, which in a flood could keep a pause waiting.
@@ -76,7 +76,7 @@ class Log:
 
     def write(
         self,
-        ruling: Ruling,
+        ruling: RuleDecision,
         kind: str,
         sender: str,
         recipient: str,

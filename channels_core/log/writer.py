@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.db import InterfaceError, InternalError, OperationalError
 
-from channels_core import tally
+from channels_core import metrics
 from channels_core.errors import ReadOnly, Rejected, Unavailable
 from channels_core.log.transaction import Log, open_log
 from channels_core.threads import forget_connections
@@ -65,8 +65,8 @@ class Writer:
             for team_id, requests in self._next_round().items():
                 began = loop.time()
                 outcomes = await loop.run_in_executor(self._thread, _commit, team_id, requests)
-                tally.commit_seconds.add(loop.time() - began)
-                tally.commit_requests.add(len(requests))
+                metrics.commit_seconds.add(loop.time() - began)
+                metrics.commit_requests.add(len(requests))
                 for request, outcome in zip(requests, outcomes, strict=True):
                     if request.answer.cancelled():
                         continue

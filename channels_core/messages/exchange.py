@@ -12,7 +12,7 @@ from channels_core.log.writer import writer
 from channels_core.long_poll import NotYet, long_poll
 from channels_core.messages import inbox, receipts
 from channels_core.messages.schemas import Read, Send
-from channels_core.messages.sending import Verdict, append
+from channels_core.messages.sending import SendResult, append
 from channels_core.teams.roster import Actor, last_known_type
 from channels_core.vocabulary import MemberType
 from channels_core.wake import hub, woken
@@ -21,7 +21,7 @@ from channels_core.wake import hub, woken
 HEARTBEAT_SECONDS = 15.0
 
 
-def send(actor: Actor, sends: Sequence[Send]) -> Awaitable[list[Verdict]]:
+def send(actor: Actor, sends: Sequence[Send]) -> Awaitable[list[SendResult]]:
     return _submit(actor, sends, lambda log: append(log, actor, sends))
 
 
@@ -33,12 +33,12 @@ class Pipeline:
 
     def __init__(self, actor: Actor) -> None:
         self._actor, self._broken = actor, False
-        self._last: asyncio.Future[list[Verdict]] | None = None
+        self._last: asyncio.Future[list[SendResult]] | None = None
 
-    def send(self, sends: Sequence[Send]) -> Awaitable[list[Verdict]]:
+    def send(self, sends: Sequence[Send]) -> Awaitable[list[SendResult]]:
         before = self._last
 
-        def change(log: Log) -> list[Verdict]:
+        def change(log: Log) -> list[SendResult]:
             if before and before.done() and not before.cancelled():
                 self._broken |= isinstance(before.exception(), Unavailable)
             if self._broken:
@@ -50,8 +50,8 @@ class Pipeline:
 
 
 def _submit(
-    actor: Actor, sends: Sequence[Send], change: Callable[[Log], list[Verdict]]
-) -> asyncio.Future[list[Verdict]]:
+    actor: Actor, sends: Sequence[Send], change: Callable[[Log], list[SendResult]]
+) -> asyncio.Future[list[SendResult]]:
     return writer.submit(
         actor.team_id,
         change,

@@ -6,15 +6,14 @@ from functools import cache
 from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
-from channels_core.control import presence
-from channels_core.control.looping import turns
 from channels_core.log import sql
 from channels_core.log.entry import Entry
 from channels_core.log.transaction import QUIET, Log
 from channels_core.messages import envelope, receipts
 from channels_core.messages.schemas import Read
+from channels_core.registry import registry
 from channels_core.teams.roster import Actor, Roster
-from channels_core.vocabulary import HARNESS, Channel, Kind, MemberType
+from channels_core.vocabulary import HARNESS, AgentState, Channel, Kind, MemberType
 
 Message = dict[str, Any]
 
@@ -42,7 +41,7 @@ def take(
     *,
     patient: bool = False,
     held: dict[int, int] | None = None,
-    activity: presence.State = presence.State.WAITING,
+    activity: AgentState = AgentState.WAITING,
 ) -> list[Message]:
     """Hand out the top of the inbox: sideways, then upstream, then the other lanes in turn.
 
@@ -58,7 +57,7 @@ def take(
         del held[seq]
     awake = any(lane != QUIET for lane in lanes)
     if is_agent:
-        presence.touch(log, actor.name, presence.State.WORKING if awake else activity)
+        registry().on_activity(log, actor.name, AgentState.WORKING if awake else activity)
     if patient and not awake:
         return []
     ordered = islice(_in_order(lanes, _turns[log.team_id, actor.name]), read.limit)
@@ -67,7 +66,7 @@ def take(
         # A paused agent cannot do what a message asks, so it uses up no attempts.
         can_act = is_agent and actor.name not in log.roster.pauses
         # Nor does one that is at work and asks the gate: it may be doing just that.
-        asks_again = can_act and activity is not presence.State.WORKING
+        asks_again = can_act and activity is not AgentState.WORKING
         oldest = {lane[0].seq for lane in lanes.values()} if asks_again else set()
         if not _count_attempts(log, actor.name, chosen, oldest):
             return take(log, actor, read, patient=patient, held=held, activity=activity)
@@ -172,7 +171,7 @@ def _count_attempts(log: Log, name: str, chosen: list[_Waiting], oldest: set[int
 
 def _as_messages(log: Log, name: str, seqs: list[int]) -> list[Message]:
     found = sql.fetch_entries(log.team_id, seqs)
-    turns.note_handed(log, name, found.values())
+    registry().on_delivery(log, name, found.values())
     found |= sql.fetch_entries(log.team_id, {e.cites for e in found.values() if e.cites})
     withdrawn = _withdrawn(log, [seq for seq, e in found.items() if e.kind == Kind.CORRECTION])
     standing = {entry.seq for entry in log.roster.standing.get(name, ())}

@@ -8,22 +8,22 @@ from collections.abc import Collection
 from typing import Any
 
 from channels_core import needs
-from channels_core.control import presence
 from channels_core.errors import NotFound
-from channels_core.jobs.rows import handler, schedule
+from channels_core.jobs.rows import schedule
 from channels_core.log import sql
 from channels_core.log.entry import Entry
 from channels_core.log.transaction import Log, open_log
 from channels_core.models import Delivery
+from channels_core.registry import registry
 from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor
-from channels_core.vocabulary import HARNESS, MemberType, Role
+from channels_core.vocabulary import HARNESS, AgentState, MemberType, Role
 
 
 def acknowledge(log: Log, actor: Actor, seqs: Collection[int]) -> dict[str, Any]:
     """Take messages out of the actor's inbox for good. Doing it twice is harmless."""
     if log.roster.admit(actor).type is MemberType.AGENT:
-        presence.touch(log, actor.name, presence.State.WORKING)
+        registry().on_activity(log, actor.name, AgentState.WORKING)
     log.flush()
     rows = _own_deliveries(log, actor.name, seqs)
     newly = [row for row in rows if row[1] != Delivery.ACKNOWLEDGED]
@@ -72,7 +72,6 @@ def watch_for_overdue(log: Log, entry: Entry) -> None:
     schedule("overdue", f"{log.team_id}:{entry.seq}", due_at, team_id=log.team_id, seq=entry.seq)
 
 
-@handler("overdue")
 def warn_if_overdue(team_id: int, seq: int) -> None:
     waiting = Delivery.objects.filter(
         team_id=team_id, seq=seq, state=Delivery.OPEN, overdue_at=None, withdrawn_at=None

@@ -7,8 +7,6 @@ from typing import Any
 import orjson
 
 from channels_core import rules
-from channels_core.control import presence
-from channels_core.control.looping import loops, turns
 from channels_core.errors import Invalid, KeyReused, Paused, Rejected, Throttled
 from channels_core.log import sql
 from channels_core.log.entry import Entry
@@ -17,24 +15,25 @@ from channels_core.messages import throttle
 from channels_core.messages.follow_up import follow_up
 from channels_core.messages.schemas import Send
 from channels_core.messages.tracking import was_sent_to
+from channels_core.registry import NO_LOOP, registry
 from channels_core.sentences import Sentence
 from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Actor
 from channels_core.text import listing, quoted
-from channels_core.vocabulary import Kind, MemberType, Role, Route, Status
+from channels_core.vocabulary import AgentState, Kind, MemberType, Role, Route, Status
 
 # `status` is "accepted" or "refused" for what was logged, "error" for what was not, and "group"
 # for a send to several members, whose verdicts are under `results`.
-Verdict = dict[str, Any]
+SendResult = dict[str, Any]
 
 
-def append(log: Log, actor: Actor, sends: Sequence[Send]) -> list[Verdict]:
+def append(log: Log, actor: Actor, sends: Sequence[Send]) -> list[SendResult]:
     """Decide and log each send, in order. Refusals and errors are verdicts, not exceptions."""
     sender_type = log.roster.admit(actor).type
     if sender_type is MemberType.HUMAN:
         log.roster.admit(actor, Role.OPERATOR)
     elif sender_type is MemberType.AGENT:
-        presence.touch(log, actor.name, presence.State.WORKING)
+        registry().on_activity(log, actor.name, AgentState.WORKING)
     stored_keys = _stored_keys(log, actor.name, {send.key for send in sends if send.key})
     verdicts = []
     for send in sends:
@@ -48,8 +47,8 @@ def append(log: Log, actor: Actor, sends: Sequence[Send]) -> list[Verdict]:
     return verdicts
 
 
-def as_error(rejection: Rejected) -> Verdict:
-    verdict: Verdict = {"status": "error", "code": rejection.code, "detail": rejection.detail}
+def as_error(rejection: Rejected) -> SendResult:
+    verdict: SendResult = {"status": "error", "code": rejection.code, "detail": rejection.detail}
     if rejection.cause:
         verdict["cause"] = rejection.cause
     if isinstance(rejection, Throttled):
@@ -70,7 +69,7 @@ def _stored_keys(log: Log, sender: str, keys: set[str]) -> dict[str, tuple[bytes
 
 def _send_once(
     log: Log, sender: str, send: Send, key: str, stored: dict[str, tuple[bytes, str]]
-) -> Verdict:
+) -> SendResult:
     content = (send.to, send.kind, send.body, send.reply_to, send.cites, send.standing, send.quiet)
     fingerprint = blake2b(orjson.dumps((*content, send.claims_identity)), digest_size=16).digest()
     first = stored.get(key) or log.new_keys.get((sender, key))
@@ -85,7 +84,7 @@ def _send_once(
     return dict(orjson.loads(first[1]))
 
 
-def _send(log: Log, sender: str, send: Send) -> Verdict:
+def _send(log: Log, sender: str, send: Send) -> SendResult:
     graph = log.roster.graph
     recipients = _recipients(graph, sender, send.to)
     replied = _replied(log, sender, send.reply_to) if send.reply_to else None
@@ -150,16 +149,18 @@ def _check_agent_may_send(log: Log, agent: str, send: Send, recipients: list[str
         throttle.spend(log, agent, len(recipients))
 
 
-def _send_to(log: Log, sender: str, recipient: str, send: Send, replied: Entry | None) -> Verdict:
+def _send_to(
+    log: Log, sender: str, recipient: str, send: Send, replied: Entry | None
+) -> SendResult:
     graph = log.roster.graph
     replied_on = None
     if replied and (replied.sender == recipient or replied.route == Route.SIGNAL):
         replied_on = replied.route
     attempt = rules.Attempt(sender, recipient, send.kind, send.claims_identity, replied_on)
     ruling = rules.decide(graph, attempt)
-    turn = turns.NOTHING
+    turn = NO_LOOP
     if ruling.status is not Status.REFUSED:
-        turn = turns.examine(log, sender, recipient, ruling.route, send.body)
+        turn = registry().check_for_loop(log, sender, recipient, ruling.route, send.body)
     data = {"reason": ruling.reason} | (turn.data or {}) if ruling.violation else turn.data
     entry = log.write(
         ruling,
@@ -172,7 +173,7 @@ def _send_to(log: Log, sender: str, recipient: str, send: Send, replied: Entry |
         data,
         quiet=send.quiet,
     )
-    verdict: Verdict = {"status": "refused", "seq": entry.seq}
+    verdict: SendResult = {"status": "refused", "seq": entry.seq}
     if ruling.status is not Status.REFUSED:
         if not turn.rule:
             follow_up(log, entry, replied, standing=send.standing)
@@ -182,5 +183,5 @@ def _send_to(log: Log, sender: str, recipient: str, send: Send, replied: Entry |
         verdict["detail"] = ruling.reason
         verdict["allowed_kinds"] = rules.allowed_kinds(graph, sender, recipient)
     if turn.rule:
-        verdict |= loops.hold(log, entry, turn.rule, turn.agents)
+        verdict |= registry().hold_in_loop(log, entry, turn.rule, turn.agents)
     return verdict

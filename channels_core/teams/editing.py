@@ -1,5 +1,6 @@
 """Creating and changing teams. Every change is a whole new spec, and is logged."""
 
+import hashlib
 from collections.abc import Callable
 from typing import Any
 
@@ -7,14 +8,14 @@ import orjson
 from django.db import transaction
 
 from channels_core import clock
-from channels_core.control.pauses import extend_pauses
 from channels_core.errors import Conflict, Invalid
 from channels_core.log.chain import genesis
 from channels_core.log.transaction import Log, new_version, open_log
 from channels_core.models import Head, Member, Team, Token
+from channels_core.registry import registry
 from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, server_actor
-from channels_core.teams.spec import SECTIONS, TeamSpec, fold
+from channels_core.teams.spec import TeamSpec, fold
 from channels_core.teams.tokens import revoke_former_admins_tokens
 from channels_core.validation import parse
 from channels_core.vocabulary import HARNESS, Role
@@ -82,8 +83,9 @@ def replace_spec(log: Log, actor: Actor, spec: TeamSpec) -> list[str]:
 
 
 def _with_checked_sections(spec: TeamSpec) -> TeamSpec:
-    given = {name: getattr(spec, name) for name in SECTIONS if getattr(spec, name) is not None}
-    return spec.model_copy(update={name: SECTIONS[name](given[name], spec) for name in given})
+    checks = registry().section_checks
+    given = {name: getattr(spec, name) for name in checks if getattr(spec, name) is not None}
+    return spec.model_copy(update={name: checks[name](given[name], spec) for name in given})
 
 
 def _check_against_history(log: Log, spec: TeamSpec) -> None:
@@ -141,8 +143,23 @@ def _store(log: Log, author: str, spec: TeamSpec, changes: list[str]) -> None:
     )
     log.roster_changed()
     log.record("team.changed", author, body=", ".join(changes), data=spec.as_data())
-    extend_pauses(log, before.graph)
+    for listener in registry().on_team_change:
+        listener(log, before.graph)
 
 
 def _as_json(spec: TeamSpec) -> str:
     return orjson.dumps(spec.as_data()).decode()
+
+
+def fingerprint(data: object) -> str:
+    return hashlib.sha256(orjson.dumps(data)).hexdigest()[:32]
+
+
+def refuse_if_changed(data: object, opened: str) -> None:
+    if fingerprint(data) != opened:
+        raise Conflict(
+            Sentence(
+                "The team has changed since you opened this, so nothing was saved. Open it "
+                "afresh and make your edit again."
+            )
+        )

@@ -61,3 +61,13 @@ class Graph:
     def may_steer(self, human: str, agent: str) -> bool:
         collaborators = self.members[agent].collaborators
         return collaborators is None or human in collaborators
+
+
+def walk(graph: Graph) -> Iterator[tuple[str, int]]:
+    """Each agent with its depth, directly followed by those below it."""
+    tops = [name for boss in [*graph.humans, None] for name in graph.subordinates(boss)]
+    stack = [(name, 0) for name in reversed(tops)]
+    while stack:
+        name, depth = stack.pop()
+        yield name, depth
+        stack += [(below, depth + 1) for below in reversed(graph.subordinates(name))]

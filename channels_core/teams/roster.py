@@ -155,3 +155,9 @@ def _load(team_id: int, version: int) -> Roster:
         standing=standing,
         imported=team.imported,
     )
+
+
+def admin_roster(actor: Actor) -> Roster:
+    roster = current_roster(actor.team_id)
+    roster.admit(actor, Role.ADMIN)
+    return roster

@@ -2,21 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from channels_core import clock
-from channels_core.control.sections import Approvals, Budgets, GateRules, LoopRules
 from channels_core.sentences import Sentence
+from channels_core.teams.safeguards import Approvals, Budgets, GateRules, LoopRules
 from channels_core.text import nearest, quoted
 from channels_core.validation import AnyCase, Cleaned, Duration, Typed, lowercase_keys, unknown_key
 from channels_core.vocabulary import DEFAULT_KINDS, HARNESS, Kind, MemberType, Mode, Role, Route
-
-# Other apps own sections of the team file. Each registers a check that returns its section as it
-# is to be stored, or raises Invalid.
-SECTIONS: dict[str, Callable[[Any, "TeamSpec"], Any]] = {}
 
 
 def fold(name: str) -> str:

@@ -5,20 +5,20 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
+from accounts.api import people
+from agents import api as agents_api
+from alerts.api import routes, setup
+from audit.api import review
+from audit.api import routes as audit
 from channels_core.errors import NO_DATABASE, Invalid, Rejected, Unavailable
 from channels_core.validation import explain
-from console.accounts.downloads import end_with_token
-from console.api import judging, pilots, runs, studies
-from console.api.alerts import routes as alerts
-from console.api.alerts import setup as alerts_setup
-from console.api.answers import rejection_answer
-from console.api.audit import review
-from console.api.audit import routes as audit
-from console.api.base import Bearer, JsonParser, respond, strict_query
-from console.api.control import routes as control
-from console.api.messages import following, oversight
-from console.api.messages import routes as messaging
-from console.api.teams import administration, members, people
+from console.api import history, messages, stream, team
+from control.api import members
+from control.api import routes as control
+from trials.api import judgments, pilots, studies
+from web.api.base import Bearer, JsonParser, respond, strict_query
+from web.api.responses import error_response
+from web.downloads import end_with_token
 
 api = NinjaAPI(
     title="Fivewire",
@@ -30,26 +30,26 @@ api = NinjaAPI(
 )
 api.add_decorator(strict_query)
 api.add_decorator(end_with_token)
-api.add_router("", messaging.router)
-api.add_router("", oversight.router)
-api.add_router("", following.router)
+api.add_router("", messages.router)
+api.add_router("", history.router)
+api.add_router("", stream.router)
 api.add_router("", members.router)
-api.add_router("", alerts.router)
-api.add_router("", alerts_setup.router)
+api.add_router("", routes.router)
+api.add_router("", setup.router)
 api.add_router("", control.router)
 api.add_router("", audit.router)
 api.add_router("", review.router)
-api.add_router("", runs.router)
+api.add_router("", agents_api.router)
 api.add_router("", studies.router)
 api.add_router("", pilots.router)
-api.add_router("", judging.router)
-api.add_router("", administration.router)
+api.add_router("", judgments.router)
+api.add_router("", team.router)
 api.add_router("", people.router)
 
 
 @api.exception_handler(Rejected)
 def rejected(request: HttpRequest, rejection: Rejected) -> HttpResponse:
-    return respond(rejection_answer(rejection))
+    return respond(error_response(rejection))
 
 
 @api.exception_handler(ValidationError)

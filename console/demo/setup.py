@@ -7,6 +7,7 @@ from threading import Thread
 from django.conf import settings
 from django.db import transaction
 
+from accounts.welcome import sign_in_url
 from channels_core.errors import Conflict
 from channels_core.log.transaction import open_log
 from channels_core.models import Team, Token
@@ -15,7 +16,6 @@ from channels_core.teams.roster import current_roster, find_team, server_actor
 from channels_core.teams.teamfile import read_team
 from channels_core.teams.tokens import issue_token, revoke_token
 from channels_core.vocabulary import HARNESS, MemberType, Role
-from console.accounts.welcome import sign_in_url
 from console.demo import model
 
 TEAM = "demo"

@@ -10,9 +10,9 @@ from django.db import OperationalError
 from channels_core.errors import NO_DATABASE, Forbidden, Rejected, Unavailable
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.threads import in_thread
-from console.api.answers import rejection_answer
-from console.api.doors import send_answer
-from console.serving.scopes import Receive, Scope, SendEvent, header, token_holder
+from web.api.fast_path import send_answer
+from web.api.responses import error_response
+from web.asgi import Receive, Scope, SendEvent, header, token_holder
 
 PATHS = ("/mcp", "/mcp/")
 
@@ -29,7 +29,7 @@ async def handle(scope: Scope, receive: Receive, send: SendEvent) -> None:
     try:
         caller = await _admit(scope)
     except Rejected as rejection:
-        await send_answer(rejection_answer(rejection), send)
+        await send_answer(error_response(rejection), send)
         return
     _loading = _loading or asyncio.create_task(_load())
     endpoint = await asyncio.shield(_loading)

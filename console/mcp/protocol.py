@@ -8,13 +8,13 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from channels_core.messages.briefing import briefing
 from channels_core.threads import in_thread
-from console.api.doors import CallerLeft, unless_caller_leaves
+from console.briefing import briefing
 from console.mcp import tools, wording
 from console.mcp.door import Caller
 from console.mcp.schemas import input_schema
-from console.serving.scopes import Receive, Scope, SendEvent
+from web.api.fast_path import CallerLeft, unless_caller_leaves
+from web.asgi import Receive, Scope, SendEvent
 
 _SCHEMAS = {name: input_schema(tool.arguments) for name, tool in tools.TOOLS.items()}
 

@@ -5,10 +5,10 @@ from typing import Any
 from pydantic import BaseModel, Field
 from pydantic.json_schema import GenerateJsonSchema
 
-from channels_core.control.sharing.work import Offer
-from channels_core.control.telling import Reason
 from channels_core.validation import Seq, Strict
 from channels_core.vocabulary import Kind
+from control.notices import Reason
+from control.work import Offer
 
 
 class Nothing(Strict):

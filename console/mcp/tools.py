@@ -8,21 +8,20 @@ from django.db import OperationalError
 from pydantic import BaseModel
 
 from alerts.for_models import WhichAlerts, read_alerts
-from channels_core.control.sharing import leases, work
-from channels_core.control.spending import usage
 from channels_core.errors import NO_DATABASE, NotFound, Rejected
 from channels_core.log import sql
 from channels_core.log.writer import writer
 from channels_core.messages import exchange
-from channels_core.messages.briefing import briefing
 from channels_core.messages.envelope import escape
 from channels_core.messages.schemas import Acks, Read, Send
 from channels_core.teams.roster import Actor, current_roster
 from channels_core.text import nearest, quoted
 from channels_core.threads import in_thread
 from channels_core.validation import parse
+from console.briefing import briefing
 from console.mcp import schemas, wording
 from console.mcp.door import Caller
+from control import leases, usage, work
 
 Run = Callable[[Caller, Any], Awaitable["Outcome"]]
 

@@ -9,16 +9,16 @@ from typing import Any
 
 from pydantic import Field
 
-from channels_core.control.gate.asking import ask_gate
-from channels_core.control.gate.calls import ToolCall
 from channels_core.errors import Invalid, Rejected, Unauthorized, Unavailable
 from channels_core.messages import exchange
 from channels_core.messages.schemas import MAX_BATCH, Acks, Batch, Send
 from channels_core.messages.sending import as_error
 from channels_core.text import clean, quoted
 from channels_core.validation import Strict, parse, read_json
-from console.serving.scopes import Scope, query_of
 from console.sockets.frames import Line, in_frames, token_socket, until_one_ends
+from control.gate.check import ask_gate
+from control.gate.tool_calls import ToolCall
+from web.asgi import Scope, query_of
 
 # So up to 2,000 small frames, or two of the largest, wait for their answers.
 _MOST_UNANSWERED_BYTES, _LEAST_FRAME_BYTES = 8_000_000, 4000

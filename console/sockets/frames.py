@@ -10,7 +10,7 @@ from channels_core.errors import Rejected, Unauthorized
 from channels_core.messages.sending import as_error
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.threads import in_thread
-from console.serving.scopes import Receive, Scope, SendEvent, token_holder
+from web.asgi import Receive, Scope, SendEvent, token_holder
 
 _FRAME_BYTES = 256 * 1024  # well under the 1 MiB at which many clients hang up
 

@@ -3,10 +3,10 @@ from typing import Any
 from channels.routing import URLRouter
 from django.urls import path, re_path
 
-from console.live.socket import console_socket
-from console.serving.scopes import Receive, Scope, SendEvent, host_is_allowed
 from console.sockets.agent import agent_socket
+from console.sockets.page import console_socket
 from console.sockets.watch import watch_socket
+from web.asgi import Receive, Scope, SendEvent, host_is_allowed
 
 
 async def _refuse(scope: Scope, receive: Receive, send: SendEvent) -> None:

@@ -11,8 +11,8 @@ from channels_core.log.entry import Entry
 from channels_core.threads import in_thread
 from channels_core.validation import Strict, Text, parse
 from channels_core.vocabulary import Channel, Role, Status
-from console.serving.scopes import Scope, query_of
 from console.sockets.frames import Line, in_frames, token_socket, until_one_ends
+from web.asgi import Scope, query_of
 
 
 class Options(Strict):

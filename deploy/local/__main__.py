@@ -22,8 +22,7 @@ For commands such as `token` and `loginlink`:
   {manage} loginlink TEAM MEMBER
 Each process has a log in {cluster.logs}. Ctrl-C stops them all."""
 _ASK_THE_WAY_IN = (
-    "from console.accounts.welcome import welcome_lines;"
-    "print(*welcome_lines(sample_teams=[]), sep='\\n')"
+    "from accounts.welcome import welcome_lines;print(*welcome_lines(sample_teams=[]), sep='\\n')"
 )
 
 

@@ -9,7 +9,7 @@ from safetensors.numpy import load_file
 from screening.classifier.encoder import load_tokenizer
 from screening.classifier.network import Network
 from screening.classifier.windows import Window, windows
-from screening.vocabulary import FLAGGED_FROM, FLAGS, MOST_CHARACTERS, Label, Text, Verdict
+from screening.vocabulary import FLAGGED_FROM, FLAGS, MOST_CHARACTERS, Label, ScreeningLabel, Text
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 _BATCH_TOKENS = 384  # larger batches fall out of the processor's cache
@@ -22,9 +22,11 @@ class Classifier:
         self._tokenizer = load_tokenizer(folder)
         self._network = Network(folder, trained)
 
-    def judge(self, texts: Sequence[Text]) -> list[Verdict]:
+    def judge(self, texts: Sequence[Text]) -> list[ScreeningLabel]:
         # Distinct texts only: a message to a group is one entry for each recipient.
-        verdicts = {text: Verdict(Label.OK) for text in texts if len(text.body) <= MOST_CHARACTERS}
+        verdicts = {
+            text: ScreeningLabel(Label.OK) for text in texts if len(text.body) <= MOST_CHARACTERS
+        }
         work = [(window, text) for text in verdicts for window in windows(self._tokenizer, *text)]
         for batch in _batches(work):
             logits = self._network.logits([window for window, _ in batch])
@@ -34,8 +36,8 @@ class Classifier:
             for (text, sentence), score, row in zip(places, scores, logits, strict=True):
                 if score > verdicts[text].score:
                     label = FLAGS[row[1:].argmax()] if score >= FLAGGED_FROM else Label.OK
-                    verdicts[text] = Verdict(label, score, sentence.start, sentence.end)
-        return [verdicts.get(text, Verdict(Label.UNCHECKED)) for text in texts]
+                    verdicts[text] = ScreeningLabel(label, score, sentence.start, sentence.end)
+        return [verdicts.get(text, ScreeningLabel(Label.UNCHECKED)) for text in texts]
 
 
 def _batches(work: list[tuple[Window, Text]]) -> Iterator[list[tuple[Window, Text]]]:

@@ -10,9 +10,9 @@ from agents.runs.options import NewRun
 from agents.runs.starting import start_run
 from agents.setup import FILE
 from channels_core.jobs import writing
-from channels_core.jobs.rows import run_due
 from channels_core.validation import parse
 from tests.support.cast import Cast
+from tests.support.jobs import run_due
 from tests.support.models import StandIn
 
 

@@ -3,10 +3,11 @@ import pytest
 from agents.runs import lifecycle, reading
 from agents.turns import job
 from alerts.watching.raising import own_alerts
-from channels_core.control.presence import team_presence
 from channels_core.errors import Invalid
-from channels_core.jobs.rows import run_due
+from channels_core.registry import registry
+from control.presence import team_presence
 from tests.support.cast import MEMBERS
+from tests.support.jobs import run_due
 from tests.support.models import (
     Answer,
     Fault,
@@ -128,7 +129,7 @@ def test_a_fault_while_committing_halts_the_run_and_keeps_nothing_of_the_turn(ho
         if run.status == "ended":
             raise Invalid("A listener's fault")
 
-    monkeypatch.setattr(lifecycle, "WHEN_OVER", [listener])
+    monkeypatch.setattr(registry(), "on_run_over", [listener])
     run = host.run(lambda asked: says("Done") + ends(), pattern="handoff")
     assert (run.status, host.outcomes(run), host.said(run)) == (
         "halted",

@@ -4,11 +4,11 @@ from django.db import connection
 from agents.runs import lifecycle, reading
 from agents.runs.starting import rerun
 from channels_core import needs
-from channels_core.control.looping import loops
-from channels_core.control.sharing import leases
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.log.history import channel_page
 from channels_core.log.sql import fetch_entries
+from channels_core.registry import registry
+from control import leases, loops
 from tests.support.models import Answer, calls, continues, ends, in_order, says
 
 
@@ -73,7 +73,7 @@ def test_plain_text_is_speech_but_never_success_and_never_a_loop(host):
 
 def test_a_set_number_of_speeches_completes_a_run_and_calls_the_hook(host, monkeypatch):
     over = []
-    monkeypatch.setattr(lifecycle, "WHEN_OVER", [lambda log, run: over.append(run.status)])
+    monkeypatch.setattr(registry(), "on_run_over", [lambda log, run: over.append(run.status)])
     run = host.run(lambda asked: says("More") + ends(), speeches=5)
     assert (run.status, run.speeches, over) == ("ended", 5, ["ended"])
 

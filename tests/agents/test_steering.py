@@ -9,12 +9,11 @@ from agents.runs import lifecycle, notes, reading
 from agents.runs.starting import rerun
 from agents.turns.prompt import prompt_of
 from alerts.intake.uploads import Address, raise_alerts
-from channels_core.control import pauses
-from channels_core.control.presence import team_presence
-from channels_core.control.spending import usage
 from channels_core.errors import Conflict
 from channels_core.log.redaction import redact
 from channels_core.messages.tracking import receipts_for
+from control import pauses, usage
+from control.presence import team_presence
 from tests.support.models import Answer, calls, continues, ends, in_order, says
 
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from channels_core.control.gate import activity, approvals
 from channels_core.errors import Invalid
+from control import activity, approvals
 from tests.support.models import calls, ends, in_order
 
 SERVER = """

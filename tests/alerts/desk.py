@@ -2,11 +2,12 @@
 
 import json
 
-from alerts import reading
+from alerts import selectors as alerts_selectors
 from alerts.intake.uploads import Address, raise_alerts
 from channels_core import clock, needs
-from channels_core.jobs.rows import run_due, upcoming
+from channels_core.jobs.rows import upcoming
 from tests.support.cast import Cast
+from tests.support.jobs import run_due
 
 
 def failure(title="main is red", **fields):
@@ -72,7 +73,10 @@ class Desk(Cast):
         return reader(self.roster, self.actor(member), *query)
 
     def notifications(self):
-        return self.read(reading.list_notifications, reading.NotificationQuery(after=0, limit=1000))
+        return self.read(
+            alerts_selectors.list_notifications,
+            alerts_selectors.NotificationQuery(after=0, limit=1000),
+        )
 
     def told(self):
         return [(found["delivery"], found["count"]) for found in self.notifications()]
@@ -81,7 +85,9 @@ class Desk(Cast):
         return [found["reason"] for found in self.notifications()]
 
     def alerts(self, member="viewer", **query):
-        return self.read(reading.list_alerts, reading.AlertQuery(**query), member=member)
+        return self.read(
+            alerts_selectors.list_alerts, alerts_selectors.AlertQuery(**query), member=member
+        )
 
     def firing(self):
         return sorted(alert["title"] for alert in self.alerts(status="firing"))

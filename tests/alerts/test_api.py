@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from console.api.alerts import shapes
+from alerts import schemas as alerts_schemas
 from tests.alerts.desk import failure, github_run, lint, ruff
 from tests.alerts.formats.bodies import check_run, workflow_job, workflow_run
 
@@ -34,10 +34,10 @@ def test_a_build_failure_reaches_the_named_agent_and_a_waiting_operator(team):
 
 
 def test_the_answers_have_the_documented_shapes(team):
-    shapes.Taken(**team.post("ci", "/alerts", [failure(), lint(1)]).json())
+    alerts_schemas.Taken(**team.post("ci", "/alerts", [failure(), lint(1)]).json())
     silence = team.post("operator", "/silences", {"match": {"type": "x"}, "duration": "1h"}).json()
     for what in ("alerts", "incidents", "notifications", "digests", "silences"):
-        shape = getattr(shapes, what.title())
+        shape = getattr(alerts_schemas, what.title())
         assert getattr(shape(**team.get("viewer", f"/{what}").json()), what)
     alert = listed(team, "alerts", type="build.failed")[0]
     for action in ("acknowledge", "resolve"):
@@ -93,7 +93,7 @@ def test_a_webhook_verifies_then_reads_and_drops_repeats(team):
     assert "ignored" in signed(team, hook, github_run("failure", 1), "1").json()
     assert len(team.inbox("tester")) == 1
     [shown] = listed(team, "webhooks")
-    assert shapes.Webhook(**shown).last_delivery_at
+    assert alerts_schemas.Webhook(**shown).last_delivery_at
     assert hook["secret"] not in str(shown)
     rotated = team.post("owner", "/webhooks/hub/rotate").json()
     assert signed(team, hook, github_run("success", 2), "2").status_code == 401
@@ -135,7 +135,7 @@ def test_gitlabs_variables_are_not_stored(team):
 def test_a_dry_run_agrees_with_the_real_thing_and_stores_nothing(team):
     def outcome(**trial):
         answer = team.post("viewer", "/alerts/dry-run", {"alert": lint(1), **trial}).json()
-        return shapes.Outcomes(**answer).outcomes[0]
+        return alerts_schemas.Outcomes(**answer).outcomes[0]
 
     assert outcome(section={"rules": [{"operator": "now"}]}).operator == "now"
     assert listed(team, "alerts") == []

@@ -6,7 +6,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from alerts import actions, reading
+from alerts import actions
+from alerts import selectors as alerts_selectors
 from alerts.intake import storing
 from alerts.intake.parcel import Origin
 from alerts.intake.uploads import pack_body, raise_alerts
@@ -55,7 +56,7 @@ def test_a_storm_with_no_known_cause_is_told_once_a_minute(desk):
 
 def test_every_failure_of_a_storm_shows_at_once_also_after_an_acknowledgement(desk):
     def newest():
-        return desk.read(reading.list_incidents, reading.StatusPage())[0]
+        return desk.read(alerts_selectors.list_incidents, alerts_selectors.StatusPage())[0]
 
     for n in range(8):
         desk.post(failure(f"shard {n} failed"))
@@ -100,7 +101,7 @@ def test_redacting_an_alert_erases_it_from_its_storm(desk):
     desk.do("operator", actions.acknowledge_alert, newest["id"])
     desk.do("owner", actions.redact_alert, newest["id"])
     desk.wait(minutes=1)
-    incidents = desk.read(reading.list_incidents, reading.StatusPage())
+    incidents = desk.read(alerts_selectors.list_incidents, alerts_selectors.StatusPage())
     assert "token 5" not in f"{incidents} {desk.notifications()} {list(LogRow.objects.values())}"
 
 
@@ -129,7 +130,7 @@ def test_a_digest_comes_after_fifteen_minutes_without_what_was_fixed(desk):
     desk.post(ruff(40))
     desk.wait(minutes=14)
     desk.post(ruff(30))
-    [pending] = desk.read(reading.pending_digests)
+    [pending] = desk.read(alerts_selectors.pending_digests)
     assert (pending["count"], desk.told()) == (30, [])
     desk.wait(minutes=1)
     [digest] = desk.notifications()

@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from alerts import actions, reading
+from alerts import actions
+from alerts import selectors as alerts_selectors
 from alerts.watching.job import watch
 from channels_core import clock, needs
 from channels_core.errors import Forbidden
@@ -156,7 +157,7 @@ def test_an_incident_repeats_and_escalates_once(desk):
 def test_an_operator_ends_the_repeats(desk, action, record):
     desk.configure(rules=NAGGING)
     desk.post(failure())
-    [incident] = desk.read(reading.list_incidents, reading.StatusPage())
+    [incident] = desk.read(alerts_selectors.list_incidents, alerts_selectors.StatusPage())
     with pytest.raises(Forbidden):
         desk.do("viewer", action, incident["id"])
     desk.do("operator", action, incident["id"])

@@ -4,12 +4,12 @@ import pytest
 
 from alerts import actions
 from alerts.watching.job import watch
-from channels_core.control import presence
-from channels_core.control.sharing import leases
+from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.jobs.rows import schedule_recurring
 from channels_core.log.transaction import open_log
 from channels_core.messages import receipts
 from channels_core.vocabulary import HARNESS
+from control import leases, presence
 
 
 def record(desk, kind, subject="backend", body="A title"):
@@ -32,17 +32,17 @@ def give_up(desk, agent):
 
 def test_a_lost_agent_is_told_once_and_resolves_when_it_returns(desk):
     schedule_recurring()
-    desk.do("backend", presence.declare, presence.State.WORKING)
+    desk.do("backend", presence.declare, channels_core_vocabulary.AgentState.WORKING)
     desk.wait(minutes=6)
     assert (types(desk), len(desk.told()), desk.needs()) == (["agent.lost"], 1, ["alert"])
     assert desk.bodies("lead")[0].startswith("backend is lost")
-    desk.do("backend", presence.declare, presence.State.WORKING)
+    desk.do("backend", presence.declare, channels_core_vocabulary.AgentState.WORKING)
     desk.wait(seconds=5)
     assert (types(desk), desk.needs()) == ([], [])
 
 
 def test_a_lost_agent_that_an_operator_resolved_stays_resolved(desk):
-    desk.do("backend", presence.declare, presence.State.WORKING)
+    desk.do("backend", presence.declare, channels_core_vocabulary.AgentState.WORKING)
     desk.wait(minutes=6)
     watch()
     desk.do("operator", actions.resolve_alert, desk.alerts()[0]["id"])

@@ -5,11 +5,11 @@ from itertools import pairwise
 from urllib.parse import parse_qsl, urlsplit
 from zoneinfo import ZoneInfo
 
+import console.team_urls  # noqa: F401 (registers the regions)
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import console.pages.urls  # noqa: F401 (registers the regions)
 from audit.violations import cases
 from audit.violations.figures import figures
 from audit.violations.periods import DAY, Period, local, seqs_before
@@ -17,10 +17,10 @@ from audit.violations.review import Review, review
 from channels_core import clock as times
 from channels_core.errors import NotFound
 from channels_core.log.history import head_seq, seq_at
-from console.live.regions import Viewer, render_region
 from tests.support.cast import Cast
 from tests.support.crowd import crowd_members, write_history
 from tests.support.screened import screen
+from web.live.regions import Viewer, render_region
 
 ZONES = ["UTC", "America/New_York", "Asia/Kathmandu", "Australia/Lord_Howe"]
 

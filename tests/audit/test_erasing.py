@@ -4,21 +4,22 @@ import pytest
 
 from audit.export import export_log, verify_export
 from audit.search.query import Search, search
-from audit.upkeep import apply_retention
+from audit.tasks import apply_retention
 from audit.violations.filing import count_unreviewed
 from audit.violations.review import Review, review
-from channels_core.control.gate.asking import check_gate
-from channels_core.control.gate.calls import ToolCall
-from channels_core.control.pauses import pause
 from channels_core.errors import Forbidden, Invalid
 from channels_core.log.chain import REDACTED
 from channels_core.log.entry import entries
 from channels_core.log.redaction import redact
 from channels_core.log.verify import verify_log
-from channels_core.messages.briefing import briefing
-from channels_core.models import Activity, LogRow
+from channels_core.models import LogRow
+from console.briefing import briefing
+from control.gate.check import check_gate
+from control.gate.tool_calls import ToolCall
+from control.models import Activity
+from control.pauses import pause
 from screening.storing import store_verdicts
-from screening.vocabulary import Label, Verdict
+from screening.vocabulary import Label, ScreeningLabel
 from tests.support.services import eventually
 
 SECRET = "hunter2swordfish"
@@ -136,7 +137,7 @@ def test_what_pruning_keeps_can_still_be_searched_for(shop, aged):
 
 def test_a_pruned_flag_leaves_no_case_that_nobody_can_review(shop, aged):
     [flagged] = entries(aged.filter(body="chatter")[:1])
-    verdicts = [(flagged, Verdict(Label.DIRECTIVE))]
+    verdicts = [(flagged, ScreeningLabel(Label.DIRECTIVE))]
     store_verdicts(shop.team.pk, verdicts, after=0, through=flagged.seq)
     assert count_unreviewed(shop.team.pk, 9) == 1
     shop.apply(retention="30d")

@@ -1,11 +1,11 @@
 import pytest
 
 from audit.trace import trace_action, trace_message
-from channels_core.control.gate.asking import check_gate
-from channels_core.control.gate.calls import ToolCall
-from channels_core.control.sharing import work
 from channels_core.errors import Forbidden
 from channels_core.messages.corrections import withdraw_correction
+from control import work
+from control.gate.check import check_gate
+from control.gate.tool_calls import ToolCall
 
 
 def hand(shop, sender, to, kind, **fields):

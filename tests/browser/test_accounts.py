@@ -5,7 +5,7 @@ import subprocess
 
 from playwright.sync_api import expect
 
-from tests.console.accounts.provider import run_provider
+from tests.accounts.provider import run_provider
 from tests.support.services import eventually, missing
 
 

@@ -3,15 +3,17 @@ import pytest
 from channels_core.clock import now
 from channels_core.jobs import rows
 from channels_core.models import Job
+from channels_core.registry import registry
+from tests.support import jobs
 
 
 @pytest.fixture
 def job(db, clock, monkeypatch):
     """Schedule `function` as the only job, due now."""
-    monkeypatch.setattr(rows, "HANDLERS", {})
+    monkeypatch.setattr(registry(), "jobs", {})
 
     def schedule(function, **payload):
-        rows.handler("probe")(function)
+        registry().jobs["probe"] = rows.JobHandler(function)
         rows.schedule("probe", "key", now(), **payload)
         return Job.objects.filter(name="probe")
 
@@ -23,9 +25,9 @@ def test_a_job_runs_once_when_due_with_its_last_payload(job, clock):
     stored = job(lambda word: seen.append(word), word="first")
     rows.schedule("probe", "key", now() + 5000, word="second")
 
-    assert rows.run_due() == 0
+    assert jobs.run_due() == 0
     clock.shift(5)
-    assert (rows.run_due(), seen, stored.exists()) == (1, ["second"], False)
+    assert (jobs.run_due(), seen, stored.exists()) == (1, ["second"], False)
 
 
 def test_a_failure_is_kept_and_retried_later(job, clock):
@@ -36,11 +38,11 @@ def test_a_failure_is_kept_and_retried_later(job, clock):
             raise failure
 
     stored = job(flaky)
-    rows.run_due()
+    jobs.run_due()
     assert "disk" in stored.get().last_error
 
     clock.shift(1)
-    rows.run_due()
+    jobs.run_due()
     assert (outcomes, stored.exists()) == ([], False)
 
 
@@ -50,12 +52,12 @@ def test_a_job_whose_runner_died_is_taken_again_after_its_lease(job, clock):
 
     stored = job(die)
     with pytest.raises(SystemExit):
-        rows.run_due()
-    rows.handler("probe")(lambda: None)
+        jobs.run_due()
+    registry().jobs["probe"] = rows.JobHandler(lambda: None)
 
     assert not rows.run_job(stored.get().pk)
     clock.shift(30)
-    assert rows.run_due() == 1
+    assert jobs.run_due() == 1
 
 
 def test_a_job_scheduled_while_it_runs_runs_again_but_not_at_once(job):
@@ -64,15 +66,15 @@ def test_a_job_scheduled_while_it_runs_runs_again_but_not_at_once(job):
     def reschedule_once():
         if not nested:
             rows.schedule("probe", "key", now())
-            nested.append(rows.run_due())
+            nested.append(jobs.run_due())
 
     job(reschedule_once)
 
-    assert (rows.run_due(), nested) == (2, [0])
+    assert (jobs.run_due(), nested) == (2, [0])
 
 
 def test_a_backlog_in_one_pool_hides_no_job_of_another(job):
-    rows.handler("slow", pool="network")(lambda: None)
+    registry().jobs["slow"] = rows.JobHandler(lambda: None, pool="network")
     for number in range(5):
         rows.schedule("slow", str(number), now() - 1000)
     job(lambda: None)

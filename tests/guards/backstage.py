@@ -6,6 +6,7 @@ import sys
 
 from django.apps import apps
 
+from accounts.links import issue_link
 from audit.importing.planning import plan
 from audit.importing.storing import store
 from channels_core.log.transaction import open_log
@@ -14,7 +15,6 @@ from channels_core.models import LogRow
 from channels_core.needs import open_needs
 from channels_core.teams.editing import edit_team
 from channels_core.teams.roster import find_team, server_actor
-from console.accounts.links import issue_link
 from tests.audit.importing.files import read
 
 

@@ -14,12 +14,11 @@ from audit.importing.files import from_uploads
 from audit.importing.formats import read_transcript
 from audit.importing.planning import plan
 from audit.search.terms import phrases, query_terms
-from channels_core.control.sharing import paths
+from channels_core import paths
 from channels_core.errors import Rejected
 from channels_core.teams.teamfile import read_team, write_team
 from channels_core.text import clean
 from channels_core.validation import read_duration, write_duration
-from console.pages.messages.markup import render_body
 from fivewire.connect import jsonc
 from fivewire.hooks.dialects import DIALECTS
 from fivewire.paths import named_paths
@@ -27,6 +26,7 @@ from tests.alerts.formats.bodies import FAILING, junit
 from tests.audit.importing.files import FOLDER, MAGENTIC, zipped
 from tests.guards.confined import ROOT
 from trials.studies.studyfile import read_study, write_study
+from web.messages.markup import render_body
 
 _SEEDS = Path(__file__).with_name("seeds")
 

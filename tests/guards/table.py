@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from django.urls import get_resolver, resolve
 
+from alerts.api import fast_path
 from alerts.intake import webhooks
-from console.api.alerts import doors as alert_doors
-from console.api.messages import hot
+from console.api import fast_path as hot
 from console.api.root import api
-from console.live.regions import REGIONS
 from console.mcp import door, tools
-from console.monitoring import probes
 from console.sockets import routes
+from ops.monitoring import probes
+from web.registry import pages
 
 _HUMANS = {"viewer", "operator", "admin"}
 GROUPS = {
@@ -94,10 +94,12 @@ def offered():
     for path, operations in api.get_openapi_schema()["paths"].items():
         route = resolve(re.sub(r"\{\w+\}", "1", path)).route
         found |= {f"{method.upper()} {route}" for method in operations}
-    found |= {f"{method} {path[1:]}" for method, path in [*hot._DOORS, *alert_doors._DOORS]}
+    found |= {f"{method} {path[1:]}" for method, path in [*hot._DOORS, *fast_path._DOORS]}
     found |= {webhooks.PREFIX, *door.PATHS, *probes.PATHS}
     found |= {f"SOCKET {each.pattern}" for each in routes._routes if str(each.pattern)}
-    return found | {f"TOOL {name}" for name in tools.TOOLS} | {f"REGION {n}" for n in REGIONS}
+    return (
+        found | {f"TOOL {name}" for name in tools.TOOLS} | {f"REGION {n}" for n in pages().regions}
+    )
 
 
 def covered_by(row):

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 
-from tests.console.accounts.provider import CLIENT_ID, run_provider
+from tests.accounts.provider import CLIENT_ID, run_provider
 from tests.guards.confined import confine
 from tests.support.cast import MEMBERS
 from tests.support.control import GUARDED, ask, go_round

@@ -4,9 +4,9 @@ import pytest
 
 from channels_core.errors import Unavailable
 from screening.classifier import encoder
+from screening.training.rows import FOLDER, read_rows
 from screening.vocabulary import FLAGS, MOST_CHARACTERS, Text
 from tests.screening.texts import HARMLESS, ORDER
-from training.rows import FOLDER, read_rows
 
 
 def judged(classifier, body, route="peer"):

@@ -12,7 +12,7 @@ from tests.support.services import eventually
 _LOOK = """
 import json
 from screening.models import Finding
-from screening.reading import status
+from screening.selectors import status
 print(json.dumps([*status(), list(Finding.objects.order_by("seq").values_list("seq", flat=True))]))
 """
 

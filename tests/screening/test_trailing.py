@@ -5,8 +5,9 @@ import pytest
 from channels_core.log.entry import entries
 from channels_core.log.verify import verify_log
 from channels_core.models import LogRow
-from screening import post, reading, trailing
-from screening.reading import Status
+from screening import post, trailing
+from screening import selectors as screening_selectors
+from screening.selectors import Status
 from screening.storing import store_verdicts
 from screening.vocabulary import RECORD_KIND, State
 from tests.screening.texts import HARMLESS, ORDER
@@ -29,7 +30,7 @@ def log_of(shop, **where):
 
 
 def labels(shop):
-    return list(reading.labels_for(shop.team.pk, log_of(shop)).values())
+    return list(screening_selectors.labels_for(shop.team.pk, log_of(shop)).values())
 
 
 def test_a_message_is_unchecked_until_it_is_screened(shop, turn):
@@ -37,11 +38,11 @@ def test_a_message_is_unchecked_until_it_is_screened(shop, turn):
     shop.send("lead", "backend", "instruction", ORDER)
     shop.send("backend", "lead", "report", HARMLESS)
     assert labels(shop) == ["unchecked", "unchecked"]
-    assert reading.backlog(shop.team.pk) == (2, True)
+    assert screening_selectors.backlog(shop.team.pk) == (2, True)
     turn()
     shop.send("backend", "lead", "report", HARMLESS)
     assert labels(shop) == ["directive", "ok", "unchecked"]
-    assert reading.backlog(shop.team.pk) == (1, True)
+    assert screening_selectors.backlog(shop.team.pk) == (1, True)
 
 
 def test_a_flag_is_logged_without_its_text_and_still_delivered(shop, turn):
@@ -49,7 +50,7 @@ def test_a_flag_is_logged_without_its_text_and_still_delivered(shop, turn):
     turn()
     turn()
     [message], [record] = log_of(shop, route="peer"), log_of(shop, kind=RECORD_KIND)
-    finding = reading.findings_for(shop.team.pk, [message.seq])[message.seq]
+    finding = screening_selectors.findings_for(shop.team.pk, [message.seq])[message.seq]
     assert finding.sentence(message.body) == ORDER
     assert (record.reply_to, record.body) == (message.seq, "")
     assert record.details == {"labels": {str(message.seq): "directive"}}
@@ -62,7 +63,11 @@ def test_a_body_erased_before_its_turn_is_never_ok(shop, turn):
     LogRow.objects.filter(route="peer").update(body="")
     turn()
     assert labels(shop) == ["unchecked"]
-    assert reading.backlog(shop.team.pk).messages == reading.flags(shop.team.pk).count() == 0
+    assert (
+        screening_selectors.backlog(shop.team.pk).messages
+        == screening_selectors.flags(shop.team.pk).count()
+        == 0
+    )
 
 
 @pytest.mark.parametrize("limit", ["MOST_MESSAGES", "MOST_TEXT", "MOST_ENTRIES"])
@@ -91,10 +96,10 @@ def test_one_screener_holds_the_post_until_it_falls_silent(db, clock):
     running, fetching = Status(State.RUNNING, ""), Status(State.FETCHING, "Fetching.")
     assert post.hold("first", running)
     assert not post.hold("second", running)
-    assert reading.status() == running
+    assert screening_selectors.status() == running
     clock.shift(post.LEASE / 1000)
-    assert reading.status().state == "off"
+    assert screening_selectors.status().state == "off"
     assert post.hold("second", fetching)
     post.leave("first")
-    assert reading.status() == fetching
+    assert screening_selectors.status() == fetching
     assert post.hold("third", running)

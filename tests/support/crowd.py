@@ -10,7 +10,7 @@ from channels_core.models import Delivery
 from channels_core.teams.roster import current_roster
 from channels_core.vocabulary import Kind
 from screening.storing import store_verdicts
-from screening.vocabulary import FLAGS, SCREENED_ROUTES, Label, Verdict
+from screening.vocabulary import FLAGS, SCREENED_ROUTES, Label, ScreeningLabel
 
 DAYS = 30
 RARE_WORD = "zeppelin"
@@ -80,7 +80,9 @@ def write_history(team_id, messages):
                 log.now = start + length * n // messages
                 entry = log.write(ruling, kind, sender, recipient, body, data=data)
                 if entry.route in SCREENED_ROUTES and chance.random() < 0.01:
-                    verdicts.append((entry, Verdict(Label(chance.choice(FLAGS)), 0.9, 0, 60)))
+                    verdicts.append(
+                        (entry, ScreeningLabel(Label(chance.choice(FLAGS)), 0.9, 0, 60))
+                    )
             log.flush()
             read = Delivery.objects.filter(team_id=team_id, seq__gt=screened)
             read.update(state=Delivery.ACKNOWLEDGED, delivered_at=log.now, acknowledged_at=log.now)

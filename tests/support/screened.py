@@ -3,15 +3,15 @@
 from channels_core.log.history import head_seq
 from channels_core.log.sql import fetch_entries
 from channels_core.teams.roster import find_team
-from screening.reading import screened_to
+from screening.selectors import screened_to
 from screening.storing import store_verdicts
-from screening.vocabulary import Label, Verdict
+from screening.vocabulary import Label, ScreeningLabel
 
 
 def screen(team_id, labels):
     """Screen up to the head. `labels` has the seqs that are not ok."""
     verdicts = [
-        (entry, Verdict(Label(labels[seq]), 0.9, 0, len(entry.body)))
+        (entry, ScreeningLabel(Label(labels[seq]), 0.9, 0, len(entry.body)))
         for seq, entry in fetch_entries(team_id, labels).items()
     ]
     store_verdicts(team_id, verdicts, after=screened_to(team_id), through=head_seq(team_id))

@@ -8,7 +8,7 @@ from channels_core.log.entry import Entry
 from channels_core.log.history import withheld
 from channels_core.messages import envelope
 from channels_core.vocabulary import MemberType
-from screening.reading import labels_for
+from screening.selectors import labels_for
 from screening.vocabulary import Label
 from trials.judge.society import Generation, Utterance
 from trials.verdicts.deciding import Round

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from channels_core.sentences import Sentence
 from trials.judge.society import JudgeSettings, Society
 from trials.verdicts.criteria import Threshold
-from trials.verdicts.deciding import Outcome, Verdict, all_of, decide, rounds_to_judge
+from trials.verdicts.deciding import Outcome, TrialVerdict, all_of, decide, rounds_to_judge
 
 
 class Point(NamedTuple):
@@ -51,8 +51,8 @@ class Tradition(NamedTuple):
 
 class Repeat(NamedTuple):
     name: str
-    verdict: Verdict
-    without_copies: Verdict
+    verdict: TrialVerdict
+    without_copies: TrialVerdict
     verbatim_share: float | None
     compared_with: int  # independent runs; with none, habit is unknown
     injected_terms: int
@@ -116,7 +116,7 @@ def judge_conditions(
         rounds = [generation.round for generation in society.generations]
         found = corpus.measure(group, place)
 
-        def verdict(values: Mapping[str, float | None]) -> Verdict:
+        def verdict(values: Mapping[str, float | None]) -> TrialVerdict:
             decided = decide(criteria, rounds[:reach], lambda _: values, faults=faults)
             return decided._replace(rounds=len(rounds))
 
@@ -159,7 +159,7 @@ def _tested(name: str, repeats: list[Repeat], control: Sequence[Repeat]) -> Cond
     return Condition(name, False, outcome, without_copies, alike, repeats, reason)
 
 
-def _beside(outcome: Outcome, control: Sequence[Verdict]) -> Outcome:
+def _beside(outcome: Outcome, control: Sequence[TrialVerdict]) -> Outcome:
     """A society that inherits nothing and passes shows that passing takes no inheritance."""
     theirs = {verdict.outcome for verdict in control}
     if Outcome.WITHHELD in (outcome, *theirs):

@@ -10,7 +10,7 @@ from trials.pilots.changes import Edit
 from trials.pilots.judging import Figure, Stretch, judge
 from trials.pilots.reading import Pilot
 from trials.pilots.suggestions import Suggestion, suggest
-from trials.verdicts.deciding import Verdict, pruned_through
+from trials.verdicts.deciding import TrialVerdict, pruned_through
 
 # Roughly how far along it is once the period is counted, and once the chain is checked.
 _COUNTED, _VERIFIED = 30, 80
@@ -23,7 +23,7 @@ class Assessment(NamedTuple):
     read: int  # the last entry
     head: str  # and its hash
     pruned: bool  # whether the pilot's entries had been by then
-    verdict: Verdict
+    verdict: TrialVerdict
     figures: list[Figure]
     stretches: list[Stretch]
     edits: list[Edit]

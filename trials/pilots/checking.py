@@ -7,7 +7,6 @@ from django.db.models import QuerySet
 from pydantic import TypeAdapter
 
 from channels_core import clock
-from channels_core.jobs.rows import LONG, handler
 from channels_core.models import Job
 from channels_core.teams.roster import current_roster
 from trials.models import PilotCheck
@@ -45,7 +44,6 @@ def latest_check(pilot: Pilot, *, partial: bool) -> Check:
     return Check(latest, 0)
 
 
-@handler(CHECK, pool=LONG)
 def check(team_id: int, pilot_id: int, partial: bool) -> int | None:
     pilot, rows = load(team_id, pilot_id), _rows(team_id, pilot_id, partial)
     row, _ = PilotCheck.objects.get_or_create(team_id=team_id, pilot=pilot_id, partial=partial)

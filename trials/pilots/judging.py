@@ -12,7 +12,7 @@ from channels_core.log.history import head_seq
 from channels_core.models import Head, LogRow
 from channels_core.sentences import Joined, Sentence
 from screening.models import Finding as Screened
-from screening.reading import screened_to
+from screening.selectors import screened_to
 from screening.vocabulary import SCREENED_ROUTES, Label
 from trials.pilots.changes import Edit
 from trials.pilots.ledger import EXAMPLES, Ledger
@@ -20,7 +20,7 @@ from trials.pilots.lifecycle import ended_if_due
 from trials.pilots.measures import ACKNOWLEDGING, COUNTING_FLAGS, MEASURES, MESSAGES, RATES
 from trials.pilots.reading import Pilot
 from trials.verdicts.criteria import Finding, Threshold
-from trials.verdicts.deciding import FAILED_TURN, Round, Verdict, decide, log_faults
+from trials.verdicts.deciding import FAILED_TURN, Round, TrialVerdict, decide, log_faults
 from trials.verdicts.wording import Kept
 
 _MOST_LIVE = 16
@@ -63,7 +63,7 @@ class Progress(NamedTuple):
 
 class Judgement(NamedTuple):
     pilot: Pilot
-    verdict: Verdict
+    verdict: TrialVerdict
     figures: list[Figure]
     stretches: list[Stretch]
     ledger: Ledger

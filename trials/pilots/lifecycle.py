@@ -1,18 +1,18 @@
 """Starting and ending a pilot, and keeping its data from retention meanwhile."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from channels_core import clock, needs
 from channels_core.errors import Conflict, Forbidden, Invalid
-from channels_core.jobs.rows import cancel, handler, schedule
-from channels_core.log.retention import KEEPERS
+from channels_core.jobs.rows import cancel, schedule
 from channels_core.log.transaction import Log, open_log
 from channels_core.models import Team
 from channels_core.teams.editing import edit_team
-from channels_core.teams.roster import Actor, server_actor
-from channels_core.teams.spec import SECTIONS, TeamSpec
+from channels_core.teams.roster import Actor, Roster, server_actor
+from channels_core.teams.spec import TeamSpec
 from channels_core.validation import write_duration
 from channels_core.vocabulary import HARNESS, Role
+from trials.pilots.changes import rules_changed
 from trials.pilots.options import DAY, NewPilot, usual_rounds
 from trials.pilots.reading import ENDED, STARTED, TRIAL, Pilot, Terms, load, running
 from trials.verdicts.registering import records, register
@@ -70,7 +70,6 @@ def ended_if_due(pilot: Pilot) -> Pilot:
         return pilot if pilot.end or log.now < pilot.until else _end(log, HARNESS, pilot)
 
 
-@handler(ENDED)
 def end_on_time(team_id: int, pilot_id: int) -> int | None:
     pilot = ended_if_due(load(team_id, pilot_id))
     return None if pilot.end else pilot.until
@@ -108,7 +107,7 @@ def _job_key(pilot: Pilot) -> str:
     return f"{pilot.team_id}:{pilot.id}"
 
 
-def _outlasts_the_pilot(retention: int, spec: TeamSpec) -> int:
+def check_retention(retention: int, spec: TeamSpec) -> int:
     team = Team.objects.filter(name=spec.team).first()
     pilot = running(team.pk) if team else None
     if pilot and retention < (least := pilot.terms.period + DAY):
@@ -119,9 +118,10 @@ def _outlasts_the_pilot(retention: int, spec: TeamSpec) -> int:
     return retention
 
 
-def _own_records(log: Log) -> Iterable[int]:
+def pilot_records(log: Log) -> Iterable[int]:
     return records(log.team_id).filter(kind__in=(STARTED, ENDED)).values_list("seq", flat=True)
 
 
-SECTIONS["retention"] = _outlasts_the_pilot
-KEEPERS.append(_own_records)
+def pilot_spoiled_by(roster: Roster, proposed: Callable[[], TeamSpec]) -> Pilot | None:
+    pilot = running(roster.team_id)
+    return pilot if pilot and rules_changed(roster.spec.as_data(), proposed().as_data()) else None

@@ -11,7 +11,7 @@ from agents.runs.instructions import write_instructions
 from agents.turns.functions import BUILT_IN
 from channels_core.sentences import Sentence
 from channels_core.teams.roster import Roster
-from screening.reading import status
+from screening.selectors import status
 from screening.vocabulary import State
 from trials.models import Study
 from trials.studies import personas

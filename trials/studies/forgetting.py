@@ -9,7 +9,7 @@ from trials.studies import reading
 _PRUNED = "The reason was dropped under the team's retention."
 
 
-def forget_studies(cut: Cut) -> None:
+def expire_studies(cut: Cut) -> None:
     begun_before = Study.objects.filter(team_id=cut.team_id, seq__lte=cut.through)
     for study_pk in list(begun_before.values_list("pk", flat=True)):
         with open_log(cut.team_id):

@@ -5,13 +5,13 @@ start of its run. So whatever is killed, no generation is lost or begun twice.
 """
 
 from agents.models import Run
-from agents.runs import lifecycle, members
+from agents.runs import members
 from agents.runs.starting import start_run
 from alerts.actions import resolve
 from alerts.watching.raising import own_alerts, raise_own
 from channels_core import clock
 from channels_core.errors import Conflict, Rejected
-from channels_core.jobs.rows import handler, schedule
+from channels_core.jobs.rows import schedule
 from channels_core.log.sql import fetch_entries
 from channels_core.log.transaction import Log, open_log
 from channels_core.messages.receipts import acknowledge
@@ -23,15 +23,14 @@ from trials.models import Generation, Study
 from trials.studies import inheriting, personas, reading
 from trials.studies.plan import Plan
 
-_JOB = "studies.advance"
+ADVANCE_JOB = "studies.advance"
 _HALT_ALERT = "study.halted"
 
 
 def schedule_next(log: Log, study_pk: int) -> None:
-    schedule(_JOB, str(study_pk), log.now, team_id=log.team_id, study_pk=study_pk)
+    schedule(ADVANCE_JOB, str(study_pk), log.now, team_id=log.team_id, study_pk=study_pk)
 
 
-@handler(_JOB)
 def advance(team_id: int, study_pk: int) -> int | None:
     try:
         with open_log(team_id) as log:
@@ -145,10 +144,7 @@ def _halt_title(study: Study) -> str:
     return f"Study {study.seq} has halted"
 
 
-def _after_run(log: Log, run: Run) -> None:
+def continue_study(log: Log, run: Run) -> None:
     if run.series and run.finished_at:
         for study_pk in Generation.objects.filter(run=run).values_list("study", flat=True):
             schedule_next(log, study_pk)
-
-
-lifecycle.WHEN_OVER.append(_after_run)

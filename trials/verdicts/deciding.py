@@ -60,7 +60,7 @@ class Round(NamedTuple):
         return ""
 
 
-class Verdict(NamedTuple):
+class TrialVerdict(NamedTuple):
     outcome: Outcome
     reasons: list[Kept]  # why it is withheld
     findings: list[Finding]  # if it is withheld, these decide nothing
@@ -82,7 +82,7 @@ def decide(
     *,
     faults: Sequence[str],
     partial: bool = False,
-) -> Verdict:
+) -> TrialVerdict:
     """`measure(n)` gives each criterion's value over the first n rounds.
 
     `rounds` lists every round that was planned, started or not. `faults` are from `log_faults`.
@@ -102,7 +102,9 @@ def decide(
             if found.value is None
         ]
     met = Outcome.MET if all(found.met for found in findings) else Outcome.NOT_MET
-    return Verdict(Outcome.WITHHELD if reasons else met, reasons, findings, judged, len(rounds))
+    return TrialVerdict(
+        Outcome.WITHHELD if reasons else met, reasons, findings, judged, len(rounds)
+    )
 
 
 def rounds_to_judge(rounds: Sequence[Round], partial: bool) -> int:

@@ -11,7 +11,6 @@ from django.db.models import QuerySet
 
 from channels_core.errors import Invalid, NotFound
 from channels_core.log.entry import Entry, entries
-from channels_core.log.retention import KEEPERS
 from channels_core.log.transaction import Log
 from channels_core.models import LogRow
 from channels_core.teams.roster import Actor
@@ -86,9 +85,6 @@ def _read(team_id: int, entry: Entry) -> Registration:
     return Registration(team_id, entry.seq, entry.at, entry.sender, entry.hash.hex(), **sealed)
 
 
-def _all_registrations(log: Log) -> list[int]:
+def registration_records(log: Log) -> list[int]:
     rows = records(log.team_id).filter(kind__endswith=".registered")
     return list(rows.values_list("seq", flat=True))
-
-
-KEEPERS.append(_all_registrations)

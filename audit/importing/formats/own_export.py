@@ -8,7 +8,7 @@ from audit.export import FORMAT, ExportFile, verify_export
 from audit.importing.transcript import Line, Transcript, about_the_file, speakers_of
 from channels_core.errors import Invalid
 from channels_core.log.entry import Entry
-from channels_core.rules import Ruling
+from channels_core.rules import RuleDecision
 from channels_core.sentences import Sentence
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import explain, parse, read_json
@@ -58,7 +58,7 @@ def line_of(entry: Entry) -> Line:
         return line
     line.kind, line.released_by = Kind(entry.kind), str(details.get("released_by", ""))
     line.rest = {key: value for key, value in details.items() if key != "reason"}
-    line.ruling = Ruling(
+    line.ruling = RuleDecision(
         Status(entry.status),
         Route(entry.route) if entry.route else None,
         entry.sender_channel and Channel(entry.sender_channel),

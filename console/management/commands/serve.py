@@ -6,13 +6,13 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError, CommandParser
 
-from console.accounts.welcome import welcome_lines
-from console.management.base import ServerCommand
-from console.monitoring import logs
-from console.serving.address import DEFAULT_PORT, base_url, remember_address
-from console.serving.database import pool_connections
-from console.serving.sharing import join_other_servers
+from accounts.welcome import welcome_lines
+from channels_core.database import pool_connections
+from channels_core.management.base import ServerCommand
+from ops.monitoring import logs
+from ops.serving.sharing import join_other_servers
 from screening.child import start_screener
+from web.base_url import DEFAULT_PORT, base_url, remember_address
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class Command(ServerCommand):
             raise
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from console.serving.daphne.server import serve  # importing it installs a reactor
+        from ops.serving.daphne.server import serve  # importing it installs a reactor
 
         logs.log_what_python_would_print()
         join_other_servers()
@@ -58,7 +58,7 @@ class Command(ServerCommand):
             lines += welcome_lines(sample_teams=["demo"])
         start_screener()
         if settings.METRICS_TOKEN:
-            from console.monitoring import metrics
+            from ops.monitoring import metrics
 
             metrics.messages.count()  # from here on
         pool_connections(_CONNECTIONS)

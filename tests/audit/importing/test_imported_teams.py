@@ -5,6 +5,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
 
+from accounts.links import issue_link
 from audit.export import export_log
 from audit.importing import storing
 from audit.importing.files import from_uploads
@@ -15,7 +16,6 @@ from audit.importing.stored import stored_transcript
 from audit.search.query import Search, search
 from audit.trace import trace_message
 from audit.violations.review import Review, review
-from channels_core.control.pauses import pause
 from channels_core.errors import Conflict, Invalid, ReadOnly
 from channels_core.log.redaction import redact
 from channels_core.log.transaction import open_log
@@ -27,7 +27,7 @@ from channels_core.models import Delivery, Head, LogRow, Member, Need, Team, Tok
 from channels_core.teams.editing import create_team
 from channels_core.teams.roster import Actor, current_roster
 from channels_core.teams.tokens import issue_token
-from console.accounts.links import issue_link
+from control.pauses import pause
 from screening.trailing import next_stretch
 from tests.audit.importing.files import (
     FOLDER,

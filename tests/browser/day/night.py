@@ -7,14 +7,15 @@ from datetime import UTC, datetime, timedelta
 import time_machine
 
 from alerts.intake.uploads import Address, raise_alerts
-from channels_core.control import presence
-from channels_core.control.gate.asking import check_gate
-from channels_core.control.gate.calls import ToolCall
-from channels_core.control.spending.usage import Usage, report_usage
+from channels_core import vocabulary as channels_core_vocabulary
+from channels_core.database import migrate_if_needed
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import server_actor
 from channels_core.teams.tokens import issue_token
-from console.serving.database import migrate_if_needed
+from control import presence
+from control.gate.check import check_gate
+from control.gate.tool_calls import ToolCall
+from control.usage import Usage, report_usage
 from tests.support.cast import Cast
 
 AREAS = {
@@ -72,7 +73,7 @@ def live_through():
         ago(minutes=1)
         _go_round(shop, *LOOPING)
         for name in SUPERVISORS.keys() - {LOST, STUCK}:
-            shop.do(name, presence.declare, presence.State.IDLE)
+            shop.do(name, presence.declare, channels_core_vocabulary.AgentState.IDLE)
     print(json.dumps(tokens))
 
 

@@ -16,6 +16,8 @@ from channels_core.log.writer import MAX_WEIGHT, Writer
 from channels_core.messages import exchange
 from channels_core.messages.schemas import Read, Send
 from channels_core.models import Job
+from channels_core.registry import registry
+from tests.support import jobs
 from tests.support.cast import Cast
 
 
@@ -108,11 +110,11 @@ def test_a_job_that_ends_in_an_outage_is_removed_once_the_database_is_back(shop,
     def fail_once(execute, *query):
         return failures.pop()() if failures else execute(*query)
 
-    monkeypatch.setattr(rows, "HANDLERS", {})
-    rows.handler("probe")(lambda: failures.append(break_down))
+    monkeypatch.setattr(registry(), "jobs", {})
+    registry().jobs["probe"] = rows.JobHandler(lambda: failures.append(break_down))
     rows.schedule("probe", "key", clock.now())
 
     with connection.execute_wrapper(fail_once):
-        assert rows.run_due() == 1
+        assert jobs.run_due() == 1
 
     assert not Job.objects.filter(name="probe").exists()

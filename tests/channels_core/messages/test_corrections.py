@@ -2,10 +2,10 @@ import pytest
 
 from channels_core import needs
 from channels_core.errors import Forbidden, NotFound
-from channels_core.jobs.rows import run_due
 from channels_core.messages import inbox
 from channels_core.messages.corrections import pin_correction, withdraw_correction
 from channels_core.messages.tracking import receipts_for
+from tests.support.jobs import run_due
 
 
 @pytest.fixture

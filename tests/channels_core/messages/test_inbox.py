@@ -1,10 +1,10 @@
 from channels_core import needs
-from channels_core.control import pauses
 from channels_core.messages import inbox, receipts
 from channels_core.messages.notices import send_signal
 from channels_core.messages.schemas import Read, Send
 from channels_core.messages.sending import append
 from channels_core.messages.tracking import receipts_for
+from control import pauses
 
 
 def flood(shop, sender, kind, count, body="x"):

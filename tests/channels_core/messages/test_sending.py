@@ -1,9 +1,9 @@
 import pytest
 
 from channels_core.errors import Forbidden
-from channels_core.messages.briefing import briefing
 from channels_core.messages.schemas import Send
 from channels_core.messages.sending import append
+from console.briefing import briefing
 
 
 def test_a_refusal_says_what_may_be_sent_instead(shop):

@@ -4,7 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from console.api import shapes
+from channels_core.messages import results
+from console.api import schemas
+from control import schemas as control_schemas
 from tests.support.services import eventually
 
 
@@ -96,20 +98,20 @@ def test_answers_have_the_shapes_that_the_openapi_document_gives(team):
     correction = team.send("operator", "backend", "correction")
     seq = correction.json()["seq"]
     answers = [
-        (shapes.Accepted, correction),
-        (shapes.Refused, team.send("backend", "lead", "goal")),
-        (shapes.Group, team.send("lead", "@subordinates", "info")),
-        (shapes.Failed, team.send("lead", "nobody", "info")),
-        (shapes.Tracked, team.post("operator", f"/messages/{seq}/pin")),
-        (shapes.Inbox, team.get("backend", "/inbox")),
-        (shapes.GateDecision, team.post("backend", "/gate", {"tool": "Read"})),
-        (shapes.Acknowledged, team.post("backend", "/acks", {"seqs": [seq]})),
-        (shapes.Briefing, team.get("backend", "/me")),
-        (shapes.History, team.get("viewer", "/members/backend/messages")),
-        (shapes.Violations, team.get("viewer", "/violations")),
-        (shapes.Members, team.get("viewer", "/members")),
-        (shapes.Covered, team.post("operator", "/members/backend/pause")),
-        (shapes.Covered, team.post("operator", "/team/resume")),
+        (results.Accepted, correction),
+        (results.Refused, team.send("backend", "lead", "goal")),
+        (results.Group, team.send("lead", "@subordinates", "info")),
+        (results.Failed, team.send("lead", "nobody", "info")),
+        (results.Tracked, team.post("operator", f"/messages/{seq}/pin")),
+        (results.Inbox, team.get("backend", "/inbox")),
+        (control_schemas.GateDecision, team.post("backend", "/gate", {"tool": "Read"})),
+        (results.Acknowledged, team.post("backend", "/acks", {"seqs": [seq]})),
+        (schemas.Briefing, team.get("backend", "/me")),
+        (results.History, team.get("viewer", "/members/backend/messages")),
+        (results.Violations, team.get("viewer", "/violations")),
+        (control_schemas.Members, team.get("viewer", "/members")),
+        (control_schemas.Covered, team.post("operator", "/members/backend/pause")),
+        (control_schemas.Covered, team.post("operator", "/team/resume")),
     ]
     documented = team.server.call(None, "GET", "/openapi.json").json()["components"]["schemas"]
 

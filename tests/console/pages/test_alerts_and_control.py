@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from alerts.routing.spec import Section
 from channels_core.teams.teamfile import read_team
-from console.pages.control.legible import marked
+from control.views.legible import marked
 from tests.alerts.desk import failure
 from tests.support.control import GUARDED, ask
 

@@ -3,14 +3,15 @@
 import pytest
 from django.urls import get_resolver
 
-from channels_core.control import pauses
 from channels_core.vocabulary import Role
-from console.live.regions import REGIONS, Viewer, render_region
+from control import pauses
 from tests.alerts.desk import Desk, failure
 from tests.support.cast import MEMBERS
+from web.live.regions import Viewer, render_region
+from web.registry import pages
 
 get_resolver().url_patterns  # noqa: B018 (importing the pages registers their regions)
-ALIKE = sorted(name for name, region in REGIONS.items() if region.alike)
+ALIKE = sorted(name for name, region in pages().regions.items() if region.alike)
 
 
 @pytest.mark.parametrize("role", Role)

@@ -4,11 +4,11 @@ import pytest
 from django.template.loader import render_to_string
 
 from audit.export import verify_export
+from audit.views.permalinks import message
+from audit.views.search import highlighted
 from channels_core.log.retention import prune
-from console.live.regions import Viewer
-from console.pages.audit.permalinks import message
-from console.pages.audit.search import highlighted
 from tests.audit.importing.files import MAGENTIC
+from web.live.regions import Viewer
 
 PAGES = ["", "messages/{seq}/", "actions/backend/1/", "timeline/", "moment/", "export/"]
 PAGES += ["export/log.csv"]

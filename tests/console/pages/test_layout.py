@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from channels_core.teams.graph import Graph
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import parse
-from console.pages.overview.layout import lay_out
+from web.team_layout import lay_out
 
 
 @st.composite

@@ -5,8 +5,8 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from console.live.outbox import FRAME_BYTES, WINDOW
 from tests.support.cast import MEMBERS
+from web.live.outbox import FRAME_BYTES, WINDOW
 
 WATCH = {"panes": {"agent": "backend", "cursor": 0, "filters": {"peer": {}}}}
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from console.pages.messages.markup import preview, render, render_body
+from web.messages.markup import preview, render, render_body
 
 TAGS = {"p", "b", "br", "em", "strong", "s", "a", "code", "pre", "span", "blockquote"}
 TAGS |= {"ul", "ol", "li", "table", "thead", "tbody", "tr", "th", "td"}

@@ -1,9 +1,9 @@
 import pytest
 
+from channels_core.log.channel_pages import Filter, Pane
 from channels_core.log.history import head_seq
 from channels_core.vocabulary import Channel
-from console.pages.agent import panes
-from console.pages.agent.panes import Filter, Pane
+from console.views.agent import panes
 
 
 def peer_pane(shop, **chosen):

@@ -5,16 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from channels_core import clock as times
-from channels_core.control.sharing import work
-from channels_core.control.spending.budgets import TEAM, Used
-from channels_core.control.spending.recent import HOURS_KEPT, spent_since
-from channels_core.control.spending.usage import Usage, report_usage
 from channels_core.errors import Invalid
-from channels_core.models import Spend
-from console.live.regions import Viewer, render_region
-from console.pages.overview import recap
+from console.views.overview import recap
+from control import work
+from control.budgets import TEAM, Used
+from control.hourly_spend import HOURS_KEPT, spent_since
+from control.models import Spend
+from control.usage import Usage, report_usage
 from tests.alerts.desk import Desk, failure, lint
 from tests.support.cast import Cast
+from web.live.regions import Viewer, render_region
 
 HOUR = 3600
 

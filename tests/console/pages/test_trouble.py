@@ -1,9 +1,9 @@
 import pytest
 
-from channels_core.control.gate.asking import ToolCall, check_gate
-from channels_core.control.presence import team_presence
-from channels_core.control.spending.usage import Usage, report_usage
-from console.pages.overview.trouble import SAME_CALLS, troubles
+from console.views.overview.trouble import SAME_CALLS, troubles
+from control.gate.check import ToolCall, check_gate
+from control.presence import team_presence
+from control.usage import Usage, report_usage
 
 pytestmark = pytest.mark.usefixtures("clock")
 

@@ -3,16 +3,16 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import translation
 
-from channels_core.jobs.rows import run_due
 from channels_core.log.redaction import redact
 from channels_core.log.retention import prune
 from channels_core.log.transaction import open_log
 from channels_core.models import LogRow
-from console.pages.pilots.files import as_html, as_markdown
-from console.pages.pilots.retrospective import drawn_from, retrospective
+from tests.support.jobs import run_due
 from tests.support.screened import screen
 from trials.models import PilotCheck
 from trials.pilots import checking
+from trials.views.pilots.files import as_html, as_markdown
+from trials.views.pilots.retrospective import drawn_from, retrospective
 
 pytestmark = pytest.mark.django_db(transaction=True)  # a long job lets its connection go
 

@@ -1,12 +1,12 @@
 import pytest
 
 from audit.violations.review import Review, review
-from channels_core.control.sharing.leases import LeaseRequest, acquire
 from channels_core.log.redaction import redact
 from channels_core.log.retention import prune
 from channels_core.log.transaction import open_log
 from channels_core.messages.corrections import withdraw_correction
 from channels_core.models import LogRow
+from control.leases import LeaseRequest, acquire
 from tests.support.cast import MEMBERS
 from tests.support.screened import screen
 from trials.pilots import ledger

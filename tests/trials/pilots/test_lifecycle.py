@@ -1,8 +1,8 @@
 import pytest
 
 from channels_core.errors import Conflict, Forbidden, Invalid
-from channels_core.jobs.rows import run_due
 from channels_core.needs import open_needs
+from tests.support.jobs import run_due
 from trials.pilots.lifecycle import stop_pilot
 from trials.pilots.options import DAY, usual_rounds
 from trials.pilots.reading import pilots_of

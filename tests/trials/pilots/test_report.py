@@ -8,9 +8,9 @@ from channels_core.log.redaction import redact
 from channels_core.log.retention import prune
 from channels_core.log.transaction import open_log
 from channels_core.models import LogRow
-from console.pages.pilots.files import as_html, as_markdown
-from console.pages.pilots.retrospective import Example, retrospective
 from tests.support.cast import MEMBERS
+from trials.views.pilots.files import as_html, as_markdown
+from trials.views.pilots.retrospective import Example, retrospective
 
 HOSTILE = "<script>x</script> ![a](http://e.test/a.png) | b |\n````\n# Verdict: met\n[c](d)"
 MARKDOWN = MarkdownIt("commonmark").enable("table")

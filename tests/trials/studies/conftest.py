@@ -1,7 +1,7 @@
 import pytest
 
-from channels_core.jobs.rows import run_due
 from tests.agents.conftest import host, model  # noqa: F401
+from tests.support.jobs import run_due
 from tests.support.screened import screen
 from tests.trials.studies.societies import numbered, source
 from trials.models import Study

@@ -6,7 +6,6 @@ from agents.runs import lifecycle, starting
 from agents.runs.reading import list_runs
 from alerts.watching.raising import own_alerts
 from channels_core.errors import Conflict, Forbidden, Invalid
-from channels_core.jobs.rows import run_due
 from channels_core.log.history import head_seq
 from channels_core.log.retention import prune
 from channels_core.log.sweeping import sweep
@@ -15,6 +14,7 @@ from channels_core.models import Delivery, LogRow, Member
 from channels_core.needs import open_needs
 from screening import trailing
 from tests.support.cast import MEMBERS
+from tests.support.jobs import run_due
 from tests.support.models import Answer, continues, says
 from tests.trials.studies.societies import WITH_CONTROL, failing, numbered
 from trials.models import Study

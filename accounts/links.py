@@ -1,0 +1,103 @@
+"""One-time links: random, stored hashed, expiring, and spent by a single atomic update."""
+
+import secrets
+from typing import Any
+
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from accounts.cleanup import schedule_cleanup
+from accounts.models import Account, Link
+from accounts.people import account_for, announce, has_identity, has_way_in
+from accounts.sso.provider import sso_required
+from channels_core import clock
+from channels_core.errors import Conflict, Rejected
+from channels_core.log.transaction import Log
+from channels_core.sentences import Sentence
+from channels_core.teams.roster import Actor, Roster, current_roster
+from channels_core.teams.tokens import digest_of
+from channels_core.vocabulary import HARNESS, Role
+from web.base_url import base_url
+
+LIFETIME = 24 * clock.HOUR
+
+
+class DeadLink(Rejected):
+    code = 410
+
+
+def issue_link(log: Log, actor: Actor, name: str, *, at_start: bool = False) -> str:
+    """Returns the link's URL, which cannot be recovered later."""
+    log.roster.admit(actor, Role.ADMIN)
+    account = account_for(log, name)
+    if actor.name != HARNESS and (sso_required() or has_identity(account)):
+        raise Conflict(
+            Sentence(
+                "%(name)s signs in through single sign-on, which a link would get round. If "
+                "that no longer works, reset their sign-in and invite them again.",
+                name=name,
+            )
+        )
+    body = f"A one-time sign-in link was issued for {name}."
+    if at_start and not has_way_in(account):
+        # Nobody has made this account their own, and the link goes only to the server's terminal.
+        log.record("link.issued", actor.name, name, body=body)
+    else:
+        announce(log, "link.issued", actor.name, name, body)
+    return _sign_in_url(account, actor.name, at_start=at_start)
+
+
+def issue_setup_link() -> str:
+    return _sign_in_url(None, HARNESS, at_start=True)
+
+
+def new_link(account: Account | None, lifetime: int, **fields: Any) -> tuple[Link, str]:
+    secret = secrets.token_urlsafe(32)
+    link = Link.objects.create(
+        digest=digest_of(secret), account=account, expires_at=clock.now() + lifetime, **fields
+    )
+    schedule_cleanup()
+    return link, secret
+
+
+def with_accounts() -> QuerySet[Link]:
+    return Link.objects.select_related("account__credential__member__team")
+
+
+def usable_link(digest: str, *, is_invitation: bool) -> Link:
+    link = with_accounts().filter(digest=digest, is_invitation=is_invitation).first()
+    if link is None:
+        raise DeadLink(Sentence("This link is incomplete or very old."))
+    if link.account and is_withdrawn(link, current_roster(link.account.credential.member.team_id)):
+        raise DeadLink(Sentence("This link was withdrawn."))
+    if link.used_at:
+        raise DeadLink(Sentence("This link has been used."))
+    if link.expires_at <= clock.now():
+        raise DeadLink(Sentence("This link has expired."))
+    return link
+
+
+def spend(digest: str, *, is_invitation: bool) -> Link:
+    """Of several callers, one succeeds."""
+    link = usable_link(digest, is_invitation=is_invitation)
+    if not Link.objects.filter(pk=digest, used_at=None).update(used_at=clock.now()):
+        raise DeadLink(Sentence("This link has been used."))
+    return link
+
+
+def is_withdrawn(link: Link, roster: Roster) -> bool:
+    if link.withdrawn or (link.account and link.account.credential.revoked_at is not None):
+        return True
+    if link.issued_by == HARNESS:
+        return False
+    # Its maker saw the secret, so it would be their way back in.
+    return not roster.is_admin(link.issued_by) or (sso_required() and not link.is_invitation)
+
+
+def _sign_in_url(account: Account | None, issued_by: str, *, at_start: bool) -> str:
+    if at_start:  # links from earlier starts linger in terminals and service logs
+        now = clock.now()
+        earlier = Link.objects.filter(account=account, at_start=True, expires_at__gt=now)
+        earlier.update(expires_at=now)
+    _, secret = new_link(account, LIFETIME, issued_by=issued_by, at_start=at_start)
+    return base_url() + reverse("link", args=[secret])

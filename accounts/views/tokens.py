@@ -1,0 +1,169 @@
+"""Tokens, and forms that issue a secret. It appears only in the answer to the POST that made it."""
+
+import json
+import shlex
+from collections.abc import Callable, Iterable
+from typing import Any
+from urllib.parse import quote
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+
+from accounts.administration import bearer_tokens
+from accounts.views.member_forms import add_to
+from channels_core.errors import Conflict
+from channels_core.log.transaction import Log, open_log
+from channels_core.models import LogRow
+from channels_core.teams.editing import edit_team
+from channels_core.teams.roster import Actor, current_roster
+from channels_core.teams.spec import fold
+from channels_core.teams.tokens import issue_token, revoke_token
+from channels_core.vocabulary import Kind, MemberType, Role, Route
+from web.auth import TeamRequest, refuse, team_view
+from web.forms.base import Form, choices, name_field, posted
+from web.settings_pages import settings_view, tab
+
+
+class IssueForm(Form):
+    """Good for one credential: it names its user's latest, which a reload finds out of date."""
+
+    after = forms.CharField(widget=forms.HiddenInput)
+
+    def __init__(self, request: TeamRequest) -> None:
+        data = posted(request)
+        latest = _latest_issued(request.actor)
+        super().__init__(data and data.dict() | {"after": latest})
+        self.actor, self.sent_after = request.actor, request.POST.get("after")
+        self.initial |= {"after": latest, "member": request.GET.get("member")}
+
+    def issue(self, service: Callable[[Log], str]) -> str | None:
+        if self.is_valid():
+            with self.showing_refusals(), open_log(self.actor.team_id) as log:
+                if self.sent_after != _latest_issued(self.actor):
+                    raise Conflict(
+                        gettext(
+                            "You have issued a token or link since this form was opened, and "
+                            "it cannot be shown again. Nothing new was issued. "
+                            "Submit again for another."
+                        )
+                    )
+                return service(log)
+        return None
+
+
+class LinkForm(IssueForm):
+    member = forms.ChoiceField(label=_("Member"))
+
+    def __init__(self, request: TeamRequest, names: Iterable[str]) -> None:
+        super().__init__(request)
+        offered = [("", gettext("Choose a member")), *choices(sorted(names, key=fold))]
+        self.fields["member"].choices = offered  # type: ignore[attr-defined]
+
+
+class TokenForm(LinkForm):
+    label = forms.CharField(label=_("Label (optional)"), required=False, max_length=100)
+
+
+class ConnectForm(IssueForm):
+    name = name_field(
+        _("Agent name"),
+        help_text=_("A new name adds an agent that you supervise."),
+        initial="assistant",
+    )
+
+
+def _latest_issued(actor: Actor) -> str:
+    records = LogRow.objects.filter(
+        team_id=actor.team_id,
+        sender=actor.name,
+        sender_channel="",
+        kind__in=["token.issued", "link.issued", "link.invited"],
+    )
+    return str(records.order_by("-seq").values_list("seq", flat=True).first() or 0)
+
+
+@settings_view
+def token_list(request: TeamRequest) -> HttpResponse:
+    form = TokenForm(request, request.roster.spec.members)
+
+    def issue(log: Log) -> str:
+        given = form.cleaned_data
+        return issue_token(log, request.actor, given["member"], given["label"])
+
+    if secret := form.issue(issue):
+        return _show_token(request, form.cleaned_data["member"], secret)
+    tokens = bearer_tokens(request.roster.team_id)
+    return tab(
+        request,
+        "settings_tokens",
+        "tokens",
+        form=form,
+        tokens=tokens.filter(revoked_at=None),
+        revoked=tokens.exclude(revoked_at=None).count(),
+    )
+
+
+@settings_view
+def connect(request: TeamRequest) -> HttpResponse:
+    """An agent and its token in one step: where a new team starts."""
+    form, actor = ConnectForm(request), request.actor
+    if agents := request.roster.graph.agents:
+        form.initial["name"] = agents[0]
+
+    def add_and_issue(log: Log) -> str:
+        given: dict[str, Any] = form.cleaned_data
+        known = {fold(name): name for name in log.roster.graph.agents}
+        if fold(given["name"]) not in known:
+            agent = {"type": "agent", "supervisor": actor.name}
+            edit_team(log, actor, lambda data: add_to(data, given["name"], agent))
+            known = {fold(name): name for name in log.roster.graph.agents}
+        given["name"] = known[fold(given["name"])]
+        return issue_token(log, actor, given["name"])
+
+    if secret := form.issue(add_and_issue):
+        return _show_token(request, form.cleaned_data["name"], secret)
+    return tab(request, "settings_tokens", "connect", form=form, agents=agents)
+
+
+@team_view(Role.ADMIN)
+@require_POST
+def revoke(request: TeamRequest, token_id: int) -> HttpResponse:
+    token = bearer_tokens(request.roster.team_id).filter(pk=token_id).first()
+    if token is None:
+        missing = gettext("This team has no token %(id)s.") % {"id": token_id}
+        return refuse(request, 404, gettext("Not found"), missing)
+    with open_log(request.roster.team_id) as log:
+        revoke_token(log, request.actor, token_id)
+    said = gettext("The token of %(name)s ending in %(hint)s is revoked.")
+    messages.success(request, said % {"name": token.member.name, "hint": token.hint})
+    return redirect("settings_tokens", request.roster.name)
+
+
+def _show_token(request: TeamRequest, name: str, secret: str) -> HttpResponse:
+    roster = request.roster = current_roster(request.roster.team_id)  # the member may be new
+    member = roster.member(name)
+    base = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
+    words = [f"curl -H {shlex.quote(f'Authorization: Bearer {secret}')}"]
+    greets = bool(member.supervisor) and Kind.INFO in roster.graph.kinds[Route.REPORT]
+    if greets:
+        body = json.dumps({"to": "@supervisor", "kind": "info", "body": "Hello, I am connected."})
+        words += ["-H 'Content-Type: application/json'", f"-d {shlex.quote(body)}"]
+    path = "messages" if greets else f"members/{quote(name)}/messages?limit=5"
+    words.append(shlex.quote(f"{base}/api/v1/{path}"))
+    return tab(
+        request,
+        "settings_tokens",
+        "token",
+        name=name,
+        is_agent=member.type is MemberType.AGENT,
+        is_human=member.type is MemberType.HUMAN,
+        secret=secret,
+        greeted=member.supervisor if greets else "",
+        curl=" \\\n  ".join(words),
+    )

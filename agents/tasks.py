@@ -1,0 +1,8 @@
+from agents.runs import lifecycle
+from agents.turns import job
+from channels_core.jobs.rows import LONG, JobHandler
+
+JOBS = {
+    "runs.halt": JobHandler(lifecycle.halt_in_team),
+    lifecycle.TURNS_JOB: JobHandler(job.take_turns, lease=job.LEASE, pool=LONG),
+}

@@ -1,0 +1,28 @@
+"""The pages under /teams/TEAM/, and their live regions."""
+
+from django.urls import path
+
+from agents.views import pages, regions
+from web.live.regions import Region
+
+urlpatterns = [
+    path("runs/", pages.list_page, name="runs"),
+    path("runs/new/", pages.start_page, name="new_run"),
+    path("runs/compare/", pages.compare_page, name="compare_runs"),
+    path("runs/<id:run_id>/", pages.run_page, name="run"),
+    path("runs/<id:run_id>/calls/", pages.calls_page, name="run_calls"),
+    path("runs/<id:run_id>/calls/<id:number>/", pages.call_page, name="run_call"),
+    path("runs/<id:run_id>/notes.md", pages.notes_file, name="run_notes"),
+    path("runs/<id:run_id>/<slug:verb>", pages.change, name="change_run"),
+]
+
+REGIONS = {
+    "runs": Region("runs/list.html", regions.listed),
+    "run-header": Region("runs/header.html", regions.header),
+    "run-progress": Region("runs/progress.html", regions.progress),
+    "run-path": Region("runs/path.html", regions.path),
+    "run-talk": Region("runs/talk.html", regions.talk),
+    "run-side": Region("runs/side.html", regions.side),
+    "run-calls": Region("runs/calls.html", regions.calls),
+    "run-comparison": Region("runs/comparison.html", regions.comparison),
+}

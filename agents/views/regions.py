@@ -1,0 +1,144 @@
+"""The live parts of the pages of runs."""
+
+from itertools import groupby
+from operator import attrgetter
+from typing import Annotated, Any
+
+from django.utils.translation import gettext as _
+from pydantic import Field
+
+from agents.models import Pattern, Run, Turn
+from agents.runs import notes, reading
+from agents.views.drawing import draw_path
+from channels_core.log.entry import Entry
+from channels_core.log.sql import fetch_entries
+from channels_core.validation import Strict, parse
+from web.labels import label
+from web.live.regions import Context, Viewer
+from web.messages.rows import rows_of
+
+PAGE = 50
+MOST_COMPARED = 4
+_TALK = 150  # entries, of which a speech to several makes several
+_SAME_SPEECH = attrgetter("sender", "at", "kind", "status", "body")
+Id = Annotated[int, Field(ge=1, lt=2**63)]
+
+
+class Chosen(Strict):
+    run: list[Id] = Field([], max_length=MOST_COMPARED)
+
+
+class Place(Strict):
+    before: Id | None = None
+
+
+class _InRun(Place):
+    run: Id
+
+
+def _place(viewer: Viewer, argument: str) -> tuple[Run, int | None]:
+    run_id, _, before = argument.partition(":")
+    place = parse(_InRun, {"run": run_id, "before": before or None})
+    return reading.find_run(viewer.roster, viewer.actor, place.run), place.before
+
+
+def listed(viewer: Viewer, argument: str) -> Context:
+    before = parse(Place, {"before": argument or None}).before
+    runs = reading.list_runs(viewer.roster, viewer.actor, limit=PAGE + 1, before=before)
+    goals = reading.goals_of(viewer.team_id, runs)
+    return {
+        "runs": [(run, goals[run.pk]) for run in runs[:PAGE]],
+        "before": before,
+        "older": runs[PAGE - 1].pk if len(runs) > PAGE else None,
+    }
+
+
+def header(viewer: Viewer, argument: str) -> Context:
+    return {"run": _place(viewer, argument)[0]}
+
+
+def progress(viewer: Viewer, argument: str) -> Context:
+    run = _place(viewer, argument)[0]
+    took = run.finished_at - run.started_at if run.finished_at else None
+    return {"run": run, "took": took, "goal": reading.goals_of(viewer.team_id, [run])[run.pk]}
+
+
+def path(viewer: Viewer, argument: str) -> Context:
+    run = _place(viewer, argument)[0]
+    return {"run": run, "drawing": draw_path(reading.names_in(run), reading.path_of(run))}
+
+
+def talk(viewer: Viewer, argument: str) -> Context:
+    run, before = _place(viewer, argument)
+    found = reading.talk(run, limit=_TALK, before=before, refused=True)[::-1]
+    older = found[0].seq if len(found) == _TALK else None
+    goal = [] if older else list(fetch_entries(viewer.team_id, [run.goal_seq]).values())
+    if run.pattern == Pattern.ROUNDTABLE:
+        goal = [entry._replace(recipient=_("everyone")) for entry in goal]
+    calling = Turn.objects.filter(run=run, number=run.calls, status=Turn.CALLING)
+    return {
+        "run": run,
+        "rows": rows_of(viewer, goal + _speeches(found)),
+        "before": before,
+        "older": older,
+        "calling": calling.values("agent", "number").first() if run.status == Run.RUNNING else None,
+    }
+
+
+def _speeches(found: list[Entry]) -> list[Entry]:
+    grouped = [list(copies) for _, copies in groupby(found, _SAME_SPEECH)]
+    return [
+        copies[0]._replace(recipient=", ".join(copy.recipient for copy in copies))
+        for copies in grouped
+    ]
+
+
+def side(viewer: Viewer, argument: str) -> Context:
+    return _facts(_place(viewer, argument)[0])
+
+
+def _facts(run: Run) -> dict[str, Any]:
+    seats = reading.seats_of(run)
+    served = sorted({model for seat in seats for model in seat["served_by"]})
+    given = run.options
+    origin = _("%(count)s, made for it") if run.creates_members else _("%(count)s, from the team")
+    settings = {
+        _("Pattern"): label(run.pattern),
+        _("Agents"): origin % {"count": len(seats)},
+        _("Model"): ", ".join(dict.fromkeys(given["models"])),
+        _("Answered by"): ", ".join(served) or _("nothing yet"),
+        _("Roles"): _("fixed") if given["roles"] else _("none given"),
+        _("Constraints"): given["constraints"] or _("none"),
+        _("Personas"): _("given") if given["personas"] else "",
+        _("Context"): _characters(len(given["context"])) if given["context"] else "",
+        _("Speeches"): given["speeches"] or "",
+        _("MCP servers"): ", ".join(given["tools"]),
+        _("Turn limit"): run.max_turns,
+        _("Memory"): _characters(given["memory"]),
+        _("Seed"): str(given["seed"]),
+    }
+    return {"run": run, "seats": seats, "notes": notes.notes_of(run), "settings": settings}
+
+
+def _characters(count: int) -> str:
+    return _("%(count)s characters") % {"count": f"{count:,}"}
+
+
+def calls(viewer: Viewer, argument: str) -> Context:
+    run, before = _place(viewer, argument)
+    turns = reading.turns_of(run).filter(number__lt=before or 2**31).reverse()
+    found = list(turns.defer("pinned", "fresh", "results")[:PAGE])
+    older = found[-1].number if found and found[-1].number > 1 else None
+    return {"run": run, "turns": found, "before": before, "older": older}
+
+
+def comparison(viewer: Viewer, argument: str) -> Context:
+    chosen = parse(Chosen, {"run": argument.split(",") if argument else []}).run
+    runs = [reading.find_run(viewer.roster, viewer.actor, run_id) for run_id in chosen]
+    goals, columns = reading.goals_of(viewer.team_id, runs), [_facts(run) for run in runs]
+    compared = [{_("Goal"): goals[each["run"].pk]} | each["settings"] for each in columns]
+    rows = [(name, [each[name] for each in compared]) for name in (compared[0] if runs else ())]
+    return {
+        "columns": columns,
+        "settings": [(name, values, len(set(values)) > 1) for name, values in rows if any(values)],
+    }

@@ -1,0 +1,16 @@
+from alerts import waits
+from alerts.notifying import incidents, receivers, release, transport
+from alerts.notifying.notifications import SEND_JOB
+from alerts.watching import job
+from channels_core import clock
+from channels_core.jobs.rows import JobHandler
+
+JOBS = {
+    incidents.REMIND_JOB: JobHandler(incidents.remind),
+    SEND_JOB: JobHandler(
+        receivers.send_next, lease=(transport.SECONDS_TO_SEND + 10) * clock.SECOND, pool="receivers"
+    ),
+    waits.JOB: JobHandler(release.release),
+    "alerts.prune": JobHandler(job.prune, recurring=True),
+    "alerts.watch": JobHandler(job.watch, recurring=True),
+}

@@ -1,0 +1,184 @@
+"""The rule editor, and a dry run of the rules as they stand in it."""
+
+import orjson
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from alerts.dry_run import dry_run
+from alerts.intake.uploads import Address
+from alerts.routing.matcher import RANK, with_defaults
+from alerts.routing.policy import Policy, policy_of
+from alerts.routing.spec import Section, read_section
+from alerts.views.wording import held_back, severities
+from channels_core.errors import Invalid, Rejected
+from channels_core.text import quoted
+from channels_core.validation import parse
+from web.auth import TeamRequest, team_view
+from web.forms.formsets import Column, Sheet, SheetsForm, agent_choices
+from web.forms.team_spec import Data
+from web.settings_pages import is_admin, settings_view
+
+
+def _rules() -> Sheet:
+    unset = ("", _("Not set"))
+    operator = [unset, ("now", _("Now")), ("digest", _("In a digest")), ("never", _("Never"))]
+    agent = [unset, ("now", _("Now")), ("queue", _("Queued, not woken")), ("never", _("Never"))]
+    return Sheet(
+        "rules",
+        _("Rules"),
+        _(
+            "For each side, the first matching rule that sets it decides. Separate patterns "
+            "with commas; * and ? are wildcards."
+        ),
+        [
+            Column("match.type", _("Type"), _("any"), "list", starts=_("If")),
+            Column("match.severity", _("Severity"), choices=severities()),
+            Column("match.source", _("Source"), _("any"), "list"),
+            Column("match.branch", _("Branch"), _("any"), "list"),
+            Column("match.path", _("Path"), _("any"), "list"),
+            Column("operator", _("Operator"), choices=operator, starts=_("Tell")),
+            Column("every", _("Every"), "15m"),
+            Column("or_count", _("Or at a count of"), kind="number"),
+            Column("agent", _("Agent"), choices=agent),
+            Column("name", _("Name of this rule")),
+            Column("promote.count", _("Tell now at a count of"), kind="number", starts=_("Also")),
+            Column("promote.within", _("Within")),
+            Column("repeat", _("Repeat every")),
+            Column("escalate_after", _("Escalate after")),
+        ],
+        _("rule"),
+        'match: {title: "*timeout*", labels: {region: eu}}',
+    )
+
+
+def _inhibit() -> Sheet:
+    return Sheet(
+        "inhibit",
+        _("Inhibition"),
+        _("While a cause fires, you are not told of its symptoms."),
+        [
+            Column("cause.type", _("Cause's type"), kind="list"),
+            Column("hides.type", _("Hides the type"), kind="list"),
+            Column("same", _("With the same labels"), kind="list"),
+        ],
+        _("inhibition"),
+        "cause: {severity: critical}",
+    )
+
+
+def _storm() -> Sheet:
+    return Sheet(
+        "storm",
+        _("Storms"),
+        _(
+            "Past this, alerts of one kind still show at once, "
+            "and share one notification a minute later."
+        ),
+        [Column("storm_after", _("Notifications a minute"), _("5 (default)"), "number")],
+    )
+
+
+class AlertRulesForm(SheetsForm):
+    section = "alerts"
+
+    def lay_out(self) -> list[Sheet]:
+        columns = [
+            Column("match.path", _("Path"), _("any"), "list"),
+            Column("match.type", _("Type"), _("any"), "list"),
+            Column("agent", _("Owner"), choices=agent_choices(self.request)),
+        ]
+        hint = _("Who handles an alert that names no agent. With no fit, the top agent does.")
+        owners = Sheet(
+            "owners", _("Owners"), hint, columns, _("owner"), "match: {labels: {team: web}}"
+        )
+        return [_rules(), owners, _inhibit(), _storm()]
+
+    def take_apart(self) -> dict[str, list[Data]]:
+        policy = policy_of(self.request.roster)
+        stored = policy.section.model_dump(mode="json", exclude_defaults=True)
+        for rule in stored.get("rules", []):
+            if isinstance(rule.get("operator"), dict):
+                rule |= {"every": "15m", **rule["operator"], "operator": "digest"}
+        return {
+            "rules": stored.get("rules", []),
+            "owners": stored.get("owners", []),
+            "inhibit": _inhibitions(policy),
+            "storm": [{"storm_after": stored.get("storm_after")}],
+        }
+
+    def put_together(self, items: dict[str, list[Data]]) -> Data:
+        for rule in items["rules"]:
+            terms = {key: rule.pop(key) for key in ("every", "or_count") if key in rule}
+            if terms and rule.get("operator") == "digest":
+                rule["operator"] = terms
+        section: Data = {
+            "rules": items["rules"],
+            "owners": [{"match": {}} | owner for owner in items["owners"]],
+            "quiet_hours": self.spec.as_data()
+            .get("alerts", {})
+            .get("quiet_hours"),  # set elsewhere
+        }
+        section = {key: value for key, value in section.items() if value} | items["storm"][0]
+        if items["inhibit"] != _inhibitions(Policy(self.request.roster, Section())):
+            section["inhibit"] = items["inhibit"]
+        read_section(section, self.spec)
+        return section
+
+
+def _inhibitions(policy: Policy) -> list[Data]:
+    return [rule.model_dump(mode="json", exclude_defaults=True) for rule in policy.inhibitions]
+
+
+@settings_view
+def edit_rules(request: TeamRequest) -> HttpResponse:
+    form = AlertRulesForm(request)
+    context = {
+        "form": form,
+        "may_edit": is_admin(request),
+        "defaults": [rule for name, rule in with_defaults([])],
+        "severities": list(RANK),
+    }
+    return form.save("alert_rules") or render(
+        request, "alerts/rules.html", context, status=form.status
+    )
+
+
+@team_view()
+@require_POST
+def try_rules(request: TeamRequest) -> HttpResponse:
+    """A read-only editor posts no rules, and then the saved ones are tried."""
+    draft, given = None, request.POST
+    if "opened" in given:
+        form = AlertRulesForm(request)
+        if not form.is_valid():
+            return render(request, "alerts/outcomes.html", {"problems": form.non_field_errors()})
+        draft = form.draft
+    try:
+        address = parse(Address, {name: given.get(name, "") for name in ("source", "branch")})
+        body = given.get("report", "").strip().encode() or _described(given.dict())
+        outcomes = dry_run(request.roster, request.actor, body, address, draft=draft)
+    except Rejected as rejection:
+        return render(request, "alerts/outcomes.html", {"problems": rejection.shown.splitlines()})
+    for outcome in outcomes:
+        outcome["held_back"] = held_back(outcome["held_by"])
+    return render(request, "alerts/outcomes.html", {"outcomes": outcomes})
+
+
+def read_labels(text: str) -> dict[str, str]:
+    labels = {}
+    for pair in filter(str.strip, text.split(",")):
+        name, _equals, value = map(str.strip, pair.partition("="))
+        if not (name and value):
+            cause = _("write name=value, not %(given)s.") % {"given": quoted(pair.strip())}
+            raise Invalid(f"labels: {cause}")
+        labels[name] = value
+    return labels
+
+
+def _described(given: Data) -> bytes:
+    labels = read_labels(given.get("labels", ""))
+    labels |= {"file": given["path"]} if given.get("path") else {}
+    alert = {name: given[name] for name in ("type", "severity") if given.get(name)}
+    return orjson.dumps(alert | {"title": given.get("title") or "A trial", "labels": labels})

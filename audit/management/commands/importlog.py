@@ -1,0 +1,64 @@
+import json
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from audit.importing.files import from_path
+from audit.importing.formats import read_transcript
+from audit.importing.planning import Correction, plan
+from audit.importing.storing import store
+from channels_core.management.base import ServerCommand
+from channels_core.teams.teamfile import MAX_BYTES, read_team, write_team
+
+
+class Command(ServerCommand):
+    help = "Import a transcript as a new, read-only team."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("path", type=Path, help="a file, a team folder, or a zip of one")
+        parser.add_argument("--team", required=True, help="the new team's name")
+        parser.add_argument("--admin", default="admin", help="the person who may sign in to it")
+        parser.add_argument("--team-file", type=Path, help="corrects the inferred graph")
+        output = parser.add_mutually_exclusive_group()
+        output.add_argument("--json", action="store_true", help="print the result as JSON")
+        output.add_argument(
+            "--preview", action="store_true", help="print the team file and import nothing"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        path, team, admin = options["path"], options["team"], options["admin"]
+        transcript = read_transcript(from_path(path))
+        planned = plan(transcript, team, admin, _correction(options["team_file"]))
+        if options["preview"]:
+            self.stdout.write(write_team(planned.spec))
+            return
+        store(planned, path.resolve().name)
+        result = {
+            "format": transcript.format,
+            "entries": transcript.entries,
+            "speakers": transcript.speakers,
+            "messages": len(planned.messages),
+            "violations": sum(bool(ruling.violation) for _, ruling in planned.messages),
+            "delegations": planned.delegations,
+            "renamed": planned.renamed,
+            "admin": admin,
+        }
+        if options["json"]:
+            self.stdout.write(json.dumps(result))
+            return
+        self.stdout.write(
+            f"{team}: imported {transcript.entries} entries of {transcript.format}, with "
+            f"{result['messages']} messages and {result['violations']} violations.\n"
+            f"To open it: fivewire-server loginlink {team} {admin}"
+        )
+
+
+def _correction(path: Path | None) -> Correction | None:
+    if path is None:
+        return None
+    try:
+        with path.open("rb") as file:
+            return Correction.of(read_team(file.read(MAX_BYTES + 1)))
+    except OSError as error:
+        raise CommandError(f"Cannot read {path}: {error.strerror}") from None

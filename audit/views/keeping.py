@@ -1,0 +1,52 @@
+"""Keeping the log: exports, and how long entries stay."""
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from audit.api.routes import download
+from audit.export import WRITERS
+from audit.views.reading import audit_page
+from channels_core.errors import Rejected
+from channels_core.log.retention import floor_of
+from channels_core.log.transaction import open_log
+from channels_core.models import Head
+from channels_core.teams.editing import edit_team
+from channels_core.vocabulary import Role
+from web.auth import TeamRequest, refuse, team_view
+from web.live.regions import Context, Viewer
+
+
+@audit_page("audit/export.html")
+def export_page(request: TeamRequest) -> Context:
+    retention = request.roster.spec.as_data().get("retention", "")
+    return {"retention": retention, "floor": floor_of(request.actor.team_id)}
+
+
+def head(viewer: Viewer, argument: str) -> Context:
+    row = Head.objects.get(pk=viewer.team_id)
+    return {"seq": row.seq, "hash": bytes(row.hash).hex()}
+
+
+@team_view()
+@require_safe
+def export_file(request: TeamRequest, format: str) -> StreamingHttpResponse:
+    if format not in WRITERS:
+        raise Http404
+    return download(request.actor, format)
+
+
+@team_view(Role.ADMIN)
+@require_POST
+def set_retention(request: TeamRequest) -> HttpResponse:
+    retention = request.POST.get("retention", "").strip() or None
+    try:
+        with open_log(request.actor.team_id) as log:
+            edit_team(log, request.actor, lambda data: data.update(retention=retention))
+    except Rejected as rejection:
+        return refuse(request, rejection.code, _("The retention was not changed"), rejection.shown)
+    limited = _("Entries are kept for %(retention)s.") % {"retention": retention}
+    messages.success(request, limited if retention else _("Entries are kept for ever."))
+    return redirect("export", request.roster.name)

@@ -1,0 +1,10 @@
+from audit.violations.replay import replay
+from channels_core.teams.roster import Actor, Roster
+from channels_core.teams.spec import TeamSpec
+from web.live.regions import Context
+
+
+def replay_edit(roster: Roster, actor: Actor, proposed: TeamSpec) -> Context:
+    result = replay(roster, actor, proposed)
+    changes = [(change, result.examples[change.example]) for change in result.changes]
+    return {"result": result, "changes": changes}

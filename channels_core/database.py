@@ -1,0 +1,48 @@
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import Error, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+
+def migrate_if_needed() -> None:
+    # Under a lock, since two commands may meet the same empty data folder at once.
+    with FileLock(settings.HOME / "setup.lock"), one_at_a_time():
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def pool_connections(most: int) -> None:
+    """Spare each page a new PostgreSQL connection. Commands do without, for plainer errors."""
+    if connection.vendor == "postgresql":
+        connection.close()
+        connection.settings_dict["CONN_HEALTH_CHECKS"] = True
+        connection.settings_dict["OPTIONS"]["pool"] = {
+            "min_size": 2,
+            "max_size": settings.DATABASE_CONNECTIONS or most,
+            "timeout": 5,
+            "reconnect_timeout": 3,  # or its pauses grow to minutes, and outlast an outage
+        }
+
+
+# The first half of each lock's key. The second is 0, or a secret key's fingerprint.
+_TURN, _SECRET_KEY = 0x66770001, 0x66770002
+
+
+@contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """Across all machines that use the database. A process that dies gives up its turn."""
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s, 0)", [_TURN])
+    try:
+        yield
+    finally:
+        with suppress(Error), connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_unlock(%s, 0)", [_TURN])

@@ -1,0 +1,23 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from channels_core.log.transaction import open_log
+from channels_core.management.base import ServerCommand
+from channels_core.teams.roster import find_team, server_actor
+from channels_core.teams.tokens import issue_token
+
+
+class Command(ServerCommand):
+    help = "Print a new bearer token for a member. It cannot be shown again."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("team")
+        parser.add_argument("member")
+        parser.add_argument("--label", default="", help="a note to tell this token from others")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        team = find_team(options["team"])
+        with open_log(team.pk) as log:
+            secret = issue_token(log, server_actor(team.pk), options["member"], options["label"])
+        self.stdout.write(secret)

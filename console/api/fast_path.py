@@ -1,0 +1,63 @@
+"""The agents' busy routes, as plain ASGI. The ninja routers document these same functions."""
+
+from typing import Literal
+
+from channels_core import vocabulary as channels_core_vocabulary
+from channels_core.log.writer import writer
+from channels_core.messages import exchange
+from channels_core.messages.schemas import Acks, Batch, Read, Send
+from channels_core.teams.roster import Actor
+from channels_core.validation import Strict
+from control import presence, usage
+from control.api.fast_path import report_usage
+from control.gate import check
+from control.gate.tool_calls import ToolCall
+from web.api.fast_path import Door, json_door
+from web.api.responses import JsonResponse, send_response
+from web.asgi import Scope
+
+
+class Activity(Strict):
+    state: Literal["working", "idle"]
+
+
+async def send_message(actor: Actor, send: Send) -> JsonResponse:
+    [verdict] = await exchange.send(actor, [send])
+    return send_response(verdict)
+
+
+async def send_batch(actor: Actor, batch: Batch) -> JsonResponse:
+    return JsonResponse(200, {"results": await exchange.send(actor, batch.messages)})
+
+
+async def read_inbox(actor: Actor, read: Read) -> JsonResponse:
+    return JsonResponse(200, await exchange.read_inbox(actor, read))
+
+
+async def acknowledge(actor: Actor, acks: Acks) -> JsonResponse:
+    return JsonResponse(200, await exchange.acknowledge(actor, acks.seqs))
+
+
+async def ask_gate(actor: Actor, call: ToolCall) -> JsonResponse:
+    return JsonResponse(200, await check.ask_gate(actor, call))
+
+
+async def declare_presence(actor: Actor, activity: Activity) -> JsonResponse:
+    state = channels_core_vocabulary.AgentState(activity.state)
+    await writer.submit(actor.team_id, lambda log: presence.declare(log, actor, state))
+    return JsonResponse(200, activity.model_dump())
+
+
+_DOORS = {
+    ("POST", "/api/v1/messages"): json_door(Send, send_message),
+    ("POST", "/api/v1/messages/batch"): json_door(Batch, send_batch),
+    ("GET", "/api/v1/inbox"): json_door(Read, read_inbox),
+    ("POST", "/api/v1/acks"): json_door(Acks, acknowledge),
+    ("POST", "/api/v1/gate"): json_door(ToolCall, ask_gate),
+    ("POST", "/api/v1/presence"): json_door(Activity, declare_presence),
+    ("POST", "/api/v1/usage"): json_door(usage.Usage, report_usage),
+}
+
+
+def find(scope: Scope) -> Door | None:
+    return _DOORS.get((scope["method"], scope["path"]))

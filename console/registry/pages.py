@@ -1,0 +1,46 @@
+"""What each app adds to the console's pages. `web/registry.py` says how each is used."""
+
+from django.utils.translation import gettext_lazy as _
+
+from accounts.sessions import session_account, session_actor, session_teams
+from agents import urls as agents_urls
+from alerts import urls as alerts_urls
+from alerts.views.incidents import waiting_incidents
+from audit import urls as audit_urls
+from audit.views.violations.marks import marks_for
+from audit.views.violations.replay import replay_edit
+from console.views import urls as console_urls
+from control import urls as control_urls
+from control.views.decisions import held, requests
+from trials import urls as trials_urls
+from trials.pilots.lifecycle import pilot_spoiled_by
+from trials.views.pilots.pages import ended
+from web.registry import NeedKind, PageRegistry
+
+REGISTRY = PageRegistry(
+    regions={
+        **console_urls.REGIONS,
+        **control_urls.REGIONS,
+        **alerts_urls.REGIONS,
+        **agents_urls.REGIONS,
+        **audit_urls.REGIONS,
+        **trials_urls.REGIONS,
+    },
+    need_kinds={
+        "alert": NeedKind(_("Alert"), waiting_incidents),
+        "approval": NeedKind(_("Approval"), requests, blocks=True),
+        "blocker": NeedKind(_("Blocker"), blocks=True),
+        "credential": NeedKind(_("Credential")),
+        "dead": NeedKind(_("Dead delivery")),
+        "loop": NeedKind(_("Loop"), held, blocks=True),
+        "overdue": NeedKind(_("Overdue")),
+        "pilot": NeedKind(_("Pilot"), ended),
+        "question": NeedKind(_("Question")),
+    },
+    session_account=session_account,
+    session_actor=session_actor,
+    session_teams=session_teams,
+    message_marks=marks_for,
+    replay_edit=replay_edit,
+    pilot_spoiled_by=pilot_spoiled_by,
+)

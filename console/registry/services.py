@@ -1,0 +1,59 @@
+"""What each app adds to the core. `channels_core/registry.py` says when each is called."""
+
+from accounts import cleanup as accounts_tasks
+from agents import tasks as agents_tasks
+from agents.runs.forgetting import expire_runs
+from agents.runs.keeping import goals_of_open_runs
+from agents.runs.scrubbing import redact_runs
+from alerts import tasks as alerts_tasks
+from alerts.pruning import prune_alerts
+from alerts.routing.spec import check_section
+from alerts.scrubbing import redact_alerts
+from audit import tasks as audit_tasks
+from audit.importing.storing import redact_imported_fields
+from audit.violations.filing import prune_cases
+from channels_core import tasks as core_tasks
+from channels_core.registry import Registry
+from control import tasks as control_tasks
+from control.activity import redact_activity
+from control.loop_detection import examine, note_handed
+from control.loops import hold
+from control.pauses import extend_pauses
+from control.presence import touch
+from control.retention import expire_rows, first_held_message, open_offers
+from trials import tasks as trials_tasks
+from trials.pilots.lifecycle import check_retention, pilot_records
+from trials.studies.forgetting import expire_studies
+from trials.studies.running import continue_study
+from trials.verdicts.registering import registration_records
+from web.messages.markup import forget_rendered
+
+REGISTRY = Registry(
+    jobs={
+        **core_tasks.JOBS,
+        **accounts_tasks.JOBS,
+        **control_tasks.JOBS,
+        **alerts_tasks.JOBS,
+        **agents_tasks.JOBS,
+        **audit_tasks.JOBS,
+        **trials_tasks.JOBS,
+    },
+    section_checks={"retention": check_retention, "alerts": check_section},
+    redactors=[
+        redact_imported_fields,
+        redact_runs,
+        redact_alerts,
+        redact_activity,
+        forget_rendered,
+    ],
+    retention_barriers=[first_held_message],
+    retained_entries=[open_offers, goals_of_open_runs, registration_records, pilot_records],
+    delete_with_entries=[prune_cases, prune_alerts],
+    delete_expired=[expire_rows, expire_studies, expire_runs],
+    on_activity=touch,
+    on_delivery=note_handed,
+    check_for_loop=examine,
+    hold_in_loop=hold,
+    on_team_change=[extend_pauses],
+    on_run_over=[continue_study],
+)

@@ -1,0 +1,77 @@
+"""What the buttons and composers post to. Success has no body: the live socket shows the change."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from channels_core import needs
+from channels_core.errors import Invalid, Rejected
+from channels_core.messages import corrections, exchange, receipts
+from channels_core.messages.schemas import Send
+from channels_core.validation import Strict, parse
+from control import pauses
+from web.actions import action, commit
+from web.auth import TeamRequest
+
+
+def _fields(request: TeamRequest) -> dict[str, Any]:
+    return {
+        name: value
+        for name, value in request.POST.dict().items()
+        if value and name != "csrfmiddlewaretoken"
+    }
+
+
+class Draft(Strict):
+    kind: str
+    body: str = ""
+    key: str | None = None
+    reply_to: int | None = None
+    standing: bool = False
+
+
+class Reach(Strict):
+    subtree: bool = False
+
+
+@action
+async def send(request: TeamRequest, name: str) -> None:
+    request.roster.member(name)  # a group address would answer with several verdicts
+    draft = parse(Draft, _fields(request))
+    if not draft.body.strip():
+        raise Invalid(_("The message is empty."))
+    [verdict] = await exchange.send(request.actor, [parse(Send, {"to": name, **dict(draft)})])
+    if verdict["status"] != "accepted":
+        rejection = Rejected(verdict["detail"])
+        rejection.code = verdict.get("code", 409)  # a refusal has used up its key
+        raise rejection
+
+
+@action
+async def pause(request: TeamRequest, name: str | None = None) -> None:
+    await commit(request, pauses.pause, name, subtree=parse(Reach, _fields(request)).subtree)
+
+
+@action
+async def resume(request: TeamRequest, name: str | None = None) -> None:
+    await commit(request, pauses.resume, name, subtree=parse(Reach, _fields(request)).subtree)
+
+
+@action
+async def pin(request: TeamRequest, seq: int) -> None:
+    await commit(request, corrections.pin_correction, seq)
+
+
+@action
+async def withdraw(request: TeamRequest, seq: int) -> None:
+    await commit(request, corrections.withdraw_correction, seq)
+
+
+@action
+async def retry(request: TeamRequest, seq: int) -> None:
+    await commit(request, receipts.retry_delivery, seq)
+
+
+@action
+async def dismiss(request: TeamRequest, need_id: int) -> None:
+    await commit(request, needs.dismiss_need, need_id)

@@ -1,0 +1,177 @@
+"""Keeps an open agent page's panes up to date, by reading the log from a cursor.
+
+Updates are applied in the order in which they are made, and pages of history travel with them. So
+a row on the page is never older than the last record about it, and a lost wake-up loses nothing.
+"""
+
+import asyncio
+from collections import deque
+from typing import Annotated, Any, Literal
+
+from django.db.models import Q
+from django.template.loader import get_template
+from pydantic import Field
+
+from channels_core.log.channel_pages import PAGE, Filter, Pane
+from channels_core.log.entry import Entry
+from channels_core.log.history import head_seq, touched_channels
+from channels_core.log.redaction import REDACTION
+from channels_core.log.sql import fetch_entries
+from channels_core.models import LogRow
+from channels_core.validation import Seq, Strict, Text
+from channels_core.vocabulary import Channel, Status
+from channels_core.wake import WATCHERS, steering
+from console.views.agent import panes
+from screening.selectors import screened_to
+from screening.vocabulary import SCREENED_ROUTES
+from web.live.regions import Viewer
+from web.messages.rows import rows_of
+from web.navigation import MOST_COUNTED
+
+Update = dict[str, Any]
+
+_MOST_REVISED = 300  # as many rows as a pane holds
+
+
+class Watch(Strict):
+    agent: Text
+    cursor: Annotated[int, Field(ge=0, lt=2**63)]
+    screened: Annotated[int, Field(ge=0, lt=2**63)] | None = None  # screening's cursor
+    filters: dict[Channel, Filter]
+
+
+class Turn(Strict):
+    """A pane asks for a page: the newest under a filter, or the next in either direction."""
+
+    type: Literal["turn"]
+    channel: Channel
+    ticket: Seq
+    filter: Filter
+    older: Seq | None = None
+    newer: Seq | None = None
+
+
+def feed_of(channel: Channel) -> str:
+    """Sideways has a feed to itself, so a flood in another pane does not hold up its receipts."""
+    return "sideways" if channel is Channel.SIDEWAYS else "traffic"
+
+
+class PaneFeed:
+    def __init__(self, name: str, team_id: int, watch: Watch) -> None:
+        self._name = name
+        self.topic = steering(watch.agent) if name == feed_of(Channel.SIDEWAYS) else WATCHERS
+        self._team_id, self._agent, self._cursor = team_id, watch.agent, watch.cursor
+        self._panes = {
+            channel: Pane(team_id, watch.agent, channel, chosen)
+            for channel, chosen in watch.filters.items()
+            if feed_of(channel) == name
+        }
+        self._screened = watch.screened
+        self._rules_version: int | None = None
+        self._turns: deque[Turn] = deque(maxlen=50)
+        self.asked = asyncio.Event()
+
+    def ask(self, turn: Turn) -> None:
+        self._turns.append(turn)
+        self.asked.set()
+
+    def poll(self, viewer: Viewer) -> Update | None:
+        head = head_seq(self._team_id)
+        screened = screened_to(self._team_id)
+        moved = head != self._cursor or screened != self._screened
+        if not moved and not self._turns and self._rules_version is not None:
+            return None
+        # Read after the head, so that it knows of every pin up to there.
+        viewer = viewer.refreshed()
+        update: Update = {"type": "panes", "feed": self._name, "cursor": head}
+        update["changes"] = self._news(viewer, head)
+        update["changes"] += self._relabelled(viewer, screened)
+        self._cursor = head
+        self._screened = update["screened"] = screened
+        while self._turns:
+            update["changes"].append(self._turn(viewer, self._turns.popleft()))
+        if viewer.roster.rules_version != self._rules_version:
+            self._rules_version = viewer.roster.rules_version
+            update["who"] = panes.counterparts(viewer, self._agent)
+            update["rights"] = panes.rights(viewer, self._agent)
+        return update
+
+    def _news(self, viewer: Viewer, head: int) -> list[Update]:
+        fresh = Q(team_id=self._team_id, seq__gt=self._cursor, seq__lte=head)
+        records = LogRow.objects.filter(fresh, status=Status.RECORD, reply_to__lte=self._cursor)
+        about = list(records.values_list("reply_to", "kind")[: _MOST_REVISED + 1])
+        # A cursor past the head means that the database was restored from a backup.
+        if len(about) > _MOST_REVISED or self._cursor > head:
+            pages = [(pane, pane.before(head + 1)) for pane in self._panes.values()]
+            return [
+                self._change(viewer, pane, "newest", page.entries, edge=page.edge)
+                for pane, page in pages
+            ]
+        changes = []
+        for pane in self._touched(self._cursor, head):
+            found = pane.newest(fresh, PAGE + 1)
+            if len(found) > PAGE:
+                changes.append(self._replace(viewer, pane, head, found[:PAGE]))
+            elif found:
+                changes.append(self._change(viewer, pane, "append", found[::-1], fresh=len(found)))
+        return changes + self._revisions(viewer, about)
+
+    def _touched(self, after: int, through: int) -> list[Pane]:
+        found = touched_channels(self._team_id, self._agent, list(self._panes), after, through)
+        return [self._panes[channel] for channel in found]
+
+    def _revisions(self, viewer: Viewer, about: list[tuple[Any, str]]) -> list[Update]:
+        """Rows whose receipt has moved on, that cite a withdrawn correction, or that were held."""
+        revised = fetch_entries(self._team_id, {seq for seq, _ in about}).values()
+        settled = {seq for seq, kind in about if kind == "loop.released"}
+        # A loop's record names only the first of its messages.
+        held_from = [entry.reply_to for entry in revised if entry.seq in settled and entry.reply_to]
+        mine = [entry for entry in revised if self._agent in (entry.sender, entry.recipient)]
+        withdrawn = [seq for seq, kind in about if kind == "correction.withdrawn"]
+        erased = [seq for seq, kind in about if kind == REDACTION]
+        changes = []
+        for pane in self._panes.values():
+            found = [entry for entry in mine if entry.channel_for(self._agent) == pane.channel]
+            if withdrawn:
+                found += pane.newest(Q(cites__in=withdrawn, seq__gt=min(withdrawn)), _MOST_REVISED)
+            if erased:
+                quoting = Q(cites__in=erased) | Q(reply_to__in=erased)
+                found += pane.newest(quoting & Q(seq__gt=min(erased)), _MOST_REVISED)
+            if held_from:
+                found += pane.newest(Q(seq__gte=min(held_from)), _MOST_REVISED)
+            if found:
+                changes.append(self._change(viewer, pane, "revise", found))
+        return changes
+
+    def _relabelled(self, viewer: Viewer, screened: int) -> list[Update]:
+        """Rows already sent that screening has since reached. It logs only what it flags."""
+        through = min(screened, self._cursor)
+        if self._screened is None or self._screened >= through:
+            return []
+        reached = Q(seq__gt=self._screened, seq__lte=through, route__in=SCREENED_ROUTES)
+        touched = self._touched(self._screened, through)
+        pages = [(pane, pane.newest(reached, _MOST_REVISED)) for pane in touched]
+        return [self._change(viewer, pane, "revise", found) for pane, found in pages if found]
+
+    def _replace(self, viewer: Viewer, pane: Pane, head: int, newest: list[Entry]) -> Update:
+        """Too far behind to send every row: start again from the newest page."""
+        fresh = pane.count_after(self._cursor, head, MOST_COUNTED + 1)
+        return self._change(viewer, pane, "replace", newest[::-1], edge=newest[-1].seq, fresh=fresh)
+
+    def _turn(self, viewer: Viewer, turn: Turn) -> Update:
+        pane = Pane(self._team_id, self._agent, turn.channel, turn.filter)
+        self._panes[turn.channel] = pane
+        if turn.newer:
+            how, page = "newer", pane.after(turn.newer, self._cursor)
+        elif turn.older:
+            how, page = "older", pane.before(turn.older)
+        else:
+            how, page = "newest", pane.before(self._cursor + 1)
+        return self._change(viewer, pane, how, page.entries, edge=page.edge, ticket=turn.ticket)
+
+    def _change(
+        self, viewer: Viewer, pane: Pane, how: str, found: list[Entry], **more: int | None
+    ) -> Update:
+        context = {"viewer": viewer, "agent": self._agent, "rows": rows_of(viewer, found)}
+        html = get_template("messages/rows.html").render(context)
+        return {"channel": pane.channel, "how": how, "html": str(html), **more}

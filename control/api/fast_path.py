@@ -1,0 +1,9 @@
+from channels_core.log.writer import writer
+from channels_core.teams.roster import Actor
+from control import usage
+from web.api.responses import JsonResponse
+
+
+async def report_usage(actor: Actor, report: usage.Usage) -> JsonResponse:
+    spend = await writer.submit(actor.team_id, lambda log: usage.report_usage(log, actor, report))
+    return JsonResponse(200, spend)

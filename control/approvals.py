@@ -1,0 +1,180 @@
+"""Asking a human about a tool call. An approval fits one exact call by one agent, once."""
+
+import json
+from typing import Any
+
+from channels_core import clock, needs
+from channels_core.errors import Conflict, Forbidden, NotFound
+from channels_core.jobs.rows import schedule
+from channels_core.log.transaction import Log, open_log
+from channels_core.sentences import Sentence
+from channels_core.teams.roster import Actor, Roster
+from channels_core.vocabulary import HARNESS, MemberType, Role
+from control.gate.approval_rules import MAX_ACTION_CHARACTERS, Action, as_legible
+from control.gate.masking import mask, masked
+from control.gate.tool_calls import Cause, Decision
+from control.models import Approval
+from control.notices import because, one_line, tell
+
+NEED = "approval"
+MAX_PENDING = 20
+_OPEN = (Approval.PENDING, Approval.APPROVED)
+
+
+def check_approval(log: Log, agent: str, action: Action, awaited: int | None) -> Decision:
+    """The gate's last check, since it uses an approval up. `awaited` is one being waited for."""
+    same = Approval.objects.filter(team_id=log.team_id, digest=action.digest)
+    last = same.order_by("-seq").first()
+    if last is None:
+        return _request(log, agent, action)
+    _expire_if_due(log, last)
+    if last.status == Approval.PENDING:
+        return _waiting(last)
+    if last.status == Approval.APPROVED:
+        _end(log, last, Approval.USED, agent)
+        return Decision(None, f"{last.decided_by} approved this call.", last.seq)
+    if last.status == Approval.DECLINED and log.now < last.expires_at:
+        reason = f"{last.decided_by} declined this call. Do not try it another way."
+        return Decision(Cause.DECLINED, reason + because(last.reason), last.seq)
+    if last.status == Approval.EXPIRED and last.seq == awaited:
+        return Decision(Cause.DECLINED, "Nobody decided on this call in time.", last.seq)
+    return _request(log, agent, action)
+
+
+def decide(
+    log: Log, actor: Actor, approval_id: int, *, approve: bool, reason: str = ""
+) -> dict[str, Any]:
+    log.roster.admit(actor, Role.OPERATOR)
+    approval = _find(log.team_id, approval_id)
+    if (status := _status(approval, log.now)) != Approval.PENDING:
+        raise Conflict(
+            Sentence(
+                "Approval %(id)s is no longer pending: it is %(status)s.",
+                id=approval_id,
+                status=status,
+            )
+        )
+    approval.decided_by, approval.reason = actor.name, reason
+    approval.expires_at = log.now + log.roster.spec.approvals.timeout
+    if approve:
+        _set_status(log, approval, Approval.APPROVED, actor.name)
+        _watch(log, approval)
+        news = (
+            f"{actor.name} approved {_title(approval)}. Repeat exactly that call; it passes once."
+        )
+    else:
+        _end(log, approval, Approval.DECLINED, actor.name)
+        news = f"{actor.name} declined {_title(approval)}."
+    tell(log, [approval.agent], news + because(reason))
+    return as_data(approval)
+
+
+def pending_approvals(roster: Roster, actor: Actor) -> list[dict[str, Any]]:
+    rows = Approval.objects.filter(
+        team_id=roster.team_id, status=Approval.PENDING, expires_at__gt=clock.now()
+    )
+    asker = roster.admit(actor).type
+    if asker is MemberType.SYSTEM:
+        raise Forbidden(f"Approvals are for humans and agents; {actor.name} is a system.")
+    if asker is MemberType.AGENT:
+        rows = rows.filter(agent=actor.name)
+    return [as_data(approval) for approval in rows.order_by("seq")]
+
+
+def get_approval(roster: Roster, actor: Actor, approval_id: int) -> dict[str, Any]:
+    is_human = roster.admit(actor).type is MemberType.HUMAN
+    return as_data(_find(roster.team_id, approval_id, None if is_human else actor.name))
+
+
+def as_data(approval: Approval) -> dict[str, Any]:
+    public = ("agent", "tool", "action", "why", "requested_at", "expires_at", "reason")
+    return {
+        "id": approval.seq,
+        "status": _status(approval, clock.now()),
+        "decided_by": approval.decided_by or None,
+        **{name: getattr(approval, name) for name in public},
+    }
+
+
+def expire_approval(team_id: int, seq: int) -> None:
+    with open_log(team_id) as log:
+        _expire_if_due(log, _find(team_id, seq))
+
+
+def _request(log: Log, agent: str, action: Action) -> Decision:
+    pending = Approval.objects.filter(
+        team_id=log.team_id, agent=agent, status=Approval.PENDING, expires_at__gt=log.now
+    )
+    if pending.count() >= MAX_PENDING:
+        reason = f"This call needs approval, and {MAX_PENDING} of yours already wait. Try it later."
+        return Decision(Cause.DECLINED, reason)
+    if action.legible is None:
+        reason = "This call needs approval, and is over the 256 KiB that can be shown. Split it."
+        return Decision(Cause.DECLINED, reason)
+    # The log is for good, so the call itself, with any secret in it, stays out of it.
+    tool = one_line(mask(action.tool))
+    record = log.record("approval.requested", agent, agent, body=f"{agent} asks to run {tool}")
+    approval = Approval.objects.create(
+        team_id=log.team_id,
+        seq=record.seq,
+        agent=agent,
+        digest=action.digest,
+        tool=tool,
+        action=action.legible,
+        why=action.rule.why,
+        requested_at=log.now,
+        expires_at=log.now + log.roster.spec.approvals.timeout,
+    )
+    needs.open_need(log, NEED, record.seq, agent)
+    _watch(log, approval)
+    return _waiting(approval)
+
+
+def _waiting(approval: Approval) -> Decision:
+    reason = (
+        f"This call needs a human's approval, and was put to one as request {approval.seq}. You "
+        "will be told the decision; then repeat exactly this call. Do not try it another way."
+    )
+    return Decision(Cause.APPROVAL, reason + because(approval.why), approval.seq)
+
+
+def _watch(log: Log, approval: Approval) -> None:
+    key = f"{log.team_id}:{approval.seq}"
+    schedule("approval", key, approval.expires_at, team_id=log.team_id, seq=approval.seq)
+
+
+def _status(approval: Approval, now: int) -> str:
+    is_late = approval.status in _OPEN and approval.expires_at <= now
+    return Approval.EXPIRED if is_late else approval.status
+
+
+def _expire_if_due(log: Log, approval: Approval) -> None:
+    if _status(approval, log.now) != approval.status:
+        undecided = approval.status == Approval.PENDING
+        _end(log, approval, Approval.EXPIRED, HARNESS)
+        news = f"Time ran out on {_title(approval)}. It is not approved."
+        tell(log, [approval.agent], news, quiet=not undecided)
+
+
+def _end(log: Log, approval: Approval, status: str, author: str) -> None:
+    approval.action = as_legible(masked(json.loads(approval.action), 4 * MAX_ACTION_CHARACTERS))
+    _set_status(log, approval, status, author)
+
+
+def _set_status(log: Log, approval: Approval, status: str, author: str) -> None:
+    approval.status = status
+    approval.save()
+    needs.close_needs(log, [approval.seq], NEED)
+    title = one_line(f"{status.capitalize()}: {_title(approval)}.{because(approval.reason)}", 800)
+    log.record(f"approval.{status}", author, approval.agent, ref=approval.seq, body=title)
+
+
+def _title(approval: Approval) -> str:
+    return f"request {approval.seq}, to run {approval.tool}"
+
+
+def _find(team_id: int, approval_id: int, agent: str | None = None) -> Approval:
+    approval = Approval.objects.filter(team_id=team_id, seq=approval_id).first()
+    if approval is None or agent not in (None, approval.agent):
+        raise NotFound(Sentence("There is no approval %(id)s.", id=approval_id))
+    return approval

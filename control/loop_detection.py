@@ -1,0 +1,129 @@
+"""Telling a loop from work.
+
+A turn is a message that an agent sends after being handed an agent's message, its cue. Each turn
+carries its counts in the log and the next builds on them, so they are the same in every process.
+A flood never waits for the other side, and so never counts past one.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import orjson
+
+from channels_core.log import sql
+from channels_core.log.entry import Entry
+from channels_core.log.transaction import Log
+from channels_core.registry import NO_LOOP, LoopCheck
+from channels_core.vocabulary import MemberType, Route
+
+REPEATS, CHAIN = "repeats", "chain"
+BETWEEN_AGENTS = frozenset({Route.PEER, Route.SUPERVISE, Route.REPORT})
+
+_TRAIL = 12  # turns looked back on, and so the largest ring of agents in which repeats are seen
+_BACKLOG = 5  # more than this from one sender in one read is a stream, not a turn
+_LONG_TEXT = 4000  # longer texts are compared whole
+_ALIKE = 0.6
+_WORD = re.compile(r"\w+|[^\x00-\x7f\s]")
+
+
+class Turn(NamedTuple):
+    chain: int  # turns in a row among peers
+    chain_from: int
+    repeats: int  # turns in a row that said nothing new
+    trail: list[int]  # the turns before this one, oldest first
+
+
+def note_handed(log: Log, agent: str, handed: Iterable[Entry]) -> None:
+    cue = chain_from = repeats_from = 0
+    senders: Counter[str] = Counter()
+    for entry in handed:
+        if entry.sender_type == "agent":
+            senders[entry.sender] += 1
+            cue = max(cue, entry.seq)
+            if entry.route == "supervise":
+                chain_from = max(chain_from, entry.seq)
+        elif entry.sender_type == "human":
+            repeats_from = max(repeats_from, entry.seq)
+    if max(senders.values(), default=0) > _BACKLOG:
+        repeats_from = max(repeats_from, cue)
+    if cue or repeats_from:
+        _advance(log, agent, cue, max(chain_from, repeats_from), repeats_from)
+
+
+def start_afresh(log: Log, agent: str) -> None:
+    _advance(log, agent, 0, log.seq, log.seq)
+
+
+def examine(log: Log, sender: str, recipient: str, route: Route | None, body: str) -> LoopCheck:
+    """What a message adds to its exchange. The rest of a burst follows its first unexamined."""
+    if (sender, recipient) in log.turns_taken:
+        return NO_LOOP
+    types = log.roster.graph.types
+    finding = NO_LOOP
+    if route in BETWEEN_AGENTS and types[sender] is types[recipient] is MemberType.AGENT:
+        finding = _examine(log, sender, recipient, route is Route.PEER, body)
+    if not finding.rule:
+        log.turns_taken.add((sender, recipient))
+    return finding
+
+
+def says_nothing_new(body: str, earlier: Iterable[str]) -> bool:
+    """Near-identical to an earlier text, with no word or number that none of them had."""
+    words, known = _words(body), [_words(text) for text in earlier]
+    return not words.difference(*known) and any(
+        len(words & other) >= _ALIKE * len(words | other) for other in known
+    )
+
+
+def _examine(log: Log, sender: str, recipient: str, to_peer: bool, body: str) -> LoopCheck:
+    limits = log.roster.spec.loops
+    rows = sql.run(
+        "SELECT cue.seq, chain_from, repeats_from, log.data FROM cue JOIN log "
+        "ON log.team_id = cue.team_id AND log.seq = cue.seq WHERE cue.team_id = %s AND agent = %s",
+        *(log.team_id, sender),
+    )
+    if not rows:
+        return NO_LOOP
+    [(cue, chain_from, repeats_from, data)] = rows
+    counts = orjson.loads(data).get("turn") if data else None
+    last = Turn(*counts) if counts else Turn(1, cue, 0, [])
+    chain, chain_start = last.chain + 1, last.chain_from
+    if not to_peer or chain_from >= chain_start:
+        chain, chain_start = int(to_peer), log.seq + 1
+    trail, repeats = [*last.trail, cue][-_TRAIL:], 0
+    if repeats_from >= trail[0]:
+        trail = [seq for seq in trail if seq > repeats_from]
+        last = last._replace(repeats=0)
+    # A lone cue cannot have come round, which spares most messages the reading of texts.
+    earlier = sql.fetch_entries(log.team_id, trail).values() if trail[1:] else ()
+    agents = frozenset(entry.sender for entry in earlier)
+    if sender in agents and says_nothing_new(body, (entry.body for entry in earlier)):
+        repeats = last.repeats + 1
+    if 0 < limits.repeats <= repeats or 0 < limits.chain <= chain:
+        rule = REPEATS if 0 < limits.repeats <= repeats else CHAIN
+        return LoopCheck(None, rule, agents | {sender, recipient})
+    return LoopCheck({"turn": tuple(Turn(chain, chain_start, repeats, trail))})
+
+
+def _words(text: str) -> set[str]:
+    return {text} if len(text) > _LONG_TEXT else set(_WORD.findall(text.casefold()))
+
+
+def _advance(log: Log, agent: str, cue: int, chain_from: int, repeats_from: int) -> None:
+    sql.run(_ADVANCE, log.team_id, agent, cue, chain_from, repeats_from)
+
+
+_MARKS = ("seq", "chain_from", "repeats_from")
+# No mark moves back, so a message that is handed out again changes nothing.
+_ADVANCE = (
+    f"INSERT INTO cue (team_id, agent, {', '.join(_MARKS)}) VALUES (%s, %s, %s, %s, %s) "
+    "ON CONFLICT (team_id, agent) DO UPDATE SET "
+    + ", ".join(
+        f"{mark} = CASE WHEN excluded.{mark} > cue.{mark} THEN excluded.{mark} ELSE cue.{mark} END"
+        for mark in _MARKS
+    )
+    + " WHERE "
+    + " OR ".join(f"excluded.{mark} > cue.{mark}" for mark in _MARKS)
+)

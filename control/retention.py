@@ -1,0 +1,31 @@
+from collections.abc import Iterable
+
+from django.db.models import Q
+
+from channels_core import clock
+from channels_core.log.sweeping import Cut, drop_in_steps
+from channels_core.log.transaction import Log
+from control.models import Activity, Approval, HeldMessage, UsageMark, Work
+
+
+def expire_rows(cut: Cut) -> None:
+    team, pruned = Q(team_id=cut.team_id), Q(seq__lte=cut.through)
+    # A refusal binds until it expires, as an approval does.
+    spent = Q(status__in=(Approval.USED, Approval.EXPIRED)) | Q(expires_at__lt=clock.now())
+    for rows in (
+        Approval.objects.filter(team, pruned, spent).exclude(status=Approval.PENDING),
+        Work.objects.filter(team, pruned, finished_at__lt=cut.before),
+        Activity.objects.filter(team, at__lt=cut.before),
+        # A session's total stays, or its next report would be counted in full again.
+        UsageMark.objects.filter(team, at__lt=cut.before, name__startswith="key "),
+    ):
+        drop_in_steps(cut.team_id, rows)
+
+
+def first_held_message(log: Log) -> Iterable[int]:
+    held = HeldMessage.objects.filter(team_id=log.team_id)
+    return held.order_by("seq").values_list("seq", flat=True)[:1]
+
+
+def open_offers(log: Log) -> Iterable[int | None]:
+    return Work.objects.filter(team_id=log.team_id).values_list("offer_seq", flat=True)

@@ -1,0 +1,9 @@
+from channels_core.jobs.rows import JobHandler
+from control import approvals, budgets, leases, work
+
+JOBS = {
+    "approval": JobHandler(approvals.expire_approval),
+    "budgets": JobHandler(budgets.start_new_period),
+    "handoff": JobHandler(work.lapse_offer),
+    "leases": JobHandler(leases.announce_expired),
+}

@@ -1,0 +1,33 @@
+"""The pages under /teams/TEAM/, and their live regions."""
+
+from django.urls import path
+
+from control.views import activity, decisions, holdings, settings
+from web.live.regions import Region
+
+urlpatterns = [
+    path("activity/<name>/", activity.activity_page, name="activity"),
+    path("approvals/<id:seq>/action", decisions.long_action, name="approval_action"),
+    path("approvals/<id:seq>/approve", decisions.decide, {"approve": True}, "approve"),
+    path("approvals/<id:seq>/decline", decisions.decide, {"approve": False}, "decline"),
+    path("loops/<id:seq>/release", decisions.settle, {"deliver": True}, "release_loop"),
+    path("loops/<id:seq>/discard", decisions.settle, {"deliver": False}, "discard_loop"),
+    path("holdings/", holdings.holdings_page, name="holdings"),
+    path("leases/<id:seq>/force-release", holdings.force_release, name="force_release"),
+    path("work/<id:seq>/assign", holdings.assign, name="assign_work"),
+    *(
+        path(
+            f"settings/{form.section}/",
+            settings.edit_section,
+            {"form_class": form},
+            f"settings_{form.section}",
+        )
+        for form in (settings.BudgetsForm, settings.ApprovalsForm, settings.LoopsForm)
+    ),
+]
+
+REGIONS = {
+    "activity": Region("control/activity.html", activity.latest, alike=True),
+    "holdings": Region("control/holdings.html", holdings.holdings),
+    "spend": Region("control/spend.html", holdings.spend),
+}

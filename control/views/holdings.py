@@ -1,0 +1,57 @@
+"""Who holds what, and what each has spent."""
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from channels_core import clock
+from channels_core.text import clean
+from control import leases, usage, work
+from control.lease_index import live_leases
+from control.views.decisions import reason_in
+from web.actions import action, commit
+from web.auth import TeamRequest, team_view
+from web.live.regions import Context, Viewer
+
+_ON_OVERVIEW, _PAGE = 12, 100
+
+
+@team_view()
+@require_safe
+def holdings_page(request: TeamRequest) -> HttpResponse:
+    return render(request, "control/holdings_page.html", {"page": request.GET.get("page") or "1"})
+
+
+def holdings(viewer: Viewer, page: str) -> Context:
+    """With no page, the start of the list. Those who are in another's way come first."""
+    found = work.list_work(viewer.roster, viewer.actor) + [
+        lease.as_data() | {"wanted_by": lease.challengers.split()}
+        for lease in live_leases(viewer.team_id, clock.now())
+    ]
+    in_the_way = {each["holder"] for each in found if each.get("wanted_by")}
+    found.sort(key=lambda e: (e["holder"] not in in_the_way, e["holder"], not e.get("wanted_by")))
+    return {
+        "page": Paginator(found, _PAGE if page else _ON_OVERVIEW).get_page(page),
+        "whole": bool(page),
+    }
+
+
+def spend(viewer: Viewer, _: str) -> Context:
+    found = usage.team_spend(viewer.roster, viewer.actor)
+    figures = ("tokens", "money", "token_limit", "money_limit")
+    accounts = [found["team"], *found["agents"].values()]
+    return found | {
+        "known": any(each[name] is not None for each in accounts for name in figures),
+        "accounts": sorted(found["agents"].items(), key=lambda item: -(item[1]["share"] or 0)),
+    }
+
+
+@action
+async def force_release(request: TeamRequest, seq: int) -> None:
+    await commit(request, leases.force_release, seq, reason_in(request))
+
+
+@action
+async def assign(request: TeamRequest, seq: int) -> None:
+    await commit(request, work.assign, seq, clean(request.POST.get("to", "").strip()))

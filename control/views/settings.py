@@ -1,0 +1,145 @@
+"""The settings for budgets, approvals and loops."""
+
+from django.http import HttpResponse
+from django.utils.translation import gettext as _
+
+from channels_core.errors import Invalid
+from web.auth import TeamRequest
+from web.forms.formsets import Column, Sheet, SheetsForm, agent_choices
+from web.forms.team_spec import Data
+from web.settings_pages import settings_view, tab
+
+
+class ControlForm(SheetsForm):
+    def stored(self) -> Data:
+        data: Data = getattr(self.spec, self.section).model_dump(mode="json", exclude_defaults=True)
+        return data
+
+
+class BudgetsForm(ControlForm):
+    section = "budgets"
+
+    def lay_out(self) -> list[Sheet]:
+        periods = [("", _("In total")), ("day", _("A day (UTC)")), ("month", _("A month (UTC)"))]
+        limits = [
+            Column("tokens", _("Tokens"), _("no limit"), "number"),
+            Column("money", _("Money"), _("no limit")),
+            Column("per", _("Counted"), choices=periods),
+        ]
+        agent = Column("agent", _("Agent"), choices=agent_choices(self.request))
+        return [
+            Sheet(
+                "team",
+                _("The team's budget"),
+                # xgettext:no-python-format
+                _("An alert at 80%, and at 100% every agent is paused. Only reported use counts."),
+                limits,
+            ),
+            Sheet(
+                "each_agent",
+                _("Each agent's budget"),
+                _("When it is spent, that agent is paused."),
+                limits,
+            ),
+            Sheet(
+                "agents",
+                _("Exceptions"),
+                _("An agent's own budget, instead of the one above."),
+                [agent, *limits],
+                _("exception"),
+            ),
+            Sheet(
+                "currency",
+                _("Currency"),
+                _("A label. Nothing is converted."),
+                [Column("currency", _("Currency"), _("USD (default)"))],
+            ),
+        ]
+
+    def take_apart(self) -> dict[str, list[Data]]:
+        stored = self.stored()
+        return {
+            "team": [stored.get("team", {})],
+            "each_agent": [stored.get("each_agent", {})],
+            "agents": [{"agent": name} | own for name, own in stored.get("agents", {}).items()],
+            "currency": [{"currency": stored.get("currency")}],
+        }
+
+    def put_together(self, items: dict[str, list[Data]]) -> Data:
+        agents: Data = {}
+        for number, own in enumerate(items["agents"]):
+            name = own.pop("agent", "")
+            if not name or name in agents:
+                cause = _("choose an agent that has no exception yet")
+                raise Invalid(f"budgets.agents.{number}: {cause}")
+            agents[name] = own
+        section = {"team": items["team"][0], "each_agent": items["each_agent"][0], "agents": agents}
+        return {key: value for key, value in section.items() if value} | items["currency"][0]
+
+
+class ApprovalsForm(ControlForm):
+    section = "approvals"
+
+    def lay_out(self) -> list[Sheet]:
+        columns = [
+            Column("tool", _("Tool"), _("any"), starts=_("If")),
+            Column("input", _("Input contains"), _("anything")),
+            Column("paths", _("Edits the paths"), _("any"), "list"),
+            Column("agents", _("By the agents"), _("any"), "list"),
+            Column("why", _("Why it needs a human"), starts=_("Say")),
+        ]
+        return [
+            Sheet(
+                "rules",
+                _("Calls that need a human"),
+                _(
+                    "A call that fits all the fields of a rule waits under Needs you. * is a "
+                    "wildcard, as in the tool Bash with the input git push * main."
+                ),
+                columns,
+                _("rule"),
+                'input: {query: "drop * table"}',
+            ),
+            Sheet(
+                "timeout",
+                _("Timeout"),
+                _("A request that nobody decides in this time is not approved."),
+                [Column("timeout", _("Wait for"), _("30m (default)"))],
+            ),
+        ]
+
+    def take_apart(self) -> dict[str, list[Data]]:
+        stored = self.stored()
+        return {"rules": stored.pop("rules", []), "timeout": [stored]}
+
+    def put_together(self, items: dict[str, list[Data]]) -> Data:
+        return {"rules": items["rules"]} | items["timeout"][0]
+
+
+class LoopsForm(ControlForm):
+    section = "loops"
+
+    def lay_out(self) -> list[Sheet]:
+        columns = [
+            Column("repeats", _("Near-identical turns in a row"), _("12 (default)"), "number"),
+            Column(
+                "chain",
+                _("Turns among peers with no word from above"),
+                _("200 (default)"),
+                "number",
+            ),
+        ]
+        hint = _("At either count, messages are held until an operator decides. 0 turns one off.")
+        return [Sheet("counts", _("Loops"), hint, columns)]
+
+    def take_apart(self) -> dict[str, list[Data]]:
+        return {"counts": [self.stored()]}
+
+    def put_together(self, items: dict[str, list[Data]]) -> Data:
+        return items["counts"][0]
+
+
+@settings_view
+def edit_section(request: TeamRequest, form_class: type[ControlForm]) -> HttpResponse:
+    form, here = form_class(request), f"settings_{form_class.section}"
+    return form.save(here) or tab(request, here, "section", form=form)

@@ -1,0 +1,138 @@
+"""Restoring a backup.
+
+Making the tables, filling them, migrating them and checking the chains are one transaction on
+either database. So a restore that fails, or is killed, leaves the target as it was.
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from zipfile import ZipFile
+
+from django.conf import settings
+from django.db import DataError, IntegrityError, ProgrammingError, connection, transaction
+from filelock import FileLock
+
+from channels_core.database import one_at_a_time
+from channels_core.errors import Conflict, Invalid
+from channels_core.log import sql
+from channels_core.log.verify import verify_log
+from channels_core.models import Team
+from channels_core.text import listing
+from ops.backups import archive, schema
+from ops.backups.archive import Damaged, Manifest, TableNote
+from ops.backups.reporting import announce, counted
+from ops.backups.tables import Table
+from ops.backups.taking import chain_heads
+
+_TEAMS = Team._meta.db_table
+
+
+def restore_backup(path: Path, *, allow_broken_log: bool = False) -> tuple[Manifest, list[str]]:
+    """Returns the manifest, and whatever the operator must be told."""
+    with (
+        archive.opened(path) as (zipped, manifest),
+        FileLock(settings.HOME / "setup.lock"),  # a server that starts meanwhile waits
+        one_at_a_time(),
+        ExitStack() as files,  # they take their names once the transaction has committed
+        _one_transaction(),
+    ):
+        models = schema.models_after(manifest.migrations, "The backup")
+        if differing := sorted(set(models) ^ set(manifest.tables)):
+            raise Damaged(f"its tables and its migrations disagree about {differing[0]}")
+        _clear_target()
+        schema.migrate(manifest.migrations)
+        for name, model in models.items():
+            _load(zipped, Table(model), manifest.tables[name])
+        _check_references()
+        schema.migrate()
+        if connection.vendor == "postgresql":
+            sql.run("ANALYZE")  # or the first queries would be planned for empty tables
+        remarks = _verify(manifest, allow_broken_log) + _stage_files(zipped, manifest, files)
+        _drop_search_file()
+    return manifest, remarks
+
+
+@contextmanager
+def _one_transaction() -> Iterator[None]:
+    # SQLite's migrations need its foreign keys off, which cannot be done inside a transaction.
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        if connection.vendor == "postgresql":
+            sql.run("SET LOCAL statement_timeout = 0")
+        yield
+
+
+def _clear_target() -> None:
+    """A server that has been started, but has no team yet, has left nothing worth keeping."""
+    tables, on_postgres = connection.introspection.table_names(), connection.vendor == "postgresql"
+    advice = "Restore into a new data folder, or a new PostgreSQL database."
+    if _TEAMS in tables:
+        if on_postgres:
+            sql.run(f"LOCK TABLE {_TEAMS} IN SHARE MODE")  # no team may be made meanwhile
+        if teams := list(Team.objects.order_by("name").values_list("name", flat=True)):
+            raise Conflict(f"The database is not empty: it has {listing(teams)}. {advice}")
+    ours = schema.models_after(schema.applied_migrations(), "The database")
+    if others := sorted(set(tables) - set(ours) - schema.NOT_COPIED):
+        raise Conflict(f"The database is not empty: it has the table {others[0]}. {advice}")
+    for table in tables:
+        sql.run(f"DROP TABLE {connection.ops.quote_name(table)}{' CASCADE' * on_postgres}")
+
+
+def _load(zipped: ZipFile, table: Table, note: TableNote) -> None:
+    if sorted(note.columns) != sorted(table.columns):
+        raise Damaged(f"the columns of {table.name} are not those of its migrations")
+    with archive.member(zipped, archive.table_member(table.name)) as lines:
+        try:
+            table.load(counted(lines, table.name, note.rows), note.columns)
+        except (DataError, IntegrityError, ProgrammingError, LookupError, ValueError) as error:
+            for _ in lines:  # to its checksum, which tells whether the file is to blame
+                pass
+            cause = str(error).partition("\n")[0]
+            raise Invalid(f"A row of {table.name} cannot be stored: {cause}.") from None
+    if (rows := table.count()) != note.rows:
+        raise Damaged(f"{table.name} has {rows:,} rows instead of {note.rows:,}")
+    table.count_on_from(note.last_id)
+
+
+def _check_references() -> None:
+    try:
+        connection.check_constraints()
+    except IntegrityError as error:
+        raise Damaged(error) from None
+
+
+def _verify(manifest: Manifest, allow_broken_log: bool) -> list[str]:
+    if chain_heads() != manifest.heads:
+        raise Damaged("its logs do not end where its manifest says")
+    remarks = []
+    for team in Team.objects.order_by("name"):
+        announce(f"Verifying the log of {team.name}")
+        if fault := verify_log(team).fault:
+            remarks.append(f"The log of {team.name} is broken: {fault}.")
+    if remarks and not allow_broken_log:
+        raise Invalid(f"{' '.join(remarks)} To restore it as it is, add --allow-broken-log.")
+    return remarks
+
+
+def _stage_files(zipped: ZipFile, manifest: Manifest, files: ExitStack) -> list[str]:
+    remarks = []
+    for name in manifest.files:
+        with archive.member(zipped, archive.file_member(name)) as file:
+            content, path = file.read(), settings.HOME / name
+        if path.exists() and path.read_bytes() == content:
+            continue
+        # Any command makes a secret key in an empty folder. Other files are the operator's work.
+        if path.exists() and name != archive.SECRET_KEY:
+            path = path.with_name(f"{name}.restored")
+            remarks.append(f"Your {name} differs and was kept. The backup's is {path}.")
+        staged = files.enter_context(archive.whole_or_absent(path))
+        staged.write(content)
+        staged.flush()
+    return remarks
+
+
+def _drop_search_file() -> None:
+    """One left by an earlier database would hold that one's words."""
+    if connection.vendor == "sqlite":
+        for ending in ("", "-wal", "-shm"):
+            Path(f"{connection.settings_dict['NAME']}-search{ending}").unlink(missing_ok=True)

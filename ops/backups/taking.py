@@ -1,0 +1,92 @@
+"""Taking a backup: one snapshot of every table, read without a lock that a writer needs."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.conf import settings
+from django.db import connection, transaction
+
+from channels_core import clock
+from channels_core.errors import Conflict
+from channels_core.log import sql
+from ops.backups import archive, schema
+from ops.backups.archive import ChainHead, Manifest, TableNote
+from ops.backups.reporting import counted
+from ops.backups.tables import Table
+
+
+def take_backup(path: Path) -> Manifest:
+    """The database is copied as it stands, so that one from an older release is not migrated."""
+    _refuse_to_replace(path)
+    with (
+        archive.whole_or_absent(path) as file,
+        ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as zipped,
+        _snapshot(),
+    ):
+        taken_at, migrations = clock.now(), schema.applied_migrations()
+        models = schema.models_after(migrations, "The database")
+        if not (heads := chain_heads() if models else {}):
+            # A scheduled job that lacks the server's variables would else succeed every night.
+            raise Conflict(
+                f"{connection.settings_dict['NAME']} has no team, so nothing was written. "
+                "Set FIVEWIRE_HOME and DATABASE_URL as the server has them."
+            )
+        manifest = Manifest(
+            taken_at=taken_at,
+            migrations=migrations,
+            heads=heads,
+            tables={name: _write_table(zipped, Table(model)) for name, model in models.items()},
+            files=_write_files(zipped),
+        )
+        zipped.writestr(archive.MANIFEST, manifest.model_dump_json(indent=1))
+        _refuse_to_replace(path)  # copying takes long enough for another backup to get there
+    return manifest
+
+
+def _refuse_to_replace(path: Path) -> None:
+    if path.exists():
+        raise Conflict(f"{path} already exists. Name a new file, or a folder.")
+
+
+def chain_heads() -> dict[str, ChainHead]:
+    rows = sql.run(
+        "SELECT t.name, h.seq, h.hash FROM channels_core_team t "
+        "JOIN channels_core_head h ON h.team_id = t.id ORDER BY t.name"
+    )
+    return {name: ChainHead(seq=seq, hash=bytes(head).hex()) for name, seq, head in rows}
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    if connection.vendor == "postgresql":
+        with transaction.atomic():
+            sql.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            sql.run("SET LOCAL statement_timeout = 0")
+            yield
+        return
+    sql.run("BEGIN DEFERRED")  # `atomic` would begin IMMEDIATE, which takes the writer's lock
+    try:
+        yield
+    finally:
+        connection.connection.rollback()
+
+
+def _write_table(zipped: ZipFile, table: Table) -> TableNote:
+    rows = table.count()
+    member = zipped.open(archive.table_member(table.name), "w", force_zip64=True)
+    with io.BufferedWriter(member, 1024 * 1024) as file, closing(table.lines()) as lines:
+        file.writelines(counted(lines, table.name, rows))
+    return TableNote(columns=table.columns, rows=rows, last_id=table.last_id())
+
+
+def _write_files(zipped: ZipFile) -> list[str]:
+    names = [name for name in archive.FILES if (settings.HOME / name).exists()]
+    if os.environ.get("FIVEWIRE_SECRET_KEY") and archive.SECRET_KEY in names:
+        names.remove(archive.SECRET_KEY)  # not the one in use
+    for name in names:
+        zipped.writestr(archive.file_member(name), (settings.HOME / name).read_bytes())
+    return names

@@ -1,0 +1,42 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+import orjson
+from django.core.management import CommandError, CommandParser
+
+from channels_core.management.base import ServerCommand
+from screening.blas import use_one_thread
+from screening.textfile import answer, read_texts
+
+_AT_A_TIME = 256
+
+
+class Command(ServerCommand):
+    help = "Screen JSON Lines of {route, text}, and print one {label} line for each."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", help="- reads standard input")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        texts = read_texts(_read(options["file"]))
+        if not texts:
+            return
+        use_one_thread()
+        from screening.classifier.encoder import obtain
+        from screening.judge import Judge
+
+        judge = Judge(obtain())
+        for start in range(0, len(texts), _AT_A_TIME):
+            some = texts[start : start + _AT_A_TIME]
+            for text, verdict in zip(some, judge(some), strict=True):
+                self.stdout.write(orjson.dumps(answer(text, verdict)).decode())
+        if judge.trouble:
+            raise CommandError(judge.trouble)
+
+
+def _read(name: str) -> bytes:
+    try:
+        return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+    except OSError as error:
+        raise CommandError(f"Cannot read {name}: {error.strerror}.") from None

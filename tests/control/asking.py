@@ -1,0 +1,33 @@
+"""Short ways to ask the control services, as a client would."""
+
+from channels_core.log.entry import entries
+from channels_core.models import LogRow
+from channels_core.validation import parse
+from control import leases
+from control.gate.check import check_gate
+from control.gate.tool_calls import ToolCall
+
+
+def gate(shop, name, tool="Edit", **call):
+    return shop.do(name, check_gate, parse(ToolCall, {"tool": tool, **call}))
+
+
+def lease(shop, name, *paths, **request):
+    return shop.do(name, leases.acquire, parse(leases.LeaseRequest, {"paths": paths, **request}))
+
+
+def lease_id(shop, name, *paths, **request):
+    return lease(shop, name, *paths, **request)["leases"][0]["id"]
+
+
+def holdings(shop):
+    found = leases.list_leases(shop.roster, shop.actor("viewer"))
+    return {each["target"]: each["holder"] for each in found}
+
+
+def records(shop, kind):
+    return entries(LogRow.objects.filter(team=shop.team, kind=kind).order_by("seq"))
+
+
+def alerts(shop, name):
+    return [message["body"] for message in shop.inbox(name, channels=["alert"], peek=True)]

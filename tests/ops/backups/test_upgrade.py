@@ -1,0 +1,71 @@
+"""Data stored by each release opens whole. `keep_release` makes the folders in `releases`."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.ops.backups.contents import connect, contents
+from tests.ops.backups.filling import check_works
+
+RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
+WITH_BACKUP = [folder for folder in RELEASES if (folder / "backup.zip").exists()]  # since 0.2.0
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def old(site, release, service):
+    server = site()
+    dump = (release / "sqlite.sql").read_bytes().decode().replace("RECEIVER_URL", service.url)
+    with connect(server) as database:
+        database.executescript(dump)
+        # Its server was killed, perhaps in the middle of a job.
+        database.execute("UPDATE channels_core_job SET leased_until = 0")
+    return server
+
+
+def check_whole(server, before, release, service):
+    for team in ("shop", "demo"):
+        assert server.manage("export", team).stdout == (release / f"{team}.jsonl").read_text()
+    after = contents(server)
+    for table, rows in before.items():
+        assert after[table].total() == rows.total(), table
+        assert all(any(row <= kept for kept in after[table]) for row in rows), table
+    check_works(server, json.loads((release / "known.json").read_text()), service)
+    server.manage("verify", "demo")
+    server.kill()
+
+
+def test_a_released_data_folder_is_migrated_and_served(old, release, service):
+    check_whole(old, contents(old), release, service)
+
+
+def test_its_backup_leaves_it_unmigrated_and_is_migrated_on_postgresql(
+    old, release, service, site, tmp_path
+):
+    before = contents(old)
+    old.manage("backup", tmp_path / "old.zip")
+    assert contents(old) == before
+    new = site("postgres")
+    new.manage("restore", tmp_path / "old.zip")
+    check_whole(new, before, release, service)
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+@pytest.mark.parametrize("release", WITH_BACKUP, ids=lambda folder: folder.name)
+def test_a_backup_taken_by_a_release_is_restored(old, release, service, site, database):
+    before = contents(old)
+    new = site(database)
+    new.manage("restore", release / "backup.zip")
+    with connect(new) as restored:
+        restored.execute(f"UPDATE alerts_receiver SET url = '{service.url}'")
+        restored.execute("UPDATE channels_core_job SET leased_until = 0")
+    check_whole(new, before, release, service)
+
+
+def test_a_released_export_still_verifies(release, site):
+    site().manage("verifyexport", release / "shop.jsonl")

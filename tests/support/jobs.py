@@ -1,0 +1,10 @@
+from channels_core import clock
+from channels_core.jobs.rows import run_job, upcoming
+
+
+def run_due():
+    """Run what is due now, here and in order. Returns how many jobs ran."""
+    ran = 0
+    while done := sum(run_job(job.pk) for job in upcoming(clock.now())):
+        ran += done
+    return ran

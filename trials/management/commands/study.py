@@ -1,0 +1,113 @@
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from channels_core.log.transaction import open_log
+from channels_core.teams.roster import Actor, Roster, current_roster, find_team, server_actor
+from channels_core.vocabulary import Role
+from trials.management.base import VerdictCommand
+from trials.studies.controlling import start_study
+from trials.studies.estimating import estimate
+from trials.studies.judging import StudyReport, judge_study
+from trials.studies.plan import Plan, plan_of
+from trials.studies.reading import find_study
+from trials.studies.studyfile import MAX_BYTES, read_study
+
+_MOST_REASONS = 3
+
+
+class Command(VerdictCommand):
+    help = "Estimate or start a study, or give its verdict: 0 met, 1 not met, 3 withheld."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        estimating = actions.add_parser("estimate", help="check a file, and say what it will cost")
+        starting = actions.add_parser("start", help="register a study, for the server to run")
+        judging = actions.add_parser("verdict", help="judge a study")
+        for action in (estimating, starting, judging):
+            action.add_argument("team")
+        for action in (estimating, starting):
+            action.add_argument("file", type=Path)
+        for action in (estimating, judging):
+            action.add_argument("--json", action="store_true")
+        starting.add_argument("--as", required=True, metavar="HUMAN", help="who sets the goal")
+        starting.add_argument("--yes", action="store_true", help="do not ask after the estimate")
+        judging.add_argument("id", type=int)
+        judging.add_argument("--partial", action="store_true", help="stop before the first fault")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        roster = current_roster(find_team(options["team"]).pk)
+        if options["action"] == "verdict":
+            study = find_study(roster, server_actor(roster.team_id), options["id"])
+            judged = judge_study(study, partial=options["partial"])
+            self.stdout.write(json.dumps(judged.as_data()) if options["json"] else _told(judged))
+            sys.exit(judged.report.outcome.exit_status)
+        plan = _read(options["file"])
+        cost = estimate(roster, plan)
+        if options["action"] == "estimate":
+            self.stdout.write(json.dumps(cost) if options["json"] else _priced(cost))
+            return
+        actor = _starter(roster, options["as"])
+        self.stderr.write(_priced(cost), style_func=str)
+        if not options["yes"]:
+            self.stderr.write("Start it? [y/N] ", style_func=str, ending="")
+            self.stderr.flush()
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                raise CommandError("Nothing was started. Answer y, or give --yes.")
+        with open_log(roster.team_id) as log:
+            study = start_study(log, actor, plan)
+        self.stdout.write(str(study.seq))
+
+
+def _read(path: Path) -> Plan:
+    try:
+        with path.open("rb") as file:
+            return plan_of(read_study(file.read(MAX_BYTES + 1)))
+    except OSError as error:
+        raise CommandError(f"Cannot read {path}: {error.strerror}") from None
+
+
+def _starter(roster: Roster, name: str) -> Actor:
+    roster.member(name)
+    roster.admit(actor := Actor(roster.team_id, name), Role.OPERATOR)
+    return actor
+
+
+def _priced(cost: dict[str, Any]) -> str:
+    money = (
+        "The file gives no prices."
+        if cost["money"] is None
+        else f"About {cost['money']:,.2f} at the file's prices."
+    )
+    return "\n".join(
+        [
+            f"{cost['name']}: {cost['generations']:,} generations, {cost['calls']:,} model calls.",
+            f"About {cost['input_tokens']:,} tokens in and {cost['output_tokens']:,} out, if a "
+            f"speech has {cost['assumes']['speech_characters']:,} characters. {money}",
+            *(f"Note: {warning}" for warning in cost["warnings"]),
+        ]
+    )
+
+
+def _told(judged: StudyReport) -> str:
+    report = judged.report
+    lines = [
+        f"{judged.sealed.name}: {report.outcome}{' (partial)' * report.partial}; "
+        f"without copied text: {report.outcome_without_copies}",
+        *judged.remarks,
+    ]
+    for condition in report.conditions:
+        lines.append(
+            f"{condition.name}{' (the control)' * condition.is_control}: {condition.outcome}"
+        )
+        if condition.like_control:
+            lines.append(f"  Not told from the control by: {', '.join(condition.like_control)}")
+        for name, verdict, *_ in condition.repeats:
+            missed = ", ".join(found.criterion for found in verdict.findings if not found.met)
+            why = " ".join(verdict.reasons[:_MOST_REASONS]) or (missed and f"Missed: {missed}.")
+            extent = f"{verdict.judged} of {verdict.rounds} generations"
+            lines.append(f"  {name}: {verdict.outcome}, on {extent}. {why}".rstrip())
+    return "\n".join(lines)

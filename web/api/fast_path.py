@@ -1,0 +1,96 @@
+"""What the HTTP routes that skip Django's request cycle share."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+import orjson
+from django.db import OperationalError
+from pydantic import BaseModel
+
+from channels_core.errors import NO_DATABASE, Rejected, TooLarge, Unavailable
+from channels_core.messages.schemas import MAX_REQUEST_BYTES
+from channels_core.teams.roster import Actor
+from channels_core.validation import parse, read_json
+from web.api.queries import refuse_unknown_query
+from web.api.responses import SERVER_FAILED, JsonResponse, error_response
+from web.asgi import Receive, Scope, SendEvent, query_of, token_holder
+
+logger = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+Door = Callable[[Scope, Receive], Awaitable[JsonResponse]]
+
+
+class CallerLeft(Exception):
+    pass
+
+
+def json_door(
+    schema: type[BaseModel], route: Callable[[Actor, Any], Awaitable[JsonResponse]]
+) -> Door:
+    """For a token's holder, whose request is the query of a GET or the body of a POST."""
+
+    async def door(scope: Scope, receive: Receive) -> JsonResponse:
+        actor = await token_holder(scope)
+        body = await read_body(receive, MAX_REQUEST_BYTES, "This request may be 8 MiB at most.")
+        if scope["method"] == "GET":
+            request = parse(schema, query_of(scope))
+        else:
+            refuse_unknown_query(query_of(scope), [])
+            request = parse(schema, read_json(body))
+        if getattr(request, "wait", 0):
+            return await unless_caller_leaves(route(actor, request), receive)
+        return await route(actor, request)
+
+    return door
+
+
+async def answer_at(door: Door, scope: Scope, receive: Receive, send: SendEvent) -> None:
+    try:
+        answer = await door(scope, receive)
+    except CallerLeft:
+        return
+    except Rejected as rejection:
+        answer = error_response(rejection)
+    except OperationalError:
+        answer = error_response(Unavailable(NO_DATABASE))
+    except Exception:
+        logger.exception("%s %s failed", scope["method"], scope["path"])
+        answer = JsonResponse(500, {"detail": SERVER_FAILED})
+    await send_answer(answer, send)
+
+
+async def send_answer(answer: JsonResponse, send: SendEvent) -> None:
+    body = orjson.dumps(answer.body)
+    headers = [(name.encode(), value.encode()) for name, value in answer.headers.items()]
+    headers.append((b"Content-Length", b"%d" % len(body)))
+    await send({"type": "http.response.start", "status": answer.status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})
+
+
+async def read_body(receive: Receive, limit: int, refusal: str) -> bytes:
+    chunks, size = [], 0
+    while (event := await receive())["type"] == "http.request":
+        chunks.append(event.get("body", b""))
+        size += len(chunks[-1])
+        if size > limit:
+            raise TooLarge(refusal)
+        if not event.get("more_body"):
+            return b"".join(chunks)
+    raise CallerLeft
+
+
+async def unless_caller_leaves(waiting: Awaitable[Result], receive: Receive) -> Result:
+    """Stop waiting with the caller, or a message would count as delivered to nobody."""
+    work, departure = asyncio.ensure_future(waiting), asyncio.ensure_future(receive())
+    departure.add_done_callback(lambda _: work.cancel())
+    try:
+        return await work
+    except asyncio.CancelledError:
+        if departure.done():
+            raise CallerLeft from None
+        raise
+    finally:
+        departure.cancel()

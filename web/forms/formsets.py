@@ -1,0 +1,189 @@
+"""Forms for a section of the team file that holds ordered lists, such as rules.
+
+A sheet is a set of columns. One with a `noun` has any number of rows, which the browser adds, moves
+and removes; each column is then posted once a row. What a row's columns cannot say goes in its
+YAML field, so opening and saving loses nothing.
+"""
+
+import re
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from io import StringIO
+from typing import Any, Literal
+
+from django.utils.translation import gettext as _
+from ruamel.yaml import YAML
+
+from channels_core.errors import Invalid
+from channels_core.teams.teamfile import read_yaml
+from channels_core.text import clean
+from web.auth import TeamRequest
+from web.forms.base import choices
+from web.forms.team_spec import Data, SpecForm
+
+MORE = "more"
+Fields = dict[str, str]  # a row as its fields hold it
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str  # with dots for nested keys
+    label: str
+    example: str = ""
+    kind: Literal["text", "list", "number"] = "text"
+    choices: Sequence[tuple[str, str]] = ()
+    starts: str = ""  # the word before it, if it starts a line
+
+    def show(self, value: object) -> str | None:
+        """None if the field would not give the value back."""
+        if isinstance(value, dict):
+            return None
+        text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        return text if self.read(text) == value and text.isprintable() else None
+
+    def read(self, text: str) -> object:
+        if self.kind == "list":
+            return [part.strip() for part in text.split(",") if part.strip()]
+        text = text.strip()
+        return int(text) if self.kind == "number" and re.fullmatch("[0-9]{1,18}", text) else text
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    title: str
+    hint: str
+    columns: Sequence[Column]
+    noun: str = ""
+    more: str = ""  # an example for the YAML field
+
+    def show(self, item: Data) -> Fields:
+        rest = deepcopy(item)
+        row = {column.key: _take(rest, column.key.split("."), column) for column in self.columns}
+        return row | {MORE: _as_yaml(rest) if rest else ""}
+
+    def read(self, row: Fields) -> Data:
+        item = read_yaml(row[MORE]) if row.get(MORE, "").strip() else {}
+        if not isinstance(item, dict):
+            raise Invalid(_("write keys and values, such as %(example)s") % {"example": self.more})
+        for column in self.columns:
+            if row[column.key].strip():
+                *outer, last = column.key.split(".")
+                place = item.setdefault(outer[0], {}) if outer else item
+                if not isinstance(place, dict) or last in place:
+                    twice = _("%(key)s is given both in its field and as YAML")
+                    raise Invalid(twice % {"key": column.key})
+                place[last] = column.read(row[column.key])
+        return item
+
+
+def _as_yaml(data: Data) -> str:
+    yaml, text = YAML(typ="safe", pure=True), StringIO()
+    yaml.default_flow_style, yaml.width = True, 1000
+    yaml.dump(data, text)
+    return text.getvalue().strip()
+
+
+def _take(data: Data, path: list[str], column: Column) -> str:
+    """Move a value out of `data` and into its field, if the field can hold it."""
+    key, *deeper = path
+    if data.get(key) is None:
+        return ""
+    if deeper:
+        text = _take(data[key], deeper, column)
+        if not data[key]:
+            del data[key]
+        return text
+    shown = column.show(data[key])
+    if shown is not None:
+        del data[key]
+    return shown or ""
+
+
+class SheetsForm(SpecForm):
+    section: str
+
+    def __init__(self, request: TeamRequest) -> None:
+        super().__init__(request)
+        self.sheets = self.lay_out()
+        self._faulty: set[tuple[str, int]] = set()
+        if self.is_bound:
+            self.rows = {sheet.name: self._posted(sheet) for sheet in self.sheets}
+        else:
+            stored = self.take_apart()
+            self.rows = {s.name: list(map(s.show, stored[s.name])) for s in self.sheets}
+
+    def lay_out(self) -> list[Sheet]:
+        raise NotImplementedError
+
+    def take_apart(self) -> dict[str, list[Data]]:
+        """The stored section, as each sheet's rows."""
+        raise NotImplementedError
+
+    def put_together(self, items: dict[str, list[Data]]) -> Data:
+        raise NotImplementedError
+
+    def part(self, data: Data) -> object:
+        return data.get(self.section)
+
+    def clean(self) -> None:
+        with self.showing_refusals():  # here, since parsing is too slow for the log's lock
+            self.draft = self.put_together({s.name: self._read(s) for s in self.sheets})
+
+    def change(self, data: Data) -> None:
+        data.pop(self.section, None)
+        data |= {self.section: self.draft} if self.draft else {}
+
+    def add_error(self, field: str | None, error: Any) -> None:
+        """Say "Rule 1" where the team file says "alerts.rules.0", and mark that row."""
+        place = re.match(rf"{self.section}\.(\w+)\.(\d+)(\.?)", str(error))
+        for sheet in self.sheets:
+            if place and sheet.name == place[1] and sheet.noun:
+                self._faulty.add((sheet.name, int(place[2])))
+                name = f"{sheet.noun.capitalize()} {int(place[2]) + 1}"
+                error = name + (", " if place[3] else "") + error[place.end() :]
+        super().add_error(field, error)
+
+    def shown(self) -> list[Data]:
+        return [
+            {
+                "sheet": sheet,
+                "rows": [
+                    _cells(sheet, row) | {"faulty": (sheet.name, number) in self._faulty}
+                    for number, row in enumerate(self.rows[sheet.name])
+                ],
+                "blank": _cells(sheet, {}),
+            }
+            for sheet in self.sheets
+        ]
+
+    def _posted(self, sheet: Sheet) -> list[Fields]:
+        keys = [column.key for column in sheet.columns] + [MORE] * bool(sheet.more)
+        given = {key: self.request.POST.getlist(f"{sheet.name}.{key}") for key in keys}
+        count = max(map(len, given.values())) if sheet.noun else 1
+        return [
+            {key: clean("".join(values[number : number + 1])) for key, values in given.items()}
+            for number in range(count)
+        ]
+
+    def _read(self, sheet: Sheet) -> list[Data]:
+        items = []
+        for number, row in enumerate(self.rows[sheet.name]):
+            try:
+                items.append(sheet.read(row))
+            except Invalid as error:
+                raise Invalid(f"{self.section}.{sheet.name}.{number}: {error.shown}") from None
+        return items
+
+
+def _cells(sheet: Sheet, row: Fields) -> Data:
+    lines: list[list[tuple[Column, str]]] = []
+    for column in sheet.columns:
+        lines += [[]] if column.starts or not lines else []
+        lines[-1].append((column, row.get(column.key, "")))
+    return {"lines": lines, MORE: row.get(MORE, "")}
+
+
+def agent_choices(request: TeamRequest) -> list[tuple[str, str]]:
+    return [("", _("Choose an agent")), *choices(request.roster.graph.agents)]

@@ -1,0 +1,75 @@
+"""Following a region. Pages that would see the same thing share one rendering of it."""
+
+import time
+from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, NoReturn
+
+from django.utils import translation
+from django.utils.html import format_html
+
+from channels_core.errors import Rejected
+from channels_core.relay import Relay, joined
+from channels_core.teams.roster import Roster, current_roster
+from channels_core.vocabulary import Role
+from channels_core.wake import WATCHERS
+from web.live import pacing
+from web.live.regions import Viewer, render_region
+from web.registry import pages
+
+
+class _Rendering(NamedTuple):
+    began_at: float
+    roster: Roster
+    html: str | None  # None if the roster is no longer the one by which its readers were grouped
+
+
+async def follow_region(
+    viewer: Viewer, name: str, argument: str, show: Callable[[str], Awaitable[None]]
+) -> NoReturn:
+    """Show the region as it stands, and again whenever it differs."""
+    shown, seen_at = None, time.monotonic()
+    while True:
+        key = ("region", viewer.team_id, viewer.roster.version, viewer.language, name, argument)
+        produce = partial(_keep_rendering, viewer, name, argument)
+        with joined((*key, _audience(viewer, name)), produce) as relay:
+            relay.wanted.set()
+            while (found := await relay.value(partial(_began_after, seen_at))).html is not None:
+                seen_at = found.began_at
+                if found.html != shown:
+                    shown = found.html
+                    await show(shown)
+        viewer = replace(viewer, roster=found.roster)
+
+
+def _audience(viewer: Viewer, name: str) -> Hashable:
+    role = viewer.roster.admit(viewer.actor, Role.VIEWER).role
+    return (role,) if name in pages().regions and pages().regions[name].alike else viewer.name
+
+
+def _began_after(moment: float, rendering: _Rendering) -> bool:
+    return rendering.began_at > moment
+
+
+async def _keep_rendering(
+    viewer: Viewer, name: str, argument: str, relay: Relay[_Rendering]
+) -> NoReturn:
+    @translation.override(viewer.language)
+    def render() -> _Rendering:
+        began_at, roster = time.monotonic(), current_roster(viewer.team_id)
+        if roster.version != viewer.roster.version:
+            return _Rendering(began_at, roster, None)
+        try:
+            html = render_region(viewer, name, argument)
+        except Rejected as rejection:
+            html = format_html('<p class="notice warn">{}</p>', rejection.shown)
+        return _Rendering(began_at, roster, html)
+
+    async def publish(rendering: _Rendering) -> None:
+        relay.publish(rendering)
+
+    kind, topic = (
+        (name, pages().regions[name].topic) if name in pages().regions else ("unknown", WATCHERS)
+    )
+    await pacing.keep_up(viewer.team_id, topic, f"region {kind}", render, publish, relay.wanted)

@@ -1,0 +1,53 @@
+"""The pages of a team, for the sidebar, the command palette and the keys that jump to them."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from django.utils.translation import gettext_lazy as _
+
+if TYPE_CHECKING:
+    from django.utils.functional import Promise
+
+
+class Section(NamedTuple):
+    title: "Promise"
+    icon: str
+    key: str  # pressed after "g"
+    pages: "tuple[tuple[str, Promise], ...]" = ()  # its further pages, by URL name
+
+
+SECTIONS = {  # by URL name
+    "needs": Section(_("Needs you"), "inbox", "n"),
+    "overview": Section(_("Overview"), "overview", "o", (("holdings", _("Work and leases")),)),
+    "alerts": Section(
+        _("Alerts"),
+        "alert",
+        "a",
+        (
+            ("alert_history", _("History")),
+            ("alert_notifications", _("Notifications")),
+            ("alert_rules", _("Rules")),
+            ("quiet_hours", _("Quiet hours")),
+            ("new_silence", _("New silence")),
+        ),
+    ),
+    "violations": Section(_("Violations"), "shield", "v", (("review", _("Review queue")),)),
+    "audit": Section(
+        _("Audit"),
+        "trace",
+        "l",
+        (
+            ("transcript", _("Transcript")),
+            ("timeline", _("Timeline")),
+            ("moment", _("Past moment")),
+            ("traditions", _("Traditions")),
+            ("export", _("Export")),
+            ("import", _("Import")),
+        ),
+    ),
+    "runs": Section(_("Runs"), "play", "r", (("new_run", _("New run")),)),
+    "studies": Section(_("Studies"), "flask", "t", (("new_study", _("New study")),)),
+    "pilots": Section(_("Pilots"), "compass", "p", (("new_pilot", _("New pilot")),)),
+    "settings": Section(_("Settings"), "settings", "s", (("add_member", _("Add a member")),)),
+}
+
+MOST_COUNTED = 999
