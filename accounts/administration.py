@@ -1,23 +1,13 @@
 """What the settings pages and the administration API share."""
 
-from typing import NamedTuple
-
 from django.db.models import QuerySet
 
 from accounts.models import Account
 from accounts.people import has_identity, has_password, team_accounts
+from accounts.schemas import Person
 from channels_core.models import Token
 from channels_core.teams.roster import Roster
 from channels_core.teams.spec import fold
-from channels_core.vocabulary import Role
-
-
-class Person(NamedTuple):
-    name: str
-    role: Role | None
-    password: bool
-    sso: bool
-    email: str
 
 
 def people_of(roster: Roster) -> list[Person]:
@@ -27,7 +17,7 @@ def people_of(roster: Roster) -> list[Person]:
         account = accounts.get(name) or Account()
         sso = has_identity(account)
         email = account.email if sso else ""
-        return Person(name, roster.member(name).role, has_password(account), sso, email)
+        return Person(name, roster.role_of(name), has_password(account), sso, email)
 
     return [describe(name) for name in sorted(roster.graph.humans, key=fold)]
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from django.http import HttpResponse
 from django.urls import reverse
-from ninja import Path, Query, Router
+from ninja import Path, Query
 from pydantic import BaseModel, Field
 
 from agents.models import Pattern, Run
@@ -17,7 +17,8 @@ from channels_core.teams.roster import Actor, current_roster
 from channels_core.validation import Strict
 from channels_core.vocabulary import Role
 from web.api.base import Request, file_of, ok, respond, responses
-from web.api.responses import JsonResponse
+from web.api.responses import ApiResponse
+from web.api.router import Router
 
 router = Router(tags=["Runs"])
 Id = Annotated[int, Path(lt=2**63)]
@@ -87,7 +88,7 @@ def start_run(request: Request, body: NewRun) -> HttpResponse:
     """For operators. The goal is sent in the caller's name."""
     with open_log(request.auth.team_id) as log:
         run = starting.start_run(log, request.auth, body)
-    return respond(JsonResponse(201, {"id": run.pk}))
+    return respond(ApiResponse(201, {"id": run.pk}))
 
 
 @router.get("/runs", response=responses({200: Runs}))
@@ -172,7 +173,7 @@ def stop_run(request: Request, run_id: Id) -> HttpResponse:
 @router.post("/runs/{int:run_id}/rerun", response=_STARTED)
 def rerun(request: Request, run_id: Id) -> HttpResponse:
     """Start a new run with the same goal, settings and seed."""
-    return respond(JsonResponse(201, {"id": _change(request, starting.rerun, run_id).pk}))
+    return respond(ApiResponse(201, {"id": _change(request, starting.rerun, run_id).pk}))
 
 
 def _find(request: Request, run_id: int) -> Run:

@@ -1,6 +1,7 @@
 """The alert routes that skip Django's request cycle, with its 8 MiB limit and its threads."""
 
 from collections.abc import Awaitable
+from typing import Any
 
 from alerts.formats import MAX_BYTES
 from alerts.intake import uploads, webhooks
@@ -10,7 +11,7 @@ from channels_core.threads import in_thread
 from channels_core.validation import parse
 from web.api.fast_path import Door, json_door, read_body
 from web.api.queries import refuse_unknown_query
-from web.api.responses import JsonResponse
+from web.api.responses import ApiResponse
 from web.asgi import Receive, Scope, query_of, token_holder
 
 
@@ -21,21 +22,21 @@ def find(scope: Scope) -> Door | None:
     return _DOORS.get((method, path))
 
 
-async def _upload(scope: Scope, receive: Receive) -> JsonResponse:
+async def _upload(scope: Scope, receive: Receive) -> ApiResponse[Any]:
     actor = await token_holder(scope)
     address = parse(uploads.Address, query_of(scope))
-    return JsonResponse(200, await uploads.upload(actor, await _read_body(receive), address))
+    return ApiResponse(200, await uploads.upload(actor, await _read_body(receive), address))
 
 
-async def _webhook(scope: Scope, receive: Receive) -> JsonResponse:
+async def _webhook(scope: Scope, receive: Receive) -> ApiResponse[Any]:
     hook = await in_thread(webhooks.webhook_at, scope["path"].removeprefix(webhooks.PREFIX))
     refuse_unknown_query(query_of(scope), [])
     headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
-    return JsonResponse(200, await webhooks.deliver(hook, headers, await _read_body(receive)))
+    return ApiResponse(200, await webhooks.deliver(hook, headers, await _read_body(receive)))
 
 
-async def notifications(actor: Actor, query: NotificationQuery) -> JsonResponse:
-    return JsonResponse(200, {"notifications": await wait_for_notifications(actor, query)})
+async def notifications(actor: Actor, query: NotificationQuery) -> ApiResponse[Any]:
+    return ApiResponse(200, {"notifications": await wait_for_notifications(actor, query)})
 
 
 def _read_body(receive: Receive) -> Awaitable[bytes]:

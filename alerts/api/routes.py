@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpResponse
-from ninja import Query, Router
+from ninja import Query
 from pydantic import Field
 
 from alerts import actions, schemas, selectors
@@ -15,7 +15,8 @@ from channels_core.log.transaction import Log, open_log
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.validation import Text
 from web.api.base import Request, ok, respond, responses
-from web.api.responses import JsonResponse
+from web.api.responses import ApiResponse
+from web.api.router import Router
 
 router = Router(tags=["Alerts"])
 _DONE = responses({200: schemas.Done}, 404)
@@ -136,4 +137,4 @@ def end_silence(request: Request, id: int) -> HttpResponse:
 
 
 def created(body: Any) -> HttpResponse:
-    return respond(JsonResponse(201, body))
+    return respond(ApiResponse(201, body))

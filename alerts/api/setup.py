@@ -1,13 +1,13 @@
 """Where alerts come from and where notifications go. Admins change these; humans may list them."""
 
 from django.http import HttpResponse
-from ninja import Router
 
 from alerts import schemas
 from alerts.api.routes import change, created, roster_of
 from alerts.intake import webhooks
 from alerts.notifying import receivers
 from web.api.base import Request, ok, responses
+from web.api.router import Router
 from web.base_url import base_url
 
 router = Router(tags=["Alerts"])

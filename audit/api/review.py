@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.http import HttpResponse
-from ninja import Query, Router
+from ninja import Query
 from pydantic import BaseModel, Field
 
 from audit.violations import cases
@@ -21,6 +21,7 @@ from channels_core.validation import Text, parse
 from channels_core.vocabulary import Mode, Role
 from screening import selectors as screening_selectors
 from web.api.base import Request, ok, responses
+from web.api.router import Router
 
 router = Router(tags=["Review"])
 

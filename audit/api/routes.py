@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
-from ninja import Query, Router
+from ninja import Query
 from pydantic import BaseModel, Field
 
 from audit import trace
@@ -19,6 +19,7 @@ from channels_core.text import clean
 from channels_core.threads import in_thread
 from channels_core.validation import Strict, Text
 from web.api.base import Request, file_of, ok, responses
+from web.api.router import Router
 
 router = Router(tags=["Audit"])
 _MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8"}

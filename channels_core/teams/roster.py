@@ -72,6 +72,11 @@ class Roster:
             raise Forbidden(f"This needs an agent's token; {actor.name} is a {member.type}.")
         return member
 
+    def role_of(self, human: str) -> Role:
+        role = self.member(human).role
+        assert role, "every human has one"
+        return role
+
     def member(self, name: str) -> MemberSpec:
         if name not in self.spec.members:
             names = listing(self.spec.members)

@@ -1,6 +1,6 @@
 """The agents' busy routes, as plain ASGI. The ninja routers document these same functions."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.log.writer import writer
@@ -13,7 +13,7 @@ from control.api.fast_path import report_usage
 from control.gate import check
 from control.gate.tool_calls import ToolCall
 from web.api.fast_path import Door, json_door
-from web.api.responses import JsonResponse, send_response
+from web.api.responses import ApiResponse, send_response
 from web.asgi import Scope
 
 
@@ -21,31 +21,31 @@ class Activity(Strict):
     state: Literal["working", "idle"]
 
 
-async def send_message(actor: Actor, send: Send) -> JsonResponse:
+async def send_message(actor: Actor, send: Send) -> ApiResponse[Any]:
     [verdict] = await exchange.send(actor, [send])
     return send_response(verdict)
 
 
-async def send_batch(actor: Actor, batch: Batch) -> JsonResponse:
-    return JsonResponse(200, {"results": await exchange.send(actor, batch.messages)})
+async def send_batch(actor: Actor, batch: Batch) -> ApiResponse[Any]:
+    return ApiResponse(200, {"results": await exchange.send(actor, batch.messages)})
 
 
-async def read_inbox(actor: Actor, read: Read) -> JsonResponse:
-    return JsonResponse(200, await exchange.read_inbox(actor, read))
+async def read_inbox(actor: Actor, read: Read) -> ApiResponse[Any]:
+    return ApiResponse(200, await exchange.read_inbox(actor, read))
 
 
-async def acknowledge(actor: Actor, acks: Acks) -> JsonResponse:
-    return JsonResponse(200, await exchange.acknowledge(actor, acks.seqs))
+async def acknowledge(actor: Actor, acks: Acks) -> ApiResponse[Any]:
+    return ApiResponse(200, await exchange.acknowledge(actor, acks.seqs))
 
 
-async def ask_gate(actor: Actor, call: ToolCall) -> JsonResponse:
-    return JsonResponse(200, await check.ask_gate(actor, call))
+async def ask_gate(actor: Actor, call: ToolCall) -> ApiResponse[Any]:
+    return ApiResponse(200, await check.ask_gate(actor, call))
 
 
-async def declare_presence(actor: Actor, activity: Activity) -> JsonResponse:
+async def declare_presence(actor: Actor, activity: Activity) -> ApiResponse[Any]:
     state = channels_core_vocabulary.AgentState(activity.state)
     await writer.submit(actor.team_id, lambda log: presence.declare(log, actor, state))
-    return JsonResponse(200, activity.model_dump())
+    return ApiResponse(200, activity.model_dump())
 
 
 _DOORS = {

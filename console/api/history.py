@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpResponse
-from ninja import Query, Router
+from ninja import Query
 from pydantic import Field
 
 from channels_core.log import history
@@ -14,6 +14,7 @@ from channels_core.teams.roster import Actor, current_roster
 from channels_core.validation import Strict
 from channels_core.vocabulary import Channel
 from web.api.base import Request, ok, responses
+from web.api.router import Router
 
 router = Router(tags=["Oversight"])
 _TRACKED = responses({200: results.Tracked}, 404)

@@ -1,7 +1,7 @@
 """An agent's own calls. `hot.py` answers the busy ones before a request reaches Django."""
 
 from django.http import HttpResponse
-from ninja import Query, Router
+from ninja import Query
 
 from channels_core.messages import results
 from channels_core.messages.schemas import Acks, Batch, Read, Send
@@ -11,6 +11,7 @@ from console.briefing import briefing
 from control import schemas as control_schemas
 from control.gate.tool_calls import ToolCall
 from web.api.base import Problem, Request, ok, respond, responses
+from web.api.router import Router
 
 router = Router(tags=["Agents"])
 _VERDICTS = {200: results.Group, 201: results.Accepted, 403: results.Refused | Problem}

@@ -5,7 +5,7 @@ from typing import Any
 from asgiref.sync import sync_to_async
 from django.db.models import Q
 from django.http import HttpResponse
-from ninja import Query, Router
+from ninja import Query
 from pydantic import Field
 
 from channels_core.log import history
@@ -20,6 +20,7 @@ from channels_core.vocabulary import Channel
 from channels_core.wake import WATCHERS
 from web.api.base import Request, ok, responses
 from web.api.queries import refuse_unknown_query
+from web.api.router import Router
 
 router = Router(tags=["Oversight"])
 _PAGE = 200

@@ -1,7 +1,7 @@
 """The team file and tokens, for admins."""
 
 from django.http import HttpResponse
-from ninja import Query, Router
+from ninja import Query
 from pydantic import BaseModel, Field
 
 from accounts.administration import bearer_tokens
@@ -14,7 +14,8 @@ from channels_core.teams.roster import admin_roster
 from channels_core.teams.teamfile import read_team, write_team
 from channels_core.validation import Strict, Text
 from web.api.base import Request, ok, respond, responses
-from web.api.responses import JsonResponse
+from web.api.responses import ApiResponse
+from web.api.router import Router
 
 router = Router(tags=["Administration"])
 
@@ -92,7 +93,7 @@ def issue_token(request: Request, body: NewToken) -> HttpResponse:
     with open_log(request.auth.team_id) as log:
         secret = tokens.issue_token(log, request.auth, body.member, body.label)
     token = Token.objects.get(digest=tokens.digest_of(secret))
-    return respond(JsonResponse(201, _describe(token) | {"token": secret}))
+    return respond(ApiResponse(201, _describe(token) | {"token": secret}))
 
 
 @router.delete("/tokens/{int:token_id}", response=responses({200: TokenInfo}, 404))

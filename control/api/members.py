@@ -1,7 +1,6 @@
 """The team's members, and pausing them."""
 
 from django.http import HttpResponse
-from ninja import Router
 from pydantic import Field
 
 from channels_core.log.transaction import Log, open_log
@@ -12,6 +11,7 @@ from control import pauses
 from control import schemas as control_schemas
 from control.presence import team_presence
 from web.api.base import Request, ok, responses
+from web.api.router import Router
 
 router = Router(tags=["Members"])
 _COVERED = responses({200: control_schemas.Covered}, 404)

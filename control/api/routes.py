@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpResponse
-from ninja import Query, Router
+from ninja import Query
 from pydantic import Field
 
 from channels_core.log.transaction import open_log
@@ -15,7 +15,8 @@ from control import activity, approvals, leases, loops, schemas, usage, work
 from control.api import fast_path as api_fast_path
 from control.notices import Reason
 from web.api.base import Problem, Request, ok, respond, responses
-from web.api.responses import JsonResponse, send_response
+from web.api.responses import ApiResponse, send_response
+from web.api.router import Router
 
 router = Router(tags=["Control"])
 _RELEASED = responses({200: schemas.Released}, 404, 409)
@@ -59,7 +60,7 @@ def _write(request: Request, service: Callable[..., Any], *given: Any, **options
 def take_leases(request: Request, wanted: leases.LeaseRequest) -> HttpResponse:
     """All or none. A conflict alerts both agents."""
     outcome = _write(request, leases.acquire, wanted)
-    return respond(JsonResponse(201 if outcome["status"] == "granted" else 409, outcome))
+    return respond(ApiResponse(201 if outcome["status"] == "granted" else 409, outcome))
 
 
 @router.get("/leases", response=responses({200: schemas.Leases}))
@@ -90,7 +91,7 @@ def force_release_lease(request: Request, id: int, grounds: Grounds) -> HttpResp
 
 @router.post("/work", response=responses({201: schemas.Work}, 409))
 def open_work(request: Request, new: work.NewWork) -> HttpResponse:
-    return respond(JsonResponse(201, _write(request, work.open_work, new)))
+    return respond(ApiResponse(201, _write(request, work.open_work, new)))
 
 
 @router.get("/work", response=responses({200: schemas.WorkList}))

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from hmac import compare_digest
 from importlib import import_module
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from django.conf import settings
 from django.db import Error, connection
@@ -20,7 +20,7 @@ from channels_core.wake import hub
 from ops.monitoring import health
 from ops.serving import background
 from web.api.fast_path import send_answer
-from web.api.responses import JsonResponse
+from web.api.responses import ApiResponse
 from web.asgi import Receive, Scope, SendEvent, header
 
 logger = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ _shared_metrics = _Shared(lambda: import_module("ops.monitoring.metrics").of_the
 
 async def handle(scope: Scope, receive: Receive, send: SendEvent) -> None:
     if scope["method"] not in ("GET", "HEAD"):
-        await send_answer(JsonResponse(405, {"detail": "This call takes GET."}), send)
+        await send_answer(ApiResponse(405, {"detail": "This call takes GET."}), send)
     elif scope["path"] == "/readyz":
         await send_answer(await _readiness(), send)
     elif refusal := _refuse_scraper(scope):
@@ -81,9 +81,9 @@ async def handle(scope: Scope, receive: Receive, send: SendEvent) -> None:
         await _send_metrics(send)
 
 
-async def _readiness() -> JsonResponse:
+async def _readiness() -> ApiResponse[Any]:
     if hub.closing:
-        return JsonResponse(503, {"status": "stopping", "detail": "This server is stopping."})
+        return ApiResponse(503, {"status": "stopping", "detail": "This server is stopping."})
     wrote, redis = await asyncio.gather(_write.result(), _redis_state())
     ticking = background.seconds_since_job_tick() < STALE_TICK_SECONDS
     checks = {
@@ -92,9 +92,9 @@ async def _readiness() -> JsonResponse:
         "redis": redis,  # only reported: without Redis, wake-ups are slower and nothing is lost
     }
     if wrote and ticking:
-        return JsonResponse(200, {"status": "ok", "checks": checks})
+        return ApiResponse(200, {"status": "ok", "checks": checks})
     detail = "The job loop has stalled." if wrote else "The database is not taking writes."
-    return JsonResponse(503, {"status": "unready", "detail": detail, "checks": checks})
+    return ApiResponse(503, {"status": "unready", "detail": detail, "checks": checks})
 
 
 async def _redis_state() -> str:
@@ -103,14 +103,14 @@ async def _redis_state() -> str:
     return "ok" if await _redis.result() else "down"
 
 
-def _refuse_scraper(scope: Scope) -> JsonResponse | None:
+def _refuse_scraper(scope: Scope) -> ApiResponse[Any] | None:
     if not settings.METRICS_TOKEN:
-        return JsonResponse(404, {"detail": "Metrics are off until FIVEWIRE_METRICS_TOKEN is set."})
+        return ApiResponse(404, {"detail": "Metrics are off until FIVEWIRE_METRICS_TOKEN is set."})
     scheme, _, given = header(scope, b"authorization").partition(" ")
     matches = compare_digest(given.strip().encode("latin-1"), settings.METRICS_TOKEN.encode())
     if scheme.lower() == "bearer" and matches:
         return None
-    return JsonResponse(
+    return ApiResponse(
         401, {"detail": "Send FIVEWIRE_METRICS_TOKEN as 'Authorization: Bearer TOKEN'."}
     )
 

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from django.http import HttpResponse
-from ninja import Path, Query, Router
+from ninja import Path, Query
 from pydantic import BaseModel, Field
 
 from channels_core.log.transaction import open_log
@@ -11,7 +11,8 @@ from channels_core.validation import Strict
 from trials.judge import judgments
 from trials.verdicts.deciding import Outcome
 from web.api.base import Request, ok, respond, responses
-from web.api.responses import JsonResponse
+from web.api.responses import ApiResponse
+from web.api.router import Router
 
 router = Router(tags=["Judge"])
 
@@ -63,7 +64,7 @@ def register_judgment(request: Request, body: judgments.NewJudgment) -> HttpResp
     """Seal the criteria for periods that start now."""
     with open_log(request.auth.team_id) as log:
         sealed = judgments.register_judgment(log, request.auth, body)
-    return respond(JsonResponse(201, judgments.as_data(sealed)))
+    return respond(ApiResponse(201, judgments.as_data(sealed)))
 
 
 @router.get("/judgments", response=responses({200: Judgments}))

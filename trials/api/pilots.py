@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from django.http import HttpResponse
-from ninja import Path, Query, Router
+from ninja import Path, Query
 from pydantic import BaseModel, Field
 
 from channels_core.log.transaction import open_log
@@ -17,7 +17,8 @@ from trials.verdicts.deciding import Outcome
 from trials.views.pilots.files import FORMATS
 from trials.views.pilots.retrospective import retrospective
 from web.api.base import Request, file_of, ok, respond, responses
-from web.api.responses import JsonResponse
+from web.api.responses import ApiResponse
+from web.api.router import Router
 
 router = Router(tags=["Pilots"])
 
@@ -78,7 +79,7 @@ class PilotVerdict(BaseModel):
 def start_pilot(request: Request, new: NewPilot) -> HttpResponse:
     """Seal the criteria and start the period. For operators."""
     with open_log(request.auth.team_id) as log:
-        return respond(JsonResponse(201, lifecycle.start_pilot(log, request.auth, new).as_data()))
+        return respond(ApiResponse(201, lifecycle.start_pilot(log, request.auth, new).as_data()))
 
 
 @router.get("/pilots", response=responses({200: Pilots}))

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from django.http import HttpResponse
-from ninja import Query, Router
+from ninja import Query
 from pydantic import BaseModel, Field
 
 from agents.api import Id, Older, Started
@@ -19,7 +19,8 @@ from trials.studies.judging import judge_study
 from trials.studies.plan import plan_of
 from trials.studies.studyfile import read_study
 from web.api.base import Request, ok, respond, responses
-from web.api.responses import JsonResponse
+from web.api.responses import ApiResponse
+from web.api.router import Router
 
 router = Router(tags=["Studies"])
 
@@ -75,7 +76,7 @@ def start_study(request: Request, body: NewStudy) -> HttpResponse:
     plan = plan_of(read_study(body.file))
     with open_log(request.auth.team_id) as log:
         study = controlling.start_study(log, request.auth, plan, body.key or "")
-    return respond(JsonResponse(201, {"id": study.seq}))
+    return respond(ApiResponse(201, {"id": study.seq}))
 
 
 @router.get("/studies", response=responses({200: Studies}))

@@ -5,7 +5,6 @@ from functools import wraps
 from inspect import iscoroutinefunction
 from typing import Any
 
-import orjson
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
 from ninja.parser import Parser
@@ -17,7 +16,7 @@ from channels_core.teams.roster import Actor
 from channels_core.teams.tokens import identify
 from channels_core.validation import read_json
 from web.api.queries import refuse_unknown_query
-from web.api.responses import JsonResponse
+from web.api.responses import ApiResponse
 from web.asgi import bearer_secret
 
 
@@ -56,12 +55,12 @@ def file_of(*media_types: str) -> dict[str, Any]:
     return {"responses": {200: {"description": "The file", "content": content}}}
 
 
-def respond(answer: JsonResponse) -> HttpResponse:
-    return HttpResponse(orjson.dumps(answer.body), status=answer.status, headers=answer.headers)
+def respond(answer: ApiResponse[Any]) -> HttpResponse:
+    return HttpResponse(answer.content, status=answer.status, headers=answer.headers)
 
 
 def ok(body: Any) -> HttpResponse:
-    return respond(JsonResponse(200, body))
+    return respond(ApiResponse(200, body))
 
 
 def strict_query(view: Callable[..., Any]) -> Callable[..., Any]:

@@ -5,7 +5,6 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
-import orjson
 from django.db import OperationalError
 from pydantic import BaseModel
 
@@ -14,13 +13,13 @@ from channels_core.messages.schemas import MAX_REQUEST_BYTES
 from channels_core.teams.roster import Actor
 from channels_core.validation import parse, read_json
 from web.api.queries import refuse_unknown_query
-from web.api.responses import SERVER_FAILED, JsonResponse, error_response
+from web.api.responses import SERVER_FAILED, ApiResponse, error_response
 from web.asgi import Receive, Scope, SendEvent, query_of, token_holder
 
 logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
-Door = Callable[[Scope, Receive], Awaitable[JsonResponse]]
+Door = Callable[[Scope, Receive], Awaitable[ApiResponse[Any]]]
 
 
 class CallerLeft(Exception):
@@ -28,11 +27,11 @@ class CallerLeft(Exception):
 
 
 def json_door(
-    schema: type[BaseModel], route: Callable[[Actor, Any], Awaitable[JsonResponse]]
+    schema: type[BaseModel], route: Callable[[Actor, Any], Awaitable[ApiResponse[Any]]]
 ) -> Door:
     """For a token's holder, whose request is the query of a GET or the body of a POST."""
 
-    async def door(scope: Scope, receive: Receive) -> JsonResponse:
+    async def door(scope: Scope, receive: Receive) -> ApiResponse[Any]:
         actor = await token_holder(scope)
         body = await read_body(receive, MAX_REQUEST_BYTES, "This request may be 8 MiB at most.")
         if scope["method"] == "GET":
@@ -58,12 +57,12 @@ async def answer_at(door: Door, scope: Scope, receive: Receive, send: SendEvent)
         answer = error_response(Unavailable(NO_DATABASE))
     except Exception:
         logger.exception("%s %s failed", scope["method"], scope["path"])
-        answer = JsonResponse(500, {"detail": SERVER_FAILED})
+        answer = ApiResponse(500, {"detail": SERVER_FAILED})
     await send_answer(answer, send)
 
 
-async def send_answer(answer: JsonResponse, send: SendEvent) -> None:
-    body = orjson.dumps(answer.body)
+async def send_answer(answer: ApiResponse[Any], send: SendEvent) -> None:
+    body = answer.content
     headers = [(name.encode(), value.encode()) for name, value in answer.headers.items()]
     headers.append((b"Content-Length", b"%d" % len(body)))
     await send({"type": "http.response.start", "status": answer.status, "headers": headers})

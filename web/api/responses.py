@@ -1,7 +1,10 @@
-"""How verdicts and rejections look over HTTP."""
+"""How results and errors look over HTTP."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar, cast
+
+import orjson
+from pydantic_core import to_jsonable_python
 
 from channels_core.errors import Rejected
 from channels_core.messages.sending import SendResult, as_error
@@ -9,9 +12,16 @@ from channels_core.messages.sending import SendResult, as_error
 SERVER_FAILED = "The server failed. Its log has the cause."
 
 
-class JsonResponse(NamedTuple):
+Body = TypeVar("Body", covariant=True)
+
+
+class ApiResponse(NamedTuple, Generic[Body]):
     status: int
-    body: Any
+    body: Body
+
+    @property
+    def content(self) -> bytes:
+        return orjson.dumps(self.body, default=to_jsonable_python)
 
     @property
     def headers(self) -> dict[str, str]:
@@ -19,14 +29,14 @@ class JsonResponse(NamedTuple):
         if self.status == 401:
             headers["WWW-Authenticate"] = "Bearer"
         elif self.status == 429:
-            headers["Retry-After"] = str(math.ceil(self.body["retry_after"]))
+            headers["Retry-After"] = str(math.ceil(cast(Any, self.body)["retry_after"]))
         return headers
 
 
-def error_response(rejection: Rejected) -> JsonResponse:
-    return JsonResponse(rejection.code, as_error(rejection))
+def error_response(rejection: Rejected) -> ApiResponse[Any]:
+    return ApiResponse(rejection.code, as_error(rejection))
 
 
-def send_response(verdict: SendResult) -> JsonResponse:
+def send_response(verdict: SendResult) -> ApiResponse[Any]:
     codes = {"accepted": 201, "refused": 403, "group": 200}
-    return JsonResponse(codes.get(verdict["status"]) or verdict["code"], verdict)
+    return ApiResponse(codes.get(verdict["status"]) or verdict["code"], verdict)
