@@ -41,8 +41,9 @@ export function answer(form, seq = "", about = "") {
 
 function restore(form) {
   const draft = stored(form);
-  if (!draft.body) return;
   const { body, kind, standing } = form.elements;
+  const typedMeanwhile = body.value && body.value !== draft.body;
+  if (!draft.body || typedMeanwhile) return;
   body.value = draft.body;
   kind.value = draft.kind;
   if (standing) standing.checked = draft.standing;

@@ -91,8 +91,7 @@ def visit(new_page):
 
     def sign_in(team, member="owner", path="", **options):
         page = new_page(**options)
-        page.goto(team.login_link(member))
-        page.wait_for_url("**/teams/**")
+        assert page.request.get(team.login_link(member), max_redirects=0).status == 302
         page.goto(f"{team.server.url}/teams/{team.name}/{path}")
         return page
 

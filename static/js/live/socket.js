@@ -3,6 +3,7 @@ import { markCurrentPage } from "../nav.js";
 import { setServerTime, showTimes } from "../times.js";
 import { raiseAttention } from "./attention.js";
 import { parse, patchChildren } from "./patch.js";
+import { afterPress } from "./press.js";
 
 const SILENCE = 5000; // the server sends a pulse every second
 const LAST_FRAME = ".".charCodeAt(0);
@@ -61,7 +62,7 @@ function reconnect(closed) {
   clearTimeout(watchdog);
   socket.onmessage = socket.onclose = socket.onopen = null;
   socket.close();
-  showLink("stale");
+  afterPress(() => showLink("stale"));
   // Once may be only a renewed session, whose cookie the next socket carries.
   if (closed?.code === SIGNED_OUT && failures) location.replace(location.pathname + location.search);
   else setTimeout(connect, Math.min(200 * 2 ** failures++, 2500) * (0.75 + Math.random() / 2));
@@ -89,7 +90,7 @@ function connect() {
     if (bytes[0] !== LAST_FRAME) return;
     const update = JSON.parse(text);
     text = "";
-    apply(update);
+    afterPress(() => apply(update));
   };
   expectLife();
 }
