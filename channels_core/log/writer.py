@@ -65,8 +65,8 @@ class Writer:
             for team_id, requests in self._next_round().items():
                 began = loop.time()
                 outcomes = await loop.run_in_executor(self._thread, _commit, team_id, requests)
-                metrics.commit_seconds.add(loop.time() - began)
-                metrics.commit_requests.add(len(requests))
+                metrics.commit_seconds.observe(loop.time() - began)
+                metrics.commit_requests.observe(len(requests))
                 for request, outcome in zip(requests, outcomes, strict=True):
                     if request.answer.cancelled():
                         continue

@@ -7,21 +7,19 @@ server reports the same.
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate
 from types import SimpleNamespace
 from typing import Any
 
 from django.db.models import Count, Min, Q
-from prometheus_client import PROCESS_COLLECTOR, generate_latest
+from prometheus_client import PROCESS_COLLECTOR, disable_created_metrics, generate_latest
 from prometheus_client.core import (
     CounterMetricFamily,
     GaugeMetricFamily,
-    HistogramMetricFamily,
     Metric,
 )
 
 from channels_core import clock
-from channels_core import metrics as tally
+from channels_core.metrics import commit_requests, commit_seconds
 from channels_core.models import Delivery, Head, Job, LogRow
 from channels_core.registry import registry
 from channels_core.vocabulary import Status
@@ -29,6 +27,8 @@ from channels_core.wake import hub
 from ops.monitoring import traffic
 from ops.serving import background
 from screening.selectors import backlog
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
 
 
 class _Messages:
@@ -63,18 +63,8 @@ def render(metrics: list[Metric]) -> bytes:
 def of_this_process() -> Iterator[Metric]:
     """Call on the event loop, which owns these figures."""
     yield from PROCESS_COLLECTOR.collect()
-    requests = CounterMetricFamily("fivewire_requests", "HTTP answers.", labels=["door", "status"])
-    for (door, status), count in traffic.answers.items():
-        requests.add_metric([door, str(status)], count)
-    yield requests
-    times = HistogramMetricFamily(
-        "fivewire_request_seconds", "Time to answer, with any wait asked for.", labels=["door"]
-    )
-    for door, seconds in traffic.seconds.items():
-        times.add_metric([door], _buckets(seconds), seconds.total)
-    yield times
-    yield _histogram("commit_seconds", "Time of each group commit.", tally.commit_seconds)
-    yield _histogram("commit_requests", "Requests that shared a commit.", tally.commit_requests)
+    for metric in (traffic.responses, traffic.seconds, commit_seconds, commit_requests):
+        yield from metric.collect()
     yield _gauge("open_sockets", "Open WebSockets.", traffic.count_sockets())
     yield _gauge("waiting_inboxes", "Readers waiting on an inbox or gate.", hub.members_waiting())
     age = background.seconds_since_job_tick()
@@ -123,12 +113,3 @@ def _jobs() -> Iterator[Metric]:
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:
     return GaugeMetricFamily(f"fivewire_{name}", meaning, value)
-
-
-def _histogram(name: str, meaning: str, counted: tally.Histogram) -> Metric:
-    return HistogramMetricFamily(f"fivewire_{name}", meaning, _buckets(counted), counted.total)
-
-
-def _buckets(counted: tally.Histogram) -> list[tuple[str, float]]:
-    bounds = [*(str(float(bound)) for bound in counted.bounds), "+Inf"]
-    return list(zip(bounds, accumulate(counted.counts), strict=True))

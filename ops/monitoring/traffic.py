@@ -1,10 +1,11 @@
 """Counting requests, under a fixed set of names: a path may hold a name or a secret."""
 
 import logging
-from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from channels_core import metrics
+from prometheus_client import Counter, Histogram
+
+from channels_core.metrics import SECONDS_BUCKETS
 
 logger = logging.getLogger(__name__)
 
@@ -21,16 +22,22 @@ _DOORS = {
 }
 _PREFIXES = {"/api/v1/hooks/": "webhook", "/api/": "api", "/static/": "static", "": "page"}
 
-answers: Counter[tuple[str, int]] = Counter()
-seconds: defaultdict[str, metrics.Histogram] = defaultdict(metrics.of_seconds)
+responses = Counter("fivewire_requests", "HTTP responses.", ["door", "status"], registry=None)
+seconds = Histogram(
+    "fivewire_request_seconds",
+    "Time to respond, with any wait asked for.",
+    ["door"],
+    buckets=SECONDS_BUCKETS,
+    registry=None,
+)
 count_sockets: Callable[[], int] = int  # set by whatever holds the connections
 
 
 def note_answer(target: str, status: int, took: float) -> None:
     path = target.partition("?")[0]
     door = _DOORS.get(path) or next(_PREFIXES[each] for each in _PREFIXES if path.startswith(each))
-    answers[door, status] += 1
-    seconds[door].add(took)
+    responses.labels(door, status).inc()
+    seconds.labels(door).observe(took)
     if logger.isEnabledFor(logging.DEBUG):
         fields = {"door": door, "status": status, "seconds": round(took, 4)}
         logger.debug("%s answered %d in %.4f s", door, status, took, extra={"fields": fields})
