@@ -12,8 +12,8 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import WebSocketException
 
 from channels_core.messages.schemas import MAX_REQUEST_BYTES
+from fivewire.base import Backoff
 from fivewire.errors import Unreachable
-from fivewire.steps import Patience
 
 PATIENCE = 120  # seconds for anything to recover: two of the longest leases on a job
 BROKEN_SOCKET = (OSError, EOFError, WebSocketException)
@@ -81,7 +81,7 @@ class Team:
         base = f"http://127.0.0.1:{self.cluster.ports[via]}" if via else ""
         request = {"json": body, "params": query, "headers": self._bearer(member)}
         request["timeout"] = 30 + query.get("wait", 0)
-        patience = Patience(PATIENCE)
+        patience = Backoff(PATIENCE)
         while True:
             try:
                 url = f"{base}/api/v1{path}"

@@ -10,7 +10,7 @@ import orjson
 
 from drills.calling import BROKEN_SOCKET, PATIENCE, Fault
 from drills.checker import Evidence, Message
-from fivewire.steps import Patience
+from fivewire.base import Backoff
 
 _CHANNELS = {"info": "peer", "correction": "sideways"}
 _FILLER = "the refund endpoint passes its tests after the migration " * 4
@@ -129,14 +129,14 @@ class Load:
         self.progress["alerts"] += 1
 
     async def stay_connected(self, name, connect, talk):
-        patience, progress = Patience(PATIENCE), 0
+        patience, progress = Backoff(PATIENCE), 0
         while True:
             try:
                 async with connect() as socket:
                     return await talk(socket)
             except BROKEN_SOCKET as error:
                 if progress != (progress := self.progress[name]):
-                    patience = Patience(PATIENCE)
+                    patience = Backoff(PATIENCE)
                 await self.team.back_off(patience, "socket", f"{name}'s socket ({error!r})")
 
     async def unless_stalled(self, name):

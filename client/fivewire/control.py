@@ -3,29 +3,31 @@
 import math
 import os
 import time
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack
 
+from fivewire.base import BaseClient, Operation, call, new_idempotency_key
 from fivewire.errors import Conflict, Denied
-from fivewire.receiving import LONG_POLL
-from fivewire.results import Decision, Lease, Spend, Work, shaped
-from fivewire.steps import Link, Steps, call
+from fivewire.messages import LONG_POLL
+from fivewire.models import ApprovalRule, Decision, Lease, Spend, Work, from_json
 
 if TYPE_CHECKING:
     from decimal import Decimal
 
 Path: TypeAlias = str | os.PathLike[str]
-PASSING = ("paused", "budget", "approval")  # the denials that waiting can end
+TEMPORARY_DENIALS = ("paused", "budget", "approval")  # waiting can end these
 
 
-class Touches(TypedDict, total=False):
+class Resources(TypedDict, total=False):
     paths: Iterable[Path] | None  # relative to the project
     names: Iterable[str]
     leases: Iterable[Lease | int]  # deny unless these are still held
 
 
-class Terms(TypedDict, total=False):
+class LeaseOptions(TypedDict, total=False):
     names: Iterable[str]
     shared: bool
     ttl: str  # how long it outlasts the agent's last activity, such as "15m"
@@ -34,125 +36,148 @@ class Terms(TypedDict, total=False):
 
 
 def gate(
-    link: Link,
+    client: BaseClient,
     tool: str,
     input: Any = None,
     *,
     wait: float = 0,
     peek: bool = False,
-    **touches: Unpack[Touches],
-) -> Steps[Decision]:
-    """Ask before a tool call. The answer is true only if the tool may run."""
-    return _ask(link, {"tool": tool, "input": input, "peek": peek, **_plain(touches)}, wait)
+    **resources: Unpack[Resources],
+) -> Operation[Decision]:
+    """Ask before a tool call. The decision is true only if the tool may run."""
+    return _ask_gate(client, tool, input, wait, {"peek": peek, **resources})
 
 
 def wait_at_gate(
-    link: Link,
+    client: BaseClient,
     tool: str,
     input: Any = None,
     *,
     timeout: float | None = None,
-    **touches: Unpack[Touches],
-) -> Steps[Decision]:
+    **resources: Unpack[Resources],
+) -> Operation[Decision]:
     """Wait through a pause or for an approval. Raises `Denied` unless the tool may run.
 
-    Mail stays undelivered, since the agent reads none while it waits here.
+    Messages stay undelivered, since the agent reads none while it waits here.
     """
-    asked = {"tool": tool, "input": input, "peek": True, "through_mail": True, **_plain(touches)}
+    options = _to_json({"peek": True, "through_mail": True, **resources})
     deadline = time.monotonic() + (math.inf if timeout is None else timeout)
     while True:
-        decision = yield from _ask(link, asked, max(0, min(deadline - time.monotonic(), LONG_POLL)))
+        wait = max(0, min(deadline - time.monotonic(), LONG_POLL))
+        decision = yield from _ask_gate(client, tool, input, wait, options)
         if decision:
             return decision
-        if decision.cause not in PASSING or time.monotonic() >= deadline:
+        if decision.cause not in TEMPORARY_DENIALS or time.monotonic() >= deadline:
             denied = Denied(decision.reason)
             denied.decision = decision
             raise denied
         yield 0.1
 
 
-def _ask(link: Link, asked: dict[str, Any], wait: float) -> Steps[Decision]:
-    body = asked | {"wait": wait} if wait else asked
-    answer = yield from call(link, "POST", "/gate", body, repeatable=True, wait=wait)
-    return shaped(Decision, answer)
+def _ask_gate(
+    client: BaseClient, tool: str, input: object, wait: float, options: Mapping[str, object]
+) -> Operation[Decision]:
+    body = {"tool": tool, "input": input, **_to_json({**options, "wait": wait or None})}
+    data = yield from call(client, "POST", "/gate", body, repeatable=True, wait=wait)
+    return from_json(Decision, data)
 
 
-def take_leases(link: Link, *paths: Path, **terms: Unpack[Terms]) -> Steps[list[Lease]]:
+def take_leases(
+    client: BaseClient, *paths: Path, **options: Unpack[LeaseOptions]
+) -> Operation[list[Lease]]:
     """Lease files, folders, globs or `names`: all, or none with a `Conflict` naming the holder."""
-    wanted = _plain({"paths": paths, **terms})
-    granted = yield from call(link, "POST", "/leases", wanted, repeatable=True)
-    return [shaped(Lease, lease) for lease in granted["leases"]]
+    wanted = _to_json({"paths": paths, **options})
+    granted = yield from call(client, "POST", "/leases", wanted, repeatable=True)
+    return [from_json(Lease, lease) for lease in granted["leases"]]
 
 
-def release(link: Link, *leases: Lease | int) -> Steps[None]:
-    """Give leases up. One that has already ended, or moved with its work, is passed over."""
+def release(client: BaseClient, *leases: Lease | int) -> Operation[None]:
+    """Give leases up. One that has already ended, or moved with its work, is skipped."""
     for lease in leases:
         with suppress(Conflict):
-            yield from call(link, "POST", f"/leases/{_id(lease)}/release", repeatable=True)
+            yield from call(client, "POST", f"/leases/{_id(lease)}/release", repeatable=True)
 
 
-def open_work(link: Link, title: str, *, key: str | None = None) -> Steps[Work]:
+def open_work(client: BaseClient, title: str, *, key: str | None = None) -> Operation[Work]:
     """Begin a piece of work, held by this agent."""
-    new = {"title": title, "key": key or os.urandom(12).hex()}
-    return shaped(Work, (yield from call(link, "POST", "/work", new, repeatable=True)))
+    new = {"title": title, "key": key or new_idempotency_key()}
+    return from_json(Work, (yield from call(client, "POST", "/work", new, repeatable=True)))
 
 
 def hand_off(
-    link: Link, work: Work | int, to: str, state: str, *, timeout: str = "10m"
-) -> Steps[Work]:
+    client: BaseClient, work: Work | int, to: str, state: str, *, timeout: str = "10m"
+) -> Operation[Work]:
     """Offer work to a peer. This agent stays responsible until the peer accepts."""
     offer = {"to": to, "state": state, "timeout": timeout}
-    verdict = yield from call(link, "POST", f"/work/{_id(work)}/handoff", offer)
-    return shaped(Work, verdict["work"])
+    result = yield from call(client, "POST", f"/work/{_id(work)}/handoff", offer)
+    return from_json(Work, result["work"])
 
 
-def accept(link: Link, work: Work | int) -> Steps[Work]:
+def accept(client: BaseClient, work: Work | int) -> Operation[Work]:
     """Take over offered work, with its leases and its holder's standing corrections."""
     path = f"/work/{_id(work)}/accept"
-    return shaped(Work, (yield from call(link, "POST", path, repeatable=True)))
+    return from_json(Work, (yield from call(client, "POST", path, repeatable=True)))
 
 
-def decline(link: Link, work: Work | int, reason: str = "") -> Steps[Work]:
+def decline(client: BaseClient, work: Work | int, reason: str = "") -> Operation[Work]:
     path = f"/work/{_id(work)}/decline"
-    return shaped(Work, (yield from call(link, "POST", path, {"reason": reason})))
+    return from_json(Work, (yield from call(client, "POST", path, {"reason": reason})))
 
 
-def finish(link: Link, work: Work | int) -> Steps[Work]:
+def finish(client: BaseClient, work: Work | int) -> Operation[Work]:
     """End a piece of work, and its leases."""
     path = f"/work/{_id(work)}/finish"
-    return shaped(Work, (yield from call(link, "POST", path, repeatable=True)))
+    return from_json(Work, (yield from call(client, "POST", path, repeatable=True)))
 
 
 def report_usage(
-    link: Link,
+    client: BaseClient,
     *,
     tokens: int | None = None,
     money: "Decimal | float | str | None" = None,
     session: str | None = None,
     key: str | None = None,
-) -> Steps[Spend]:
+) -> Operation[Spend]:
     """Add to this agent's spend. With `session`, the figures are that session's running totals."""
     report = {
         "tokens": tokens,
         "money": None if money is None else str(money),
         "session": session,
-        "key": key or (None if session else os.urandom(12).hex()),  # totals are safe to repeat
+        "key": key or (None if session else new_idempotency_key()),  # totals are safe to repeat
     }
-    return shaped(Spend, (yield from call(link, "POST", "/usage", report, repeatable=True)))
+    return from_json(Spend, (yield from call(client, "POST", "/usage", report, repeatable=True)))
 
 
 def _id(thing: Lease | Work | int) -> int:
     return thing.id if isinstance(thing, Lease | Work) else int(thing)
 
 
-def _plain(options: Any) -> dict[str, Any]:
-    """Options as JSON. One path or name stands for a list of one, and not of its letters."""
-    plain = {name: value for name, value in options.items() if value is not None}
-    for name in plain.keys() & {"paths", "names"}:
-        given = [plain[name]] if isinstance(plain[name], str | os.PathLike) else plain[name]
-        plain[name] = [os.fspath(one) for one in given]
-    if "leases" in plain:
-        plain["leases"] = [_id(lease) for lease in plain["leases"]]
-    if "work" in plain:
-        plain["work"] = _id(plain["work"])
-    return plain
+def _to_json(options: Mapping[str, Any]) -> dict[str, object]:
+    """One path or name stands for a list of one, and not of its letters."""
+    data = {name: value for name, value in options.items() if value is not None}
+    for name in data.keys() & {"paths", "names"}:
+        values = [data[name]] if isinstance(data[name], str | os.PathLike) else data[name]
+        data[name] = [os.fspath(value) for value in values]
+    if "leases" in data:
+        data["leases"] = [_id(lease) for lease in data["leases"]]
+    if "work" in data:
+        data["work"] = _id(data["work"])
+    return data
+
+
+def may_need_approval(rules: Iterable[ApprovalRule], tool: str, paths: Iterable[str]) -> bool:
+    """For an outage, from cached rules. Only the server knows for sure, so doubt is a yes."""
+    named = [_normalize(path) for path in paths]
+    return any(
+        fnmatchcase(tool.lower(), rule["tool"])
+        and (not rule["under"] or any(_overlap(a, b) for a in rule["under"] for b in named))
+        for rule in rules
+    )
+
+
+def _normalize(path: str) -> str:
+    return "" if path == "." else unicodedata.normalize("NFC", path.casefold()).replace("\\", "/")
+
+
+def _overlap(one: str, other: str) -> bool:
+    return one.startswith(other) or other.startswith(one)

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fivewire.results import Decision, Sent
+    from fivewire.models import Decision, Sent
 
 
 class FivewireError(Exception):
     def __init__(self, detail: str, answer: Mapping[str, Any] | None = None) -> None:
         super().__init__(detail)
         self.detail = detail
-        self.answer = answer or {}  # the server's own JSON, if it gave any
+        self.answer = answer or {}  # the JSON of the response, if there was one
 
 
 class Misconfigured(FivewireError):
@@ -19,7 +19,7 @@ class Misconfigured(FivewireError):
 
 
 class Unreachable(FivewireError):
-    """No answer came in time, so the call may or may not have been carried out.
+    """No response came in time, so the call may or may not have been carried out.
 
     After a send, `keys` has the key of each message: sending again with it cannot duplicate.
     """

@@ -10,8 +10,8 @@ _MCP_FIELDS = (*_FIELDS, "path", "source", "destination")
 _PATCHED = r"(?m)^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)"
 
 
-def named_paths(tool: str, given: Any, cwd: str, project: Path | None) -> list[str] | None:
-    names = _names(tool, given)
+def tool_paths(tool: str, arguments: Any, cwd: str, project: Path | None) -> list[str] | None:
+    names = _file_names(tool, arguments)
     if not names:
         return None
     here = Path(cwd).resolve()
@@ -23,10 +23,10 @@ def named_paths(tool: str, given: Any, cwd: str, project: Path | None) -> list[s
     return list(dict.fromkeys(map(str, inside)))
 
 
-def _names(tool: str, given: Any) -> list[str]:
-    fields = given if isinstance(given, dict) else {}
+def _file_names(tool: str, arguments: Any) -> list[str]:
+    fields = arguments if isinstance(arguments, dict) else {}
     if tool == "apply_patch":
-        return re.findall(_PATCHED, str(fields.get("command", given)))
+        return re.findall(_PATCHED, str(fields.get("command", arguments)))
     edits = tool.startswith("mcp_") and re.search("(write|edit|move|delete)_file$", tool)
     values = (fields.get(name) for name in (_MCP_FIELDS if edits else _FIELDS))
     return [value for value in values if value and isinstance(value, str)]

@@ -30,8 +30,8 @@ def find_address(url: str | None = None) -> Address:
         port = parts.port or (443 if tls else 80)
     except ValueError:
         raise problem from None
-    plain = parts.netloc.isascii() and not ("@" in parts.netloc or parts.query or parts.fragment)
-    if parts.scheme not in ("http", "https") or not parts.hostname or not plain:
+    has_extras = "@" in parts.netloc or parts.query or parts.fragment or not parts.netloc.isascii()
+    if parts.scheme not in ("http", "https") or not parts.hostname or has_extras:
         raise problem
     path = quote(parts.path.removesuffix("/api/v1"), safe="/%")
     return Address(url, parts.hostname, port, tls, parts.netloc, f"{path}/api/v1")

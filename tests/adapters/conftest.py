@@ -17,7 +17,7 @@ os.environ.update(
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    """`server("team", **changes)`, `server("kill")` or `server("start")`."""
+    """`server("team", **changes)`, or `server("stop")` and `server("start")` for an outage."""
     home = tmp_path_factory.mktemp("home")
     with subprocess.Popen(
         [ROOT / ".venv/bin/python", "-m", "tests.adapters.host", home],
@@ -28,11 +28,11 @@ def server(tmp_path_factory):
         text=True,
     ) as host:
 
-        def order(what, **changes):
+        def send_command(what, **changes):
             print(json.dumps([what, changes]), file=host.stdin, flush=True)
             return json.loads(host.stdout.readline())
 
-        yield order
+        yield send_command
 
 
 class Team:

@@ -1,4 +1,4 @@
-"""Runs in the server's environment, and carries out the tests' orders, one line each."""
+"""Runs in the server's environment, and carries out the tests' commands, one line each."""
 
 import json
 import os
@@ -9,14 +9,16 @@ import django
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
 
+from tests.client.relay import Relay  # noqa: E402
 from tests.support.server import Server  # noqa: E402
 
 with Server(sys.argv[1]) as server:
+    relay = Relay(server.start().url)
     for line in sys.stdin:
-        order, changes = json.loads(line)
-        if order == "kill":
-            server.kill()
-        elif server.process is None or server.process.poll() is not None:
-            server.start()
-        tokens = server.new_team(**changes).tokens if order == "team" else None
-        print(json.dumps([server.url, tokens]), flush=True)
+        command, changes = json.loads(line)
+        if command == "stop":
+            relay.stop()
+        else:
+            relay.start()
+        tokens = server.new_team(**changes).tokens if command == "team" else None
+        print(json.dumps([relay.url, tokens]), flush=True)

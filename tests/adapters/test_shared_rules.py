@@ -14,7 +14,7 @@ DEPLOY = ("edit", {"path": "deploy/live.yaml"})
 
 def test_without_the_server_a_paused_agent_stays_paused(team, server):
     team.pause()
-    script = Script(partial(server, "kill"), EDIT)
+    script = Script(partial(server, "stop"), EDIT)
 
     langchain(script, wait=0)
 
@@ -24,7 +24,7 @@ def test_without_the_server_a_paused_agent_stays_paused(team, server):
 
 def test_without_the_server_others_carry_on_and_catch_up_afterwards(team, server):
     team.owner.send("backend", "correction", "Use the ledger.")
-    script = Script(partial(server, "kill"), EDIT, partial(server, "start"))
+    script = Script(partial(server, "stop"), EDIT, partial(server, "start"))
 
     langchain(script)
 
@@ -35,7 +35,7 @@ def test_without_the_server_others_carry_on_and_catch_up_afterwards(team, server
 
 
 def test_an_outage_approves_nothing_that_was_held(team, server):
-    script = Script(DEPLOY, partial(server, "kill"), DEPLOY)
+    script = Script(DEPLOY, partial(server, "stop"), DEPLOY)
 
     langchain(script, wait=0)
 
@@ -43,7 +43,7 @@ def test_an_outage_approves_nothing_that_was_held(team, server):
 
 
 def test_an_outage_lets_nothing_run_that_may_need_an_approval(team, server):
-    script = Script(partial(server, "kill"), DEPLOY, EDIT)
+    script = Script(partial(server, "stop"), DEPLOY, EDIT)
 
     langchain(script, wait=0)
 
@@ -51,7 +51,7 @@ def test_an_outage_lets_nothing_run_that_may_need_an_approval(team, server):
 
 
 def test_an_agent_that_never_reached_the_server_does_not_start(team, server):
-    server("kill")
+    server("stop")
     script = Script(EDIT)
 
     with pytest.raises(Unreachable):
@@ -89,6 +89,6 @@ def test_a_flood_from_peers_does_not_push_out_a_humans_words():
 
     flood = [message(seq, "peer", "agent") for seq in range(2, 500)]
 
-    kept = prompt.worth_repeating([message(1, "sideways", "human"), *flood])
+    kept = prompt.trim_history([message(1, "sideways", "human"), *flood])
 
     assert [one.seq for one in kept] == [1, *range(401, 500)]

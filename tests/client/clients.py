@@ -1,10 +1,3 @@
-import asyncio
-
-import pytest
-
-from fivewire import AsyncClient, Client
-
-
 class Awaited:
     """An async client behind blocking methods, so that each test runs on both clients."""
 
@@ -23,21 +16,3 @@ class Awaited:
 
         while message := self._runner.run(step()):
             yield message
-
-
-@pytest.fixture(params=["sync", "async"])
-def connect(request):
-    clients = []
-
-    def make(team, member, **options):
-        where = (team.server.url, team.tokens[member])
-        if request.param == "sync":
-            clients.append(Client(*where, **options))
-        else:
-            clients.append(Awaited(AsyncClient(*where, **options), runner))
-        return clients[-1]
-
-    with asyncio.Runner() as runner:
-        yield make
-        for client in clients:
-            client.close()

@@ -1,46 +1,19 @@
 import json
 import os
 import subprocess
-import sys
 import threading
 from importlib.metadata import version
-from pathlib import Path
 from unicodedata import category, east_asian_width
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fivewire.cli import COMMANDS
-from fivewire.cli.terminal import GUTTER, quoted_lines
+from fivewire.cli.terminal import GUTTER, quote_body
+from tests.client.shell import PROGRAM, Shell, run_cli
 from tests.support.services import eventually, free_port
-
-PROGRAM = str(Path(sys.executable).with_name("fivewire"))
-
-
-class Shell:
-    def __init__(self, team, config):
-        self.team, self.config = team, config
-
-    def environment(self, member=None, **variables):
-        base = {name: value for name, value in os.environ.items() if "FIVEWIRE" not in name}
-        base |= {"XDG_CONFIG_HOME": str(self.config), "FIVEWIRE_URL": self.team.server.url}
-        return base | ({"FIVEWIRE_TOKEN": self.team.tokens[member]} if member else {}) | variables
-
-    def __call__(self, *arguments, member=None, status=0, input="", **variables):
-        done = subprocess.run(
-            [PROGRAM, *map(str, arguments)],
-            env=self.environment(member, **variables),
-            input=input,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == status, done.stdout + done.stderr
-        return json.loads(done.stdout) if "--json" in arguments else done.stdout + done.stderr
-
-    def logged_in(self):
-        self("login", input=self.team.tokens["owner"] + "\r\n")
-        return self
 
 
 @pytest.fixture
@@ -98,7 +71,7 @@ def test_correct_waits_for_the_acknowledgement(shell, team):
     reader.join()
 
 
-def test_pause_says_requested_until_the_agent_has_met_the_gate(shell, team):
+def test_pause_says_requested_until_the_agent_has_reached_the_gate(shell, team):
     assert shell.logged_in()("pause", "backend") == "backend: pause requested\n"
     shell("pause", "backend", "--wait", 0.1, status=6)
     team.post("backend", "/gate", {"tool": "shell"})
@@ -161,17 +134,20 @@ def test_tail_follows_through_bursts_and_a_restart_with_no_gap_or_repeat(own_ser
 
 @given(st.text(st.characters() | st.sampled_from("\x1b\x9b\r\n\t \u2028한a")), st.integers(10, 40))
 def test_no_text_escapes_its_gutter(body, columns):
-    for line in quoted_lines(body, columns):
+    size = os.terminal_size((columns, 24))
+    with patch("sys.stdout"), patch("os.get_terminal_size", return_value=size):
+        lines = quote_body(body)
+    for line in lines:
         assert line.startswith(GUTTER)
         assert not {category(character) for character in line} & {"Cc", "Zl", "Zp", "Cs"}
         assert sum(1 + (east_asian_width(one) in ("W", "F")) for one in line) <= columns
 
 
-def test_it_tells_its_version(shell):
-    assert shell("--version").strip() == version("fivewire")
+def test_the_installed_program_prints_its_version():
+    assert subprocess.check_output([PROGRAM, "--version"], text=True).strip() == version("fivewire")
 
 
-def test_every_command_has_help(shell):
-    for name, (place, _) in COMMANDS.items():
-        if place.startswith("fivewire.cli."):
-            assert f"usage: fivewire {name}" in shell(name, "--help")
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help(name, monkeypatch):
+    monkeypatch.setattr("gc.disable", lambda: None)  # the hook's shortcut would outlive this test
+    assert f"usage: fivewire {name}" in run_cli([name, "--help"], {})

@@ -1,7 +1,5 @@
 import asyncio
 import json
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
@@ -12,6 +10,7 @@ from mcp import Client, MCPError, StdioServerParameters
 
 from fivewire.connect import jsonc
 from fivewire.connect.clis import CLIS
+from tests.client.shell import run_cli
 from tests.support.services import free_port
 
 THEIR_HOOK = '{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint // é"}]}'
@@ -34,17 +33,16 @@ def project(tmp_path):
 
 
 @pytest.fixture
-def connect(team, project, tmp_path):
+def connect(team, project, tmp_path, monkeypatch):
+    monkeypatch.chdir(project)
+
     def run(*arguments, status=0, token=team.tokens["backend"]):
-        done = subprocess.run(
-            [Path(sys.executable).with_name("fivewire"), "connect", "--json", *arguments],
-            env={"HOME": tmp_path, "FIVEWIRE_URL": team.server.url, "FIVEWIRE_TOKEN": token},
-            cwd=project,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-        )
-        assert done.returncode == status, done
-        return json.loads(done.stdout)
+        variables = {
+            "HOME": str(tmp_path),
+            "FIVEWIRE_URL": team.server.url,
+            "FIVEWIRE_TOKEN": token,
+        }
+        return run_cli(["connect", "--json", *arguments], variables, status=status)
 
     return run
 

@@ -5,11 +5,9 @@ from pathlib import Path
 import pytest
 
 import fivewire
-from tests.client import clients
-from tests.client.test_cli import Shell
+from tests.client.shell import Shell
 from tests.support.services import eventually
 
-connect = clients.connect
 NEEDS_APPROVAL = {"rules": [{"tool": "deploy"}]}
 
 
@@ -56,21 +54,22 @@ def test_usage_adds_up_exactly(team, connect):
 
 
 def test_waiting_at_the_gate_outlasts_a_pause_and_the_clients_timeout(team, connect):
-    backend = connect(team, "backend", timeout=1, retry_for=0)
+    backend = connect(team, "backend", retry_for=0)
     team.post("owner", "/members/backend/pause")
     with pytest.raises(fivewire.Denied) as denied:
         backend.wait_at_gate("shell", timeout=0.1)
     assert denied.value.decision.cause == "paused"
-    threading.Timer(1.3, team.post, ["owner", "/members/backend/resume"]).start()
+    backend.timeout = 0.2
+    threading.Timer(0.4, team.post, ["owner", "/members/backend/resume"]).start()
     assert backend.wait_at_gate("shell")
 
 
-def test_mail_is_not_shown_as_delivered_to_an_agent_that_waits_at_the_gate(team, connect):
+def test_a_message_is_not_shown_as_delivered_to_an_agent_that_waits_at_the_gate(team, connect):
     backend, owner = connect(team, "backend"), connect(team, "owner")
     team.post("owner", "/members/backend/pause")
     seq = owner.send("backend", "correction", "Use the staging database.").seq
     with pytest.raises(fivewire.Denied):
-        backend.wait_at_gate("shell", timeout=0.5)
+        backend.wait_at_gate("shell", timeout=0.2)
     assert owner.call("GET", f"/messages/{seq}")["receipt"]["state"] == "queued"
     backend.read()
     assert owner.call("GET", f"/messages/{seq}")["receipt"]["state"] == "delivered"

@@ -5,19 +5,17 @@ import os
 import re
 import signal
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
-from fivewire.hooks.dialects import AFTER_TOOL, BEFORE_TOOL, DIALECTS, PROMPT, START, STOP
+from fivewire.hooks.events import AFTER_TOOL, BEFORE_TOOL, EVENT_TYPES, PROMPT, START, STOP
+from tests.client.shell import PROGRAM
 
-FIVEWIRE = Path(sys.executable).with_name("fivewire")
-every_cli = pytest.mark.parametrize("cli", DIALECTS)
+every_cli = pytest.mark.parametrize("cli", EVENT_TYPES)
 
 
-class Answer(dict):
+class Output(dict):
     @property
     def denies(self):
         specific = self.get("hookSpecificOutput", {})
@@ -32,31 +30,31 @@ class Answer(dict):
 
 
 class Hooks:
-    def __init__(self, cli, team, home):
+    def __init__(self, cli, team, home, url=None):
         self.cli, self.team, self.home = cli, team, home
         self.environment = {
             "HOME": str(home),
-            "FIVEWIRE_URL": team.server.url,
+            "FIVEWIRE_URL": url or team.server.url,
             "FIVEWIRE_TOKEN": team.tokens["backend"],
         }
 
-    def event(self, moment, **fields):
-        name = next(name for name, one in DIALECTS[self.cli].moments.items() if one == moment)
-        tool = {"tool_name": "shell"} if moment in (BEFORE_TOOL, AFTER_TOOL) else {}
+    def event(self, phase, **fields):
+        name = next(name for name, one in EVENT_TYPES[self.cli].phases.items() if one == phase)
+        tool = {"tool_name": "shell"} if phase in (BEFORE_TOOL, AFTER_TOOL) else {}
         common = {"hook_event_name": name, "session_id": "one", "cwd": str(self.home)}
         return json.dumps(common | tool | fields).encode()
 
     def start(self, *arguments, **streams):
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE} | streams
-        command = [FIVEWIRE, "hook", self.cli, *arguments]
+        command = [PROGRAM, "hook", self.cli, *arguments]
         return subprocess.Popen(command, env=self.environment, **streams)
 
-    def __call__(self, moment, *arguments, **fields):
+    def __call__(self, phase, *arguments, **fields):
         process = self.start(*arguments)
-        output = process.communicate(self.event(moment, **fields))[0]
+        output = process.communicate(self.event(phase, **fields))[0]
         assert process.returncode == 0
         assert b'"allow"' not in output
-        return Answer(json.loads(output or "{}"))
+        return Output(json.loads(output or "{}"))
 
     def correct(self, body="Use the helper.", **fields):
         return self.team.send("owner", "backend", "correction", body, **fields).json()["seq"]
@@ -83,7 +81,7 @@ def hook(cli, team, tmp_path):
 
 
 @every_cli
-def test_urgent_mail_comes_between_tools_and_the_rest_when_the_turn_ends(hook, team):
+def test_urgent_messages_come_between_tools_and_the_rest_when_the_turn_ends(hook, team):
     team.send("frontend", "backend", "info", "From a peer.")
     team.send("lead", "backend", "instruction", "From above.")
     hook.correct("From beside.")
@@ -99,8 +97,8 @@ def test_urgent_mail_comes_between_tools_and_the_rest_when_the_turn_ends(hook, t
 @every_cli
 def test_an_agent_shows_as_paused_only_once_a_tool_was_really_denied(hook):
     hook.order("pause")
-    for moment in (START, PROMPT, AFTER_TOOL, STOP):
-        assert "decision" not in hook(moment)
+    for phase in (START, PROMPT, AFTER_TOOL, STOP):
+        assert "decision" not in hook(phase)
     own = {"tool_name": "mcp__fivewire__send", "mcp_context": {"server_name": "fivewire"}}
     assert not hook(BEFORE_TOOL, **own).denies
     assert hook.state() == "pause_requested"
@@ -120,7 +118,7 @@ def test_a_paused_agent_hears_only_humans_and_may_then_stop(hook, team):
     assert hook.waiting() == ["Hurry."]
 
 
-def test_a_start_restates_the_situation_and_takes_no_mail(hook, team):
+def test_a_start_restates_the_situation_and_takes_no_message(hook, team):
     goal = team.send("lead", "backend", "goal", "Ship refunds.").json()["seq"]
     team.ack("backend", goal, hook.correct("Never force-push.", standing=True))
     team.post("backend", "/leases", {"paths": ["api/<x>.py"]}).raise_for_status()
@@ -144,11 +142,11 @@ def test_a_long_message_is_acknowledged_with_its_last_part_and_a_correction_pass
     assert max(len(text.encode()) for text in texts) < 10_000
 
 
-def test_no_mail_is_spent_on_a_stop_that_claude_would_not_honour(hook):
+def test_no_message_is_spent_on_a_stop_that_claude_would_not_honour(hook):
     hook.correct("x" * 70_000)
-    answers = [hook(STOP, stop_hook_active=bool(number)) for number in range(9)]
-    assert ["decision" in answer for answer in answers] == [True] * 8 + [False]
-    assert "still waiting" in answers[-1]["systemMessage"]
+    outputs = [hook(STOP, stop_hook_active=bool(number)) for number in range(9)]
+    assert ["decision" in output for output in outputs] == [True] * 8 + [False]
+    assert "still waiting" in outputs[-1]["systemMessage"]
     assert 'number="9"' in hook(PROMPT).text
 
 
@@ -174,7 +172,7 @@ def test_parallel_hooks_deliver_each_message_once(hook):
 
 
 @pytest.mark.parametrize("cli", ["claude", "codex"])
-def test_a_subagent_is_gated_but_gets_no_mail(hook):
+def test_a_subagent_is_gated_but_gets_no_message(hook):
     hook.correct()
     assert hook(BEFORE_TOOL, agent_id="a1") == hook(AFTER_TOOL, agent_id="a1") == {}
     assert hook(BEFORE_TOOL, agent_id="a1", tool_name="mcp__fivewire__read_inbox").denies
@@ -184,7 +182,7 @@ def test_a_subagent_is_gated_but_gets_no_mail(hook):
 
 
 @pytest.mark.parametrize("cli", ["gemini"])
-def test_gemini_gets_no_mail_while_a_subagent_runs_or_where_it_would_be_cut_off(hook):
+def test_gemini_gets_no_message_while_a_subagent_runs_or_where_it_would_be_cut_off(hook):
     hook.correct()
     for _ in range(2):
         assert hook(BEFORE_TOOL, tool_name="invoke_agent") == {}
@@ -206,9 +204,9 @@ def test_an_edit_under_anothers_lease_is_denied(hook, team, tmp_path):
     (tmp_path / ".git").mkdir()
     team.post("frontend", "/leases", {"paths": ["web/*.js"]}).raise_for_status()
     edit = {"cwd": str(tmp_path / "web"), "tool_input": {"file_path": "form.js"}}
-    answer = hook(BEFORE_TOOL, tool_name="Edit", **edit)
-    assert answer.denies
-    assert "frontend" in answer["hookSpecificOutput"]["permissionDecisionReason"]
+    output = hook(BEFORE_TOOL, tool_name="Edit", **edit)
+    assert output.denies
+    assert "frontend" in output["hookSpecificOutput"]["permissionDecisionReason"]
     assert not hook(BEFORE_TOOL, tool_name="Read", **edit).denies
 
 
@@ -219,6 +217,15 @@ def test_a_token_that_is_missing_refused_or_a_humans_denies_but_lets_the_agent_s
         assert hook(BEFORE_TOOL).denies
         assert list(hook(STOP)) == ["systemMessage"]
     assert "fivewire connect" in hook(BEFORE_TOOL, "--connection", "/gone.json").text
+
+
+def test_a_hook_imports_no_http_library(hook):
+    hook.environment["PYTHONPROFILEIMPORTTIME"] = "1"
+    output, imports = hook.start(stderr=subprocess.PIPE).communicate(hook.event(BEFORE_TOOL))
+    assert not Output(json.loads(output)).denies
+    loaded = set(imports.decode().split())
+    assert "fivewire.hooks.transport" in loaded
+    assert not loaded & {"httpx", "http.client", "ssl", "asyncio"}
 
 
 def test_a_crash_or_garbled_input_denies(hook, tmp_path):
@@ -236,43 +243,40 @@ def test_a_hook_that_runs_out_of_time_denies(hook, tmp_path):
     process.stdin.close()
     with stuck.open("w"), process:
         process.send_signal(signal.SIGALRM)
-        answer = Answer(json.load(process.stdout))
-    assert answer.denies
-    assert "did not finish" in answer.text
+        output = Output(json.load(process.stdout))
+    assert output.denies
+    assert "did not finish" in output.text
 
 
-def test_without_a_server_the_paused_stay_paused_and_the_others_are_told(own_server, tmp_path):
-    server = own_server().start()
-    team = server.new_team()
-    paused, free = Hooks("claude", team, tmp_path), Hooks("claude", team, tmp_path)
+def test_in_an_outage_the_paused_stay_paused_and_others_are_notified(team, relay, tmp_path):
+    paused, free = (Hooks("claude", team, tmp_path, relay.url) for _ in range(2))
     free.environment["FIVEWIRE_TOKEN"] = team.tokens["frontend"]
     paused.order("pause")
     paused(AFTER_TOOL)
-    server.process.send_signal(signal.SIGSTOP)
+    relay.hang()
     first = free(BEFORE_TOOL)
     assert not first.denies
     assert "cannot be reached" in first.text
-    server.kill()
+    relay.stop()
     assert free(BEFORE_TOOL) == {}
     assert paused(BEFORE_TOOL, session_id="another").denies
     assert paused(BEFORE_TOOL, agent_id="a1").denies
     assert paused(STOP) == {}
-    server.start()
+    relay.start()
     paused.order("resume")
     assert not paused(BEFORE_TOOL).denies
     assert "is back" in free(AFTER_TOOL).text
 
 
-def test_an_outage_lets_nothing_run_that_may_need_an_approval(own_server, tmp_path):
+def test_an_outage_lets_nothing_run_that_may_need_an_approval(server, relay, tmp_path):
     rules = [
         {"tool": "She*", "input": "git push"},
         {"paths": ["Deploy/**/*.yaml"]},
         {"tool": "Write", "agents": ["frontend"]},
     ]
-    server = own_server().start()
-    hook = Hooks("claude", server.new_team(approvals={"rules": rules}), tmp_path)
+    hook = Hooks("claude", server.new_team(approvals={"rules": rules}), tmp_path, relay.url)
     hook(START)
-    server.kill()
+    relay.stop()
 
     def write(path):
         return hook(BEFORE_TOOL, tool_name="Write", tool_input={"file_path": path})

@@ -4,33 +4,34 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fivewire.hooks.dialects import DIALECTS
-from fivewire.hooks.memory import Session
-from fivewire.hooks.parcel import Parcel
-from fivewire.paths import named_paths
+from fivewire import Message
+from fivewire.hooks.batch import MessageBatch
+from fivewire.hooks.events import EVENT_TYPES
+from fivewire.hooks.state import SessionState
+from fivewire.paths import tool_paths
 
 bodies = st.builds(
     str.__mul__, st.text("a é語𝄞\n⟦{}", min_size=1, max_size=9), st.sampled_from([1, 700, 4000])
 )
 
 
-@given(st.lists(bodies, max_size=5), st.sampled_from(list(DIALECTS)))
-def test_any_mail_comes_whole_in_order_and_within_the_cap(tmp_path, texts, cli):
-    event, session = DIALECTS[cli]({"hook_event_name": "Stop"}), Session(tmp_path / "none")
+@given(st.lists(bodies, max_size=5), st.sampled_from(list(EVENT_TYPES)))
+def test_any_messages_come_whole_in_order_and_within_the_cap(tmp_path, texts, cli):
+    event, session = EVENT_TYPES[cli]({"hook_event_name": "Stop"}), SessionState(tmp_path / "none")
     waiting = {
-        seq: {"seq": seq, "channel": "peer", "sender": "x", "envelope": f"<m>{text}</m>"}
+        seq: Message(seq, 0, "peer", "info", "x", "agent", text, f"<m>{text}</m>", None, None, None)
         for seq, text in enumerate(texts)
     }
-    expected = "".join(event.for_model(message["envelope"]) for message in waiting.values())
+    expected = "".join(event.escape(message.envelope) for message in waiting.values())
     received = ""
     while waiting:
-        parcel = Parcel(session, event.for_model)
+        batch = MessageBatch(session, event.escape)
         for message in waiting.values():
-            parcel.add_message(message)
-        assert 0 < len(event.keep_going(parcel.text)["reason"].encode()) < 10_000
+            batch.add_message(message)
+        assert 0 < len(event.block_stop(batch.text)["reason"].encode()) < 10_000
         pieces = r"[<⟦]part .*?[>⟧](.*?)[<⟦]/part[>⟧]|([<⟦]m[>⟧].*?[<⟦]/m[>⟧])"
-        received += "".join(map("".join, re.findall(pieces, parcel.text, re.DOTALL)))
-        waiting = {seq: one for seq, one in waiting.items() if seq not in parcel.whole}
+        received += "".join(map("".join, re.findall(pieces, batch.text, re.DOTALL)))
+        waiting = {seq: one for seq, one in waiting.items() if seq not in batch.completed}
     assert received == expected
 
 
@@ -55,4 +56,4 @@ PATCH = (
 def test_paths_are_relative_to_the_project(tmp_path, tool, arguments, paths):
     (tmp_path / "src").mkdir()
     (tmp_path / "src/link").symlink_to(tmp_path / "real")
-    assert named_paths(tool, arguments, str(tmp_path / "src"), tmp_path) == paths
+    assert tool_paths(tool, arguments, str(tmp_path / "src"), tmp_path) == paths

@@ -8,13 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-import fivewire
+import fivewire.messages
 from fivewire import Agent, AsyncAgent, AsyncClient, Client
-from tests.client import clients
 from tests.client.clients import Awaited
 from tests.support.services import eventually, free_port
-
-connect = clients.connect
 
 
 def drafts(count, to="frontend"):
@@ -53,10 +50,21 @@ def test_a_waiting_reader_gets_a_message_sent_later(team, connect):
     assert connect(team, "backend").next_message().body == "later"
 
 
-def test_quiet_mail_ends_no_wait_and_comes_with_the_next_message(team, connect, monkeypatch):
-    monkeypatch.setattr("fivewire.receiving.LONG_POLL", 0.2)
-    threading.Timer(0.3, team.send, ["frontend", "backend", "info", "fyi"], {"quiet": True}).start()
-    threading.Timer(1.1, team.send, ["lead", "backend", "goal", "wake"]).start()
+def test_a_quiet_message_ends_no_wait_and_comes_with_the_next(team, connect, monkeypatch):
+    def send_between_polls():
+        team.send("frontend", "backend", "info", "fyi", quiet=True)
+        yield from range(2)  # two polls run out with only the quiet message
+        team.send("lead", "backend", "goal", "wake")
+
+    sends, read = send_between_polls(), fivewire.messages.read
+
+    def poll(client, **options):
+        if options.get("wait"):
+            next(sends, None)
+        return read(client, **options)
+
+    monkeypatch.setattr("fivewire.messages.LONG_POLL", 0.2)
+    monkeypatch.setattr("fivewire.messages.read", poll)
     messages = connect(team, "backend").inbox()
     assert [next(messages).body, next(messages).body] == ["wake", "fyi"]
 

@@ -20,8 +20,8 @@ from channels_core.teams.teamfile import read_team, write_team
 from channels_core.text import clean
 from channels_core.validation import read_duration, write_duration
 from fivewire.connect import jsonc
-from fivewire.hooks.dialects import DIALECTS
-from fivewire.paths import named_paths
+from fivewire.hooks.events import EVENT_TYPES
+from fivewire.paths import tool_paths
 from tests.alerts.formats.bodies import FAILING, junit
 from tests.audit.importing.files import FOLDER, MAGENTIC, zipped
 from tests.guards.confined import ROOT
@@ -105,13 +105,13 @@ def _settings(data):
 
 def _hook_event(data):
     """The hook turns any exception into a denial, but must then be able to word that denial."""
-    for dialect in DIALECTS.values():
+    for event_type in EVENT_TYPES.values():
         try:
-            event = dialect(json.loads(data))
-            named_paths(event.tool, event.given.get("tool_input"), "/absent", None)
+            event = event_type(json.loads(data))
+            tool_paths(event.tool, event.payload.get("tool_input"), "/absent", None)
         except (ValueError, LookupError, TypeError, RecursionError, OSError):
             continue
-        assert json.dumps(event.denial(event.for_model("No"))).encode()
+        assert json.dumps(event.denial(event.escape("No"))).encode()
 
 
 def _span(id, parent, kind, **attributes):

@@ -12,28 +12,28 @@ from google.adk.tools.function_tool import FunctionTool
 from google.adk.tools.tool_context import ToolContext
 from google.genai import types
 
-from fivewire.adapters.prompt import SEND_MESSAGE, Delivery
-from fivewire.adapters.teammate import Options, Teammate
+from fivewire.adapters.core import AdapterCore, Options
+from fivewire.adapters.prompt import SEND_MESSAGE, Injection
 from fivewire.errors import Misconfigured
 
 
 class FivewirePlugin(BasePlugin):
-    """List it first: a plugin that answers a callback keeps it from those after it."""
+    """List it first: a plugin that returns a value from a callback skips those after it."""
 
     def __init__(self, **options: Unpack[Options]) -> None:
         super().__init__("fivewire")
-        self._mate = mate = Teammate(**options)
-        self._run = mate.awaiting.run
-        self._calls: dict[tuple[str, str], Delivery] = {}  # by invocation and agent
+        self._core = core = AdapterCore(**options)
+        self._run = core.async_client.run
+        self._calls: dict[tuple[str, str], Injection] = {}  # by invocation and agent
 
         async def send(
             to: str, kind: str, body: str, reply_to: int | None = None, cites: int | None = None
         ) -> dict[str, str]:
             # Gemini's numbers may arrive as floats.
             seqs = reply_to and int(reply_to), cites and int(cites)
-            return {"result": await self._run(mate.send(to, kind, body, *seqs))}
+            return {"result": await self._run(core.send(to, kind, body, *seqs))}
 
-        send.__name__, send.__doc__ = mate.tool_name, SEND_MESSAGE
+        send.__name__, send.__doc__ = core.tool_name, SEND_MESSAGE
         self._tool = FunctionTool(send)
 
     async def before_model_callback(
@@ -41,21 +41,21 @@ class FivewirePlugin(BasePlugin):
     ) -> None:
         if self._tool.name in llm_request.tools_dict:
             raise Misconfigured(f"The agent has its own {self._tool.name}. Pass another tool_name.")
-        delivery = await self._run(self._mate.before_model())
-        self._calls[_key(callback_context)] = delivery
-        news = [_from_user(delivery.news)] if delivery.news else []
-        llm_request.contents = [_from_user(delivery.recap), *llm_request.contents, *news]
+        injection = await self._run(self._core.before_model())
+        self._calls[_key(callback_context)] = injection
+        news = [_from_user(injection.news)] if injection.news else []
+        llm_request.contents = [_from_user(injection.recap), *llm_request.contents, *news]
         llm_request.append_tools([self._tool])
 
     async def after_model_callback(
         self, *, callback_context: CallbackContext, llm_response: LlmResponse
     ) -> None:
-        delivery = self._calls.get(_key(callback_context))
-        if delivery and not llm_response.partial:
+        injection = self._calls.get(_key(callback_context))
+        if injection and not llm_response.partial:
             usage = llm_response.usage_metadata
             tokens = usage.total_token_count if usage else None
             succeeded = not llm_response.error_code  # a blocked prompt raises nothing
-            await self._run(self._mate.after_model(delivery, tokens, succeeded=succeeded))
+            await self._run(self._core.after_model(injection, tokens, succeeded=succeeded))
 
     async def on_model_error_callback(
         self, *, callback_context: CallbackContext, llm_request: LlmRequest, error: Exception
@@ -65,20 +65,20 @@ class FivewirePlugin(BasePlugin):
 
     async def before_tool_callback(
         self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: ToolContext
-    ) -> dict[str, Any] | None:
+    ) -> dict[str, str] | None:
         if tool is self._tool:  # a paused agent may still answer a human
             return None
-        reason = await self._run(self._mate.before_tool(tool.name, tool_args))
+        reason = await self._run(self._core.before_tool(tool.name, tool_args))
         return {"error": reason} if reason else None
 
     async def after_run_callback(self, *, invocation_context: InvocationContext) -> None:
         for key in [key for key in self._calls if key[0] == invocation_context.invocation_id]:
             del self._calls[key]
         if not self._calls:
-            await self._run(self._mate.rest())
+            await self._run(self._core.mark_idle())
 
     async def close(self) -> None:
-        await self._mate.awaiting.close()
+        await self._core.async_client.close()
 
 
 def _key(context: CallbackContext) -> tuple[str, str]:

@@ -19,9 +19,9 @@ from langgraph.prebuilt import ToolNode
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
-from fivewire.adapters.prompt import SEND_MESSAGE, Delivery
-from fivewire.adapters.teammate import Options, Teammate
-from fivewire.steps import Steps
+from fivewire.adapters.core import AdapterCore, Options
+from fivewire.adapters.prompt import SEND_MESSAGE, Injection
+from fivewire.base import Operation
 
 ToolResult: TypeAlias = ToolMessage | Command[Any]
 
@@ -30,23 +30,23 @@ class FivewireMiddleware(AgentMiddleware[Any, Any, Any]):
     """List it last, so that it sees the model's real outcome and a tool's final arguments."""
 
     def __init__(self, **options: Unpack[Options]) -> None:
-        self._mate = mate = Teammate(**options)
+        self._core = core = AdapterCore(**options)
 
         def send(
             to: str, kind: str, body: str, reply_to: int | None = None, cites: int | None = None
         ) -> str:
-            return mate.blocking.run(mate.send(to, kind, body, reply_to, cites))
+            return core.client.run(core.send(to, kind, body, reply_to, cites))
 
         # An async agent runs this in a thread.
-        self.tools = [StructuredTool.from_function(send, None, mate.tool_name, SEND_MESSAGE)]
+        self.tools = [StructuredTool.from_function(send, None, core.tool_name, SEND_MESSAGE)]
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        run = self._mate.blocking.run
-        delivery = run(self._mate.before_model())
-        response = handler(request.override(messages=_around(request.messages, delivery)))
-        run(self._after_model(delivery, response.result))
+        run = self._core.client.run
+        injection = run(self._core.before_model())
+        response = handler(request.override(messages=_inject(request.messages, injection)))
+        run(self._after_model(injection, response.result))
         return response
 
     async def awrap_model_call(
@@ -54,39 +54,39 @@ class FivewireMiddleware(AgentMiddleware[Any, Any, Any]):
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
-        run = self._mate.awaiting.run
-        delivery = await run(self._mate.before_model())
-        response = await handler(request.override(messages=_around(request.messages, delivery)))
-        await run(self._after_model(delivery, response.result))
+        run = self._core.async_client.run
+        injection = await run(self._core.before_model())
+        response = await handler(request.override(messages=_inject(request.messages, injection)))
+        await run(self._after_model(injection, response.result))
         return response
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
     ) -> ToolResult:
-        return self._mate.blocking.run(self._denial(request)) or handler(request)
+        return self._core.client.run(self._denial(request)) or handler(request)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
     ) -> ToolResult:
-        return await self._mate.awaiting.run(self._denial(request)) or await handler(request)
+        return await self._core.async_client.run(self._denial(request)) or await handler(request)
 
     def call_model(
         self, model: Runnable[Any, AIMessage], messages: Sequence[AnyMessage]
     ) -> AIMessage:
         """`model.invoke(messages)`, for a node of your own."""
-        run = self._mate.blocking.run
-        delivery = run(self._mate.before_model())
-        reply = model.invoke(_around(messages, delivery))
-        run(self._after_model(delivery, [reply]))
+        run = self._core.client.run
+        injection = run(self._core.before_model())
+        reply = model.invoke(_inject(messages, injection))
+        run(self._after_model(injection, [reply]))
         return reply
 
     async def acall_model(
         self, model: Runnable[Any, AIMessage], messages: Sequence[AnyMessage]
     ) -> AIMessage:
-        run = self._mate.awaiting.run
-        delivery = await run(self._mate.before_model())
-        reply = await model.ainvoke(_around(messages, delivery))
-        await run(self._after_model(delivery, [reply]))
+        run = self._core.async_client.run
+        injection = await run(self._core.before_model())
+        reply = await model.ainvoke(_inject(messages, injection))
+        await run(self._after_model(injection, [reply]))
         return reply
 
     def tool_node(self, tools: Sequence[BaseTool | Callable[..., Any]], **options: Any) -> ToolNode:
@@ -98,23 +98,23 @@ class FivewireMiddleware(AgentMiddleware[Any, Any, Any]):
             **options,
         )
 
-    def _after_model(self, delivery: Delivery, result: Sequence[BaseMessage]) -> Steps[None]:
+    def _after_model(self, injection: Injection, result: Sequence[BaseMessage]) -> Operation[None]:
         replies = [message for message in result if isinstance(message, AIMessage)]
         tokens = sum(one.usage_metadata["total_tokens"] for one in replies if one.usage_metadata)
-        yield from self._mate.after_model(delivery, tokens)
+        yield from self._core.after_model(injection, tokens)
         if not (result and getattr(result[-1], "tool_calls", None)):
-            yield from self._mate.rest()
+            yield from self._core.mark_idle()
 
-    def _denial(self, request: ToolCallRequest) -> Steps[ToolMessage | None]:
+    def _denial(self, request: ToolCallRequest) -> Operation[ToolMessage | None]:
         if request.tool is self.tools[0]:  # a paused agent may still answer a human
             return None
         call = request.tool_call
-        if reason := (yield from self._mate.before_tool(call["name"], call["args"])):
+        if reason := (yield from self._core.before_tool(call["name"], call["args"])):
             return ToolMessage(reason, tool_call_id=call["id"], name=call["name"], status="error")
         return None
 
 
-def _around(messages: Sequence[AnyMessage], delivery: Delivery) -> list[AnyMessage]:
+def _inject(messages: Sequence[AnyMessage], injection: Injection) -> list[AnyMessage]:
     system = list(takewhile(lambda message: isinstance(message, SystemMessage), messages))
-    news = [HumanMessage(delivery.news)] if delivery.news else []
-    return [*system, HumanMessage(delivery.recap), *messages[len(system) :], *news]
+    news = [HumanMessage(injection.news)] if injection.news else []
+    return [*system, HumanMessage(injection.recap), *messages[len(system) :], *news]

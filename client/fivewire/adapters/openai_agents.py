@@ -21,30 +21,30 @@ from agents import (
 )
 from agents.run_config import CallModelData, ModelInputData
 
-from fivewire.adapters.openai_tools import computer_actions, gated
-from fivewire.adapters.prompt import SEND_MESSAGE, Delivery
-from fivewire.adapters.teammate import Options, Teammate
+from fivewire.adapters.core import AdapterCore, Options
+from fivewire.adapters.openai_tools import computer_actions, with_gate
+from fivewire.adapters.prompt import SEND_MESSAGE, Injection
 from fivewire.errors import Denied, Misconfigured
 
 Context = TypeVar("Context")
 
-# The input filter is not told which run it serves. The hook that follows it is.
-_injected: ContextVar[tuple[Agent[Any], Delivery] | None] = ContextVar("injected", default=None)
+# The input filter does not know which run it serves. The hook that follows it does.
+_injected: ContextVar[tuple[Agent[Any], Injection] | None] = ContextVar("injected", default=None)
 
 
 class Fivewire:
-    """`Runner.run(wire.join(agent), ..., run_config=wire.run_config())`"""
+    """`Runner.run(adapter.join(agent), ..., run_config=adapter.run_config())`"""
 
     def __init__(self, **options: Unpack[Options]) -> None:
-        self._mate = mate = Teammate(**options)
+        self._core = core = AdapterCore(**options)
 
         async def send(
             to: str, kind: str, body: str, reply_to: int | None = None, cites: int | None = None
         ) -> str:
-            return await mate.awaiting.run(mate.send(to, kind, body, reply_to, cites))
+            return await core.async_client.run(core.send(to, kind, body, reply_to, cites))
 
         self._tool = function_tool(
-            send, name_override=mate.tool_name, description_override=SEND_MESSAGE
+            send, name_override=core.tool_name, description_override=SEND_MESSAGE
         )
 
     def join(self, agent: Agent[Context]) -> Agent[Context]:
@@ -60,9 +60,9 @@ class Fivewire:
                 raise Misconfigured(f"{data.agent.name} would run ungated. Pass it through join().")
             filtered = own_filter(data) if own_filter else data.model_data
             given = await filtered if isawaitable(filtered) else filtered
-            delivery = await self._mate.awaiting.run(self._mate.before_model())
-            _injected.set((data.agent, delivery))
-            items = [*_from_user(delivery.recap), *given.input, *_from_user(delivery.news)]
+            injection = await self._core.async_client.run(self._core.before_model())
+            _injected.set((data.agent, injection))
+            items = [*_from_user(injection.recap), *given.input, *_from_user(injection.news)]
             return ModelInputData(items, given.instructions)
 
         return replace(config or RunConfig(), call_model_input_filter=inject)
@@ -74,13 +74,15 @@ class Fivewire:
             return copies[id(agent)][1]
         if any(tool.name == self._tool.name for tool in agent.tools):
             raise Misconfigured(f"{agent.name} has its own {self._tool.name}. Pass a tool_name.")
-        joined = agent.clone(tools=[*(gated(tool, self._ask) for tool in agent.tools), self._tool])
+        joined = agent.clone(
+            tools=[*(with_gate(tool, self._ask) for tool in agent.tools), self._tool]
+        )
         copies[id(agent)] = [agent, joined]  # the original is kept, so that its id stays its own
-        joined.hooks = _Hooks(self._mate, joined, agent.hooks or AgentHooks())
+        joined.hooks = _Hooks(self._core, joined, agent.hooks or AgentHooks())
         list_mcp_tools = joined.get_mcp_tools
 
         async def get_mcp_tools(run_context: RunContextWrapper[Any]) -> list[Tool]:
-            return [gated(tool, self._ask) for tool in await list_mcp_tools(run_context)]
+            return [with_gate(tool, self._ask) for tool in await list_mcp_tools(run_context)]
 
         def redirected(handoff: Handoff[Any, Any]) -> Handoff[Any, Any]:
             async def invoke(context: RunContextWrapper[Any], arguments: str) -> Any:
@@ -100,15 +102,15 @@ class Fivewire:
         return joined
 
     async def _ask(self, tool: str, arguments: Any) -> str | None:
-        return await self._mate.awaiting.run(self._mate.before_tool(tool, arguments))
+        return await self._core.async_client.run(self._core.before_tool(tool, arguments))
 
 
 class _Hooks(AgentHooks[Any]):
     """Ours, and then the agent's own."""
 
-    def __init__(self, mate: Teammate, agent: Agent[Any], own: AgentHooks[Any]) -> None:
-        self.agent, self._mate, self._own = agent, mate, own
-        self._calls: WeakKeyDictionary[RunContextWrapper[Any], Delivery] = WeakKeyDictionary()
+    def __init__(self, core: AdapterCore, agent: Agent[Any], own: AgentHooks[Any]) -> None:
+        self.agent, self._core, self._own = agent, core, own
+        self._calls: WeakKeyDictionary[RunContextWrapper[Any], Injection] = WeakKeyDictionary()
         self._actions: WeakKeyDictionary[RunContextWrapper[Any], list[Any]] = WeakKeyDictionary()
 
     async def on_llm_start(self, context: Any, agent: Any, *call: Any, **named: Any) -> None:
@@ -119,21 +121,21 @@ class _Hooks(AgentHooks[Any]):
         await self._own.on_llm_start(context, agent, *call, **named)
 
     async def on_llm_end(self, context: Any, agent: Any, response: ModelResponse) -> None:
-        self._actions[context] = computer_actions(response)  # on_tool_start is not told them
-        if delivery := self._calls.pop(context, None):
+        self._actions[context] = computer_actions(response)  # on_tool_start does not get them
+        if injection := self._calls.pop(context, None):
             tokens = response.usage.total_tokens
-            await self._mate.awaiting.run(self._mate.after_model(delivery, tokens))
+            await self._core.async_client.run(self._core.after_model(injection, tokens))
         await self._own.on_llm_end(context, agent, response)
 
     async def on_tool_start(self, context: Any, agent: Any, tool: Tool) -> None:
         if isinstance(tool, ComputerTool):  # it has no way to tell the model no, so the run ends
-            asking = self._mate.before_tool(tool.name, {"actions": self._actions.get(context)})
-            if reason := await self._mate.awaiting.run(asking):
+            asking = self._core.before_tool(tool.name, {"actions": self._actions.get(context)})
+            if reason := await self._core.async_client.run(asking):
                 raise Denied(reason)
         await self._own.on_tool_start(context, agent, tool)
 
     async def on_end(self, context: Any, agent: Any, output: Any) -> None:
-        await self._mate.awaiting.run(self._mate.rest())
+        await self._core.async_client.run(self._core.mark_idle())
         await self._own.on_end(context, agent, output)
 
     async def on_start(self, context: Any, agent: Any) -> None:

@@ -26,7 +26,7 @@ from agents.editor import ApplyPatchEditor
 Ask = Callable[[str, Any], Awaitable[str | None]]
 
 
-def gated(tool: Tool, ask: Ask) -> Tool:
+def with_gate(tool: Tool, ask: Ask) -> Tool:
     """A copy that asks first. The original may belong to other agents too."""
     tool = copy(tool)
 

@@ -8,25 +8,25 @@ from fivewire.variables import VARIABLES
 # Each command's "module:function" and summary. The function takes the arguments after the
 # command's name and returns the exit status.
 COMMANDS = {
-    "send": ("fivewire.cli.mail:send", "send a message"),
-    "inbox": ("fivewire.cli.mail:inbox", "read your inbox"),
-    "ack": ("fivewire.cli.mail:ack", "acknowledge messages"),
-    "alert": ("fivewire.cli.alert:alert", "upload a report from a CI step"),
+    "send": ("fivewire.cli.messages:send", "send a message"),
+    "inbox": ("fivewire.cli.messages:inbox", "read your inbox"),
+    "ack": ("fivewire.cli.messages:ack", "acknowledge messages"),
+    "alert": ("fivewire.cli.messages:alert", "upload a report from a CI step"),
     "status": ("fivewire.cli.status:status", "show who you are, and the team's state"),
     "tail": ("fivewire.cli.tail:tail", "watch one agent's channels"),
-    "correct": ("fivewire.cli.steering:correct", "correct an agent, sideways"),
-    "pause": ("fivewire.cli.steering:pause", "pause an agent, a subtree or the team"),
-    "resume": ("fivewire.cli.steering:resume", "lift a pause"),
-    "lease": ("fivewire.cli.sharing:lease", "list, take or release leases"),
-    "work": ("fivewire.cli.sharing:work", "list, open, hand off, accept or finish work"),
-    "usage": ("fivewire.cli.spending:usage", "show or report what was spent"),
-    "approvals": ("fivewire.cli.approving:approvals", "list the tool calls that wait for a human"),
-    "approve": ("fivewire.cli.approving:approve", "let one such call through, once"),
-    "decline": ("fivewire.cli.approving:decline", "refuse one"),
+    "correct": ("fivewire.cli.control:correct", "correct an agent, sideways"),
+    "pause": ("fivewire.cli.control:pause", "pause an agent, a subtree or the team"),
+    "resume": ("fivewire.cli.control:resume", "lift a pause"),
+    "lease": ("fivewire.cli.leases:lease", "list, take or release leases"),
+    "work": ("fivewire.cli.leases:work", "list, open, hand off, accept or finish work"),
+    "usage": ("fivewire.cli.status:usage", "show or report what was spent"),
+    "approvals": ("fivewire.cli.control:approvals", "list the tool calls that wait for a human"),
+    "approve": ("fivewire.cli.control:approve", "let one such call through, once"),
+    "decline": ("fivewire.cli.control:decline", "refuse one"),
     "run": ("fivewire.cli.run:run", "give hosted agents a goal and watch them work"),
     "pilot": ("fivewire.cli.pilot:pilot", "judge a pilot, with the verdict as exit status"),
     "connect": ("fivewire.cli.connect:connect", "make a coding CLI one of the team's agents"),
-    "hook": ("fivewire.cli.hook:hook", "answer a coding CLI's hook event"),
+    "hook": ("fivewire.cli.hook:hook", "handle a coding CLI's hook event"),
     "bridge": ("fivewire.cli.connect:bridge", "serve the MCP tools on standard input and output"),
     "login": ("fivewire.cli.login:login", "store a human's token"),
     "logout": ("fivewire.cli.login:logout", "forget the stored token"),
@@ -36,9 +36,9 @@ COMMANDS = {
 def main() -> int:
     name, *arguments = sys.argv[1:] or ["--help"]
     if name not in COMMANDS:
-        from fivewire.cli.usage import without_command
+        from fivewire.cli.help import print_help
 
-        return without_command(name)
+        return print_help(name)
     if name == "hook":
         import gc
 
@@ -47,11 +47,12 @@ def main() -> int:
     return int(getattr(__import__(module, fromlist=[function]), function)(arguments))
 
 
-def unknown_variable() -> str | None:
-    """What is wrong with the FIVEWIRE_* variables, if anything is."""
+def check_variables() -> None:
+    """Raise `Misconfigured` for a FIVEWIRE_* variable that nothing reads."""
     for name in os.environ:
         if name.startswith("FIVEWIRE_") and name not in VARIABLES:
-            from fivewire.cli.usage import nearest
+            from fivewire.cli.help import nearest
+            from fivewire.errors import Misconfigured
 
-            return f"Unknown setting {name}; the nearest valid one is {nearest(name, VARIABLES)}."
-    return None
+            valid = nearest(name, VARIABLES)
+            raise Misconfigured(f"Unknown setting {name}; the nearest valid one is {valid}.")

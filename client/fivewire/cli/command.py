@@ -6,20 +6,21 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import wraps
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 from urllib.parse import quote
 
 from fivewire import errors
-from fivewire.blocking import Client
-from fivewire.cli import unknown_variable
+from fivewire.cli import check_variables
 from fivewire.cli.credentials import Caller, find_credentials
 from fivewire.cli.terminal import one_line
+from fivewire.client import Client
 
 _RETRY_FOR = 5
 
 
-class StillWaiting(errors.FivewireError):
+class WaitTimedOut(errors.FivewireError):
     """The command did its part, but what it waited for has not happened yet."""
 
 
@@ -28,7 +29,7 @@ _EXIT_STATUS: list[tuple[tuple[type[Exception], ...], int]] = [
     ((errors.Refused, errors.BatchFailed, errors.Conflict, errors.Denied), 3),
     ((errors.Unauthorized, errors.Forbidden), 4),
     ((errors.Unreachable, errors.Throttled), 5),
-    ((StillWaiting,), 6),
+    ((WaitTimedOut,), 6),
 ]
 
 
@@ -46,25 +47,24 @@ class Invocation(ArgumentParser):
         self.add_argument("--url", help="the server, instead of FIVEWIRE_URL")
         self.add_argument("--token-file", metavar="FILE", help="read the token from this file")
 
-    def options(self) -> Namespace:
+    def parse(self) -> Namespace:
         options = self.parse_intermixed_args(self._arguments)
-        if problem := unknown_variable():
-            raise errors.Misconfigured(problem)
+        check_variables()
         return options
 
     def start(self, caller: Caller) -> Namespace:
         """Parse the arguments and connect."""
         if caller is Caller.MEMBER:
             self.add_argument("--login", action="store_true", help="act as the logged-in human")
-        options = self.options()
-        return self.connect(Caller.HUMAN if getattr(options, "login", False) else caller, options)
-
-    def connect(self, caller: Caller, options: Namespace) -> Namespace:
-        token = read_text(options.token_file) if options.token_file else None
-        self.client = Client(*find_credentials(caller, options.url, token), retry_for=_RETRY_FOR)
+        options = self.parse()
+        self.connect(Caller.HUMAN if getattr(options, "login", False) else caller, options)
         return options
 
-    def show(self, data: Any, *lines: str) -> None:
+    def connect(self, caller: Caller, options: Namespace) -> None:
+        token = read_text(options.token_file) if options.token_file else None
+        self.client = Client(*find_credentials(caller, options.url, token), retry_for=_RETRY_FOR)
+
+    def show(self, data: object, *lines: str) -> None:
         """Print the data or the lines, which must have been through `terminal`."""
         for line in [json.dumps(data)] if self.json else lines:
             print(line)
@@ -77,7 +77,8 @@ class Invocation(ArgumentParser):
 def command(run: Callable[[Invocation], None]) -> Callable[[list[str]], int]:
     @wraps(run)
     def main(arguments: list[str]) -> int:
-        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         invocation = Invocation(run.__name__, run.__doc__, arguments)
         try:
             run(invocation)
@@ -85,7 +86,7 @@ def command(run: Callable[[Invocation], None]) -> Callable[[list[str]], int]:
             if invocation.json:
                 invocation.show(_as_json(error))
             else:
-                complain(error.detail)
+                print_error(error.detail)
             statuses = (code for kinds, code in _EXIT_STATUS if isinstance(error, kinds))
             return next(statuses, invocation.failure_status)
         except KeyboardInterrupt:
@@ -98,14 +99,14 @@ def command(run: Callable[[Invocation], None]) -> Callable[[list[str]], int]:
     return main
 
 
-def _as_json(error: errors.FivewireError) -> dict[str, Any]:
+def _as_json(error: errors.FivewireError) -> dict[str, object]:
     data = {**error.answer, "error": type(error).__name__, "detail": error.detail}
     if isinstance(error, errors.Unreachable) and error.keys:
         data["key"] = error.keys[0]
     return data
 
 
-def complain(text: str) -> None:
+def print_error(text: str) -> None:
     print(f"fivewire: {one_line(text)}", file=sys.stderr, flush=True)
 
 
@@ -123,7 +124,7 @@ def read_text(path: str) -> str:
         raise errors.Invalid(f"{'The input' if path == '-' else path} is not UTF-8.") from None
 
 
-def body_of(argument: str) -> str:
+def read_body(argument: str) -> str:
     return read_text("-") if argument == "-" else argument
 
 

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from getpass import getpass
 from pathlib import Path
 
-from fivewire.blocking import Agent
 from fivewire.cli.command import Invocation, command, read_text
 from fivewire.cli.terminal import one_line
+from fivewire.client import Agent
 from fivewire.connect.bridge import Bridge
 from fivewire.connect.clis import CLIS
 from fivewire.connect.project import Project
@@ -21,7 +21,7 @@ def connect(run: Invocation) -> None:
     run.add_argument("cli", choices=CLIS)
     run.add_argument("--project", type=Path, default=".", metavar="FOLDER", help="instead of here")
     run.add_argument("--undo", action="store_true", help="take it all out again")
-    options = run.options()
+    options = run.parse()
     cli = CLIS[options.cli]
     project = Project(options.project, options.cli, Path(sys.argv[0]).absolute())
     if options.undo:

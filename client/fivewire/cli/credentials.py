@@ -1,21 +1,21 @@
 """Whose token a command uses.
 
 A command never becomes a human by accident: the stored login is used only by a command that is
-for humans or was told to, only where FIVEWIRE_TOKEN is unset, and only for the server it is from.
+for humans or has --login, only where FIVEWIRE_TOKEN is unset, and only for the server it is from.
 """
 
 import json
 import os
-import tempfile
 from enum import Enum, auto
 from pathlib import Path
 
 from fivewire.errors import Misconfigured
+from fivewire.files import write_atomically
 from fivewire.settings import find_address, find_token, token_type
 
 
 class Caller(Enum):
-    MEMBER = auto()  # speaks as whoever FIVEWIRE_TOKEN names
+    MEMBER = auto()  # acts as whoever FIVEWIRE_TOKEN names
     HUMAN = auto()
     READER = auto()  # either, since it changes nothing
 
@@ -46,9 +46,7 @@ def store_login(url: str, token: str) -> None:
     path = login_file()
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as file:  # mode 0600
-            json.dump({"url": url, "token": token}, file)
-        Path(file.name).replace(path)
+        write_atomically(path, json.dumps({"url": url, "token": token}).encode())
     except OSError as error:
         raise Misconfigured(f"Cannot write {path}: {error.strerror}.") from None
 

@@ -1,10 +1,10 @@
 import sys
 from getpass import getpass
 
-from fivewire.blocking import Client
 from fivewire.cli.command import Invocation, command, read_text
 from fivewire.cli.credentials import login_file, store_login
 from fivewire.cli.terminal import one_line
+from fivewire.client import Client
 from fivewire.errors import Misconfigured
 from fivewire.settings import token_type
 
@@ -12,7 +12,7 @@ from fivewire.settings import token_type
 @command
 def login(run: Invocation) -> None:
     """Check a human's token and store it, readable only by you. Asks for it, or reads it in."""
-    options = run.options()
+    options = run.parse()
     asks = sys.stdin.isatty() and not options.token_file
     token = (getpass("Your token: ") if asks else read_text(options.token_file or "-")).strip()
     if token_type(token) != "human":
@@ -29,6 +29,6 @@ def login(run: Invocation) -> None:
 @command
 def logout(run: Invocation) -> None:
     """Forget the stored token. It stays valid until it is revoked in the team's settings."""
-    run.options()
+    run.parse()
     login_file().unlink(missing_ok=True)
     run.show({"logged_in": False}, "Logged out.")

@@ -1,10 +1,9 @@
 from fivewire import errors
 from fivewire.cli.command import Invocation, command
 from fivewire.cli.credentials import Caller
-from fivewire.cli.status import table
-from fivewire.cli.terminal import one_line
+from fivewire.cli.terminal import format_table, one_line
 
-_CHECKING_SECONDS = 600  # the server reads the whole chain
+_VERDICT_SECONDS = 600  # the server reads the whole chain
 
 
 @command
@@ -21,26 +20,26 @@ def pilot(run: Invocation) -> None:
         chosen = pilots[0]["id"]
     query = {"partial": "true"} if options.partial else None
     verdict = run.client.call(
-        "GET", f"/pilots/{chosen}/verdict", query=query, wait=_CHECKING_SECONDS
+        "GET", f"/pilots/{chosen}/verdict", query=query, wait=_VERDICT_SECONDS
     )
-    lines = [f"Pilot {chosen}, {verdict['pilot']['name']}: {_words(verdict['outcome'])}"]
+    lines = [f"Pilot {chosen}, {verdict['pilot']['name']}: {_humanize(verdict['outcome'])}"]
     if verdict["partial"]:
         lines[0] += f" (PARTIAL: the first {verdict['judged']} of {verdict['rounds']} rounds)"
     if earlier := verdict["pilot"]["replaces"]:
         lines.append(f"This replaces an earlier registration, entry {earlier}.")
     rows = [
         [
-            _words(found["criterion"]),
+            _humanize(found["criterion"]),
             "no data" if found["value"] is None else f"{round(found['value'], 2):,.12g}",
-            *(f"{_words(bound)} {limit:,.12g}" for bound, limit in found["threshold"].items()),
+            *(f"{_humanize(bound)} {limit:,.12g}" for bound, limit in found["threshold"].items()),
             "" if found["within"] or found["value"] is None else "outside",
         ]
         for found in verdict["findings"]
     ]
-    run.show(verdict, *map(one_line, [*lines, *verdict["reasons"]]), *table(rows))
+    run.show(verdict, *map(one_line, [*lines, *verdict["reasons"]]), *format_table(rows))
     if verdict["exit_status"]:
         raise SystemExit(verdict["exit_status"])
 
 
-def _words(name: str) -> str:
+def _humanize(name: str) -> str:
     return name.replace("_", " ")

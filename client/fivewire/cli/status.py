@@ -1,8 +1,9 @@
-from typing import Any
+"""status and usage."""
 
 from fivewire.cli.command import Invocation, command
 from fivewire.cli.credentials import Caller
-from fivewire.cli.terminal import one_line, quoted_lines
+from fivewire.cli.terminal import format_state, format_table, one_line, quote_body
+from fivewire.models import Briefing, from_json
 
 
 @command
@@ -15,29 +16,36 @@ def status(run: Invocation) -> None:
     if me["type"] == "human":
         me |= run.client.call("GET", "/members")
         agents = [one for one in me["members"] if one["state"]]
-        lines += table([[one["name"], in_words(one["state"])] for one in agents])
+        lines += format_table([[one["name"], format_state(one["state"])] for one in agents])
     else:
-        lines += _situation(me)
+        lines += _format_briefing(from_json(Briefing, me))
     run.show(me, *lines)
 
 
-def in_words(state: str) -> str:
-    return "never connected" if state == "new" else state.replace("_", " ")
+def _format_briefing(me: Briefing) -> list[str]:
+    lines = ["You are paused."] if me.paused else []
+    goal = [("Goal", me.goal)] if me.goal else []
+    for title, message in [*goal, *(("Standing correction", one) for one in me.standing)]:
+        lines += [one_line(f"{title} from {message.sender}:"), *quote_body(message.body)]
+    contacts = [[one.name, one.channel, ", ".join(one.kinds)] for one in me.contacts]
+    return [*lines, "You may send:", *format_table(contacts)]
 
 
-def table(rows: list[list[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [one_line("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows]
-
-
-def _situation(me: dict[str, Any]) -> list[str]:
-    lines = ["You are paused."] if me["paused"] else []
-    goals = [me["goal"]] if me["goal"] else []
-    for title, messages in ("Goal", goals), ("Standing correction", me["standing"]):
-        for message in messages:
-            lines += [
-                one_line(f"{title} from {message['sender']}:"),
-                *quoted_lines(message["body"]),
-            ]
-    contacts = [[one["name"], one["channel"], ", ".join(one["kinds"])] for one in me["contacts"]]
-    return [*lines, "You may send:", *table(contacts)]
+@command
+def usage(run: Invocation) -> None:
+    """Show what was spent. With --tokens or --money, an agent first reports what it has used."""
+    run.add_argument("--tokens", type=int)
+    run.add_argument("--money", metavar="AMOUNT")
+    run.add_argument("--session", help="the figures are this session's running totals")
+    options = run.parse()
+    reports = options.tokens is not None or options.money is not None
+    run.connect(Caller.MEMBER if reports else Caller.READER, options)
+    if reports:
+        run.client.report_usage(tokens=options.tokens, money=options.money, session=options.session)
+    spend = run.client.call("GET", "/usage")
+    rows = [["", "tokens", spend["currency"], "per", "of budget"]]
+    for name, account in [*spend["agents"].items(), ("(team)", spend["team"])]:
+        tokens = "unknown" if account["tokens"] is None else f"{account['tokens']:,}"
+        share = "" if account["share"] is None else f"{account['share']:.0%}"
+        rows.append([name, tokens, account["money"] or "unknown", account["per"], share])
+    run.show(spend, *format_table(rows))

@@ -1,12 +1,11 @@
-import time
-from typing import Any, get_args
+from typing import get_args
 
-from fivewire.cli.command import Invocation, command, complain, member_path
+from fivewire.cli.command import Invocation, command, member_path, print_error
 from fivewire.cli.credentials import Caller
-from fivewire.cli.terminal import message_lines
+from fivewire.cli.terminal import MessageJson, format_message
 from fivewire.errors import Invalid, Unreachable
-from fivewire.receiving import LONG_POLL
-from fivewire.results import Channel
+from fivewire.messages import LONG_POLL
+from fivewire.models import Channel
 
 
 @command
@@ -20,9 +19,9 @@ def tail(run: Invocation) -> None:
     options = run.start(Caller.READER)
     path, view = member_path(options.name), {"channel": options.channel, "refused": True}
 
-    def show(messages: list[dict[str, Any]]) -> None:
+    def show(messages: list[MessageJson]) -> None:
         for message in messages:
-            run.show(message, *message_lines(message))
+            run.show(message, *format_message(message))
 
     cursor, more = options.after, options.after is not None
     head = run.client.call("GET", f"{path}/stream")["cursor"]
@@ -33,25 +32,20 @@ def tail(run: Invocation) -> None:
             show(run.client.call("GET", f"{path}/messages", query=query)["messages"][::-1])
     elif cursor > head:
         raise Invalid(f"--after: the team's log ends at {head}.")
+    disconnected = False
     while more or options.follow:
-        query = view | {"after": cursor, "wait": LONG_POLL if options.follow else 0}
+        wait = LONG_POLL if options.follow and not disconnected else 0
+        query = view | {"after": cursor, "wait": wait}
         try:
             page = run.client.call("GET", f"{path}/stream", query=query)
-        except Unreachable as error:
+        except Unreachable as error:  # after the client's own retries, so this loop does not spin
             if not options.follow:
                 raise
-            complain(f"{error} Still trying.")
-            _wait_for_server(run)
-            complain("Connected again. Nothing was missed.")
+            if not disconnected:
+                print_error(f"{error} Still trying.")
+            disconnected = True
             continue
+        if disconnected:
+            print_error("Connected again. Nothing was missed.")
         show(page["messages"])
-        cursor, more = page["cursor"], page["more"]
-
-
-def _wait_for_server(run: Invocation) -> None:
-    while True:
-        try:
-            run.client.briefing()
-            return
-        except Unreachable:
-            time.sleep(1)
+        cursor, more, disconnected = page["cursor"], page["more"], False

@@ -6,14 +6,16 @@ A CLI that spoke HTTP itself would need the token in its configuration or its en
 import json
 import sys
 import threading
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any
+
+import httpx
 
 from fivewire.errors import FivewireError
 from fivewire.hooks.connection import find_connection
 from fivewire.settings import find_address
+from fivewire.transport import ssl_context
 
-_LONGEST_WAIT_SECONDS = 90  # reading the inbox may rightly take 50
+_TIMEOUT_SECONDS = 90  # reading the inbox may rightly take 50
 _VERSION = "io.modelcontextprotocol/protocolVersion"
 
 
@@ -32,15 +34,15 @@ class Bridge:
         request: dict[str, Any] = {}
         try:
             request |= json.loads(line)
-            answer = self._post(line, request)
-        except (FivewireError, OSError, HTTPException, ValueError, TypeError) as error:
+            reply = self._post(line, request)
+        except (FivewireError, OSError, httpx.HTTPError, ValueError, TypeError) as error:
             failure = {"code": -32000, "message": f"The call to Fivewire failed: {error}"}
-            answer = {"jsonrpc": "2.0", "error": failure}
+            reply = {"jsonrpc": "2.0", "error": failure}
         if "id" in request and "method" in request:
             if request["method"] == "initialize":
-                self._version = answer.get("result", {}).get("protocolVersion")
+                self._version = reply.get("result", {}).get("protocolVersion")
             with self._writing:
-                print(json.dumps(answer | {"id": request["id"]}), flush=True)
+                print(json.dumps(reply | {"id": request["id"]}), flush=True)
 
     def _post(self, line: bytes, request: dict[str, Any]) -> dict[str, Any]:
         connection = find_connection(self._connection_file)  # each time: the token may be new
@@ -53,16 +55,16 @@ class Bridge:
             "Mcp-Method": request.get("method"),
             "Mcp-Name": params.get("name") or params.get("uri"),
         }
-        kind = HTTPSConnection if address.tls else HTTPConnection
-        http = kind(address.host, address.port, timeout=_LONGEST_WAIT_SECONDS)
-        try:
-            path = address.path.removesuffix("/api/v1") + "/mcp"
-            http.request("POST", path, line, {name: it for name, it in headers.items() if it})
-            response = http.getresponse()
-            is_json = "json" in response.getheader("Content-Type", "")
-            answer: dict[str, Any] = json.loads(response.read() or b"{}") if is_json else {}
-        finally:
-            http.close()
-        if "jsonrpc" not in answer:
-            raise FivewireError(answer.get("detail") or f"status {response.status}")
-        return answer
+        response = httpx.post(
+            address.url.removesuffix("/api/v1") + "/mcp",
+            content=line,
+            headers={name: value for name, value in headers.items() if value},
+            timeout=_TIMEOUT_SECONDS,
+            verify=ssl_context(address),
+            trust_env=False,
+        )
+        is_json = "json" in response.headers.get("Content-Type", "")
+        reply: dict[str, Any] = json.loads(response.content or b"{}") if is_json else {}
+        if "jsonrpc" not in reply:
+            raise FivewireError(reply.get("detail") or f"status {response.status_code}")
+        return reply

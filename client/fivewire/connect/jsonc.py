@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-Place = tuple[str | int, ...]
+JsonPath = tuple[str | int, ...]
 
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|//[^\r\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _GAP = re.compile(r"[\s,:]*")
@@ -19,21 +19,21 @@ class _Child(NamedTuple):
 
 
 def parse(text: str) -> Any:
-    return json.loads(_blanked(text), object_pairs_hook=_once_each)
+    return json.loads(_blank_comments(text), object_pairs_hook=_reject_duplicates)
 
 
 def has_comments(text: str) -> bool:
-    return _blanked(text) != text
+    return _blank_comments(text) != text
 
 
-def append(text: str, place: Place, value: Any, key: str | None = None) -> str:
-    """Add a last item to the list at `place` or, with a key, a last member to the object."""
-    code = _blanked(text)
-    start, end = _span(code, place)
+def append(text: str, path: JsonPath, value: Any, key: str | None = None) -> str:
+    """Add a last item to the list at `path` or, with a key, a last member to the object."""
+    code = _blank_comments(text)
+    start, end = _span(code, path)
     children = _children(code, start)
     first_indent = re.search(r'^[ \t]+(?=")', code, re.MULTILINE)
     step = first_indent[0] if first_indent and len(first_indent[0]) <= 8 else "  "
-    outer = "\n" + step * len(place)
+    outer = "\n" + step * len(path)
     item = json.dumps(value, indent=step, ensure_ascii=False)
     item = f"\n{json.dumps(key)}: {item}" if key else f"\n{item}"
     tail = len(text[: end - 1].rstrip())  # after any comment on the last child
@@ -43,11 +43,11 @@ def append(text: str, place: Place, value: Any, key: str | None = None) -> str:
     return text[:last] + "," * bool(children) + text[last:tail] + added + text[tail:]
 
 
-def remove(text: str, place: Place) -> str:
-    """Take out the value at `place`, with its key and its comma. Comments around it stay."""
-    code = _blanked(text)
-    children = _children(code, _span(code, place[:-1])[0])
-    index = [child.key for child in children].index(place[-1])
+def remove(text: str, path: JsonPath) -> str:
+    """Take out the value at `path`, with its key and its comma. Comments around it stay."""
+    code = _blank_comments(text)
+    children = _children(code, _span(code, path[:-1])[0])
+    index = [child.key for child in children].index(path[-1])
     child = children[index]
     start = len(text[: child.start].rstrip())
     if code[start - 1] == " ":  # a comment ends here, and may need the line break after it
@@ -61,7 +61,7 @@ def remove(text: str, place: Place) -> str:
     return text
 
 
-def _blanked(text: str) -> str:
+def _blank_comments(text: str) -> str:
     """With spaces for comments, so that offsets and line numbers still fit."""
     return _STRING_OR_COMMENT.sub(_blank, text)
 
@@ -71,8 +71,8 @@ def _blank(found: re.Match[str]) -> str:
     return found[0] if found[0][0] == '"' or unclosed else re.sub(r"[^\r\n]", " ", found[0])
 
 
-def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members: dict[str, Any] = {}
+def _reject_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    members = {}
     for key, value in pairs:
         if key in members:
             raise ValueError(f"the key {json.dumps(key)} appears twice in one object")
@@ -80,9 +80,9 @@ def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def _span(code: str, place: Place) -> tuple[int, int]:
+def _span(code: str, path: JsonPath) -> tuple[int, int]:
     start, end = _skip(code, 0), len(code.rstrip())
-    for key in place:
+    for key in path:
         start, end = next((c.value, c.end) for c in _children(code, start) if c.key == key)
     return start, end
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from tomllib import TOMLDecodeError
 from typing import NamedTuple
 
-from fivewire.connect.clis import CLIS, ConfigFile, Launch
+from fivewire.connect.clis import CLIS, ConfigFile, Launcher
 from fivewire.errors import Invalid
+from fivewire.files import write_atomically
 from fivewire.hooks.connection import state_home
-from fivewire.hooks.memory import write_whole
 
 _BOM = "\ufeff"
 
@@ -32,12 +32,12 @@ class Project:
         if self.folder == Path.home().resolve():
             raise Invalid("This is your home folder, whose settings every project shares.")
         digest = hashlib.sha256(bytes(self.folder)).hexdigest()[:12]
-        self._private = state_home().resolve() / "connections" / f"{cli}-{digest}"
-        if self._private.is_relative_to(self.folder):
-            raise Invalid(f"The token would be kept inside the project, in {self._private}.")
-        self.connection = self._private / "connection.json"
-        self._record = self._private / "undo.json"
-        self._files = CLIS[cli].files(Launch(cli, program, self.connection))
+        self._state_folder = state_home().resolve() / "connections" / f"{cli}-{digest}"
+        if self._state_folder.is_relative_to(self.folder):
+            raise Invalid(f"The token would be kept inside the project, in {self._state_folder}.")
+        self.connection = self._state_folder / "connection.json"
+        self._undo_file = self._state_folder / "undo.json"
+        self._files = CLIS[cli].files(Launcher(cli, program, self.connection))
 
     def connect(self, url: str, token: str) -> list[str]:
         """Returns the files that changed."""
@@ -45,37 +45,37 @@ class Project:
         for file in self._files:
             with _editing(file.name):
                 current = self._read(file.name)
-                before = self._without_us(file, current)
-                after = file.add(_bare(before))
-                if file.parse(_bare(current)) == file.parse(after):
-                    after = _bare(current)
+                before = self._without_fivewire(file, current)
+                after = file.add(_strip_bom(before))
+                if file.parse(_strip_bom(current)) == file.parse(after):
+                    after = _strip_bom(current)
                 # A CLI that cannot read past a byte order mark would never see the hooks.
-                edits[file.name] = Edit(before, _bom(before) * file.takes_bom + after)
-        with _editing(str(self._private)):
-            self._private.mkdir(mode=0o700, parents=True, exist_ok=True)
+                edits[file.name] = Edit(before, _bom(before) * file.allows_bom + after)
+        with _editing(str(self._state_folder)):
+            self._state_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             stored = {"url": url, "token": token, "project": str(self.folder)}
-            write_whole(self.connection, json.dumps(stored).encode())
-            write_whole(self._record, json.dumps(edits).encode())
+            write_atomically(self.connection, json.dumps(stored).encode())
+            write_atomically(self._undo_file, json.dumps(edits).encode())
         return self._write_all({name: edit.after for name, edit in edits.items()})
 
     def undo(self) -> list[str]:
         texts = {}
         for file in self._files:
             with _editing(file.name):
-                texts[file.name] = self._without_us(file, self._read(file.name))
+                texts[file.name] = self._without_fivewire(file, self._read(file.name))
         changed = self._write_all(texts)
-        if self._private.exists():
-            shutil.rmtree(self._private)
+        if self._state_folder.exists():
+            shutil.rmtree(self._state_folder)
         return changed
 
-    def _without_us(self, file: ConfigFile, current: str | None) -> str | None:
+    def _without_fivewire(self, file: ConfigFile, current: str | None) -> str | None:
         """The very bytes from before, unless someone has edited the file since."""
         last = Edit(current, None)  # without a record, what could be the user's is the user's
         with suppress(FileNotFoundError, KeyError, ValueError):
-            last = Edit(*json.loads(self._record.read_bytes())[file.name])
+            last = Edit(*json.loads(self._undo_file.read_bytes())[file.name])
         if current is None or current == last.after:
             return current and last.before
-        return _bom(current) + file.strip(_bare(current), _bare(last.before))
+        return _bom(current) + file.strip(_strip_bom(current), _strip_bom(last.before))
 
     def _read(self, name: str) -> str | None:
         with suppress(FileNotFoundError):
@@ -104,7 +104,7 @@ class Project:
                 path.parent.rmdir()
             return
         path.parent.mkdir(exist_ok=True)
-        write_whole(path, text.encode(), path.stat().st_mode if path.exists() else 0o644)
+        write_atomically(path, text.encode(), path.stat().st_mode if path.exists() else 0o644)
 
 
 @contextmanager
@@ -124,5 +124,5 @@ def _bom(text: str | None) -> str:
     return _BOM if text and text.startswith(_BOM) else ""
 
 
-def _bare(text: str | None) -> str:
+def _strip_bom(text: str | None) -> str:
     return (text or "").removeprefix(_BOM)

@@ -16,7 +16,7 @@ class Connection(NamedTuple):
     url: str
     token: str
     project: Path | None  # None is the repository that the CLI is in
-    folder: Path  # for what hooks remember
+    folder: Path  # for the hooks' state
 
     @property
     def agent_folder(self) -> Path:

@@ -1,41 +1,49 @@
-"""Following a session's transcript for the tokens that it used, a few new lines at a time."""
+"""Token usage from a session's transcript, read a few new lines at a time."""
 
 import json
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 _BYTES_AT_A_TIME = 4 * 1024 * 1024
 _CLAUDE_COUNTS = ("input", "cache_creation_input", "cache_read_input", "output")
 
 
-def follow(path: str, place: dict[str, Any], *, skip: bool) -> bool:
-    """Add new requests to `place["tokens"]`. True if Gemini CLI compacted the conversation.
+class TranscriptCursor(TypedDict, total=False):
+    path: str
+    offset: int
+    tokens: int
+    reported: int  # the tokens that the server knows of
+    last: tuple[object, int]  # the latest request's id, and the tokens counted for it
+
+
+def read_new_usage(path: str, cursor: TranscriptCursor, *, skip: bool) -> bool:
+    """Add new requests to `cursor["tokens"]`. True if Gemini CLI compacted the conversation.
 
     With `skip`, what a transcript already holds when first seen is history, and is not counted.
     """
-    if place.get("path") != path:
-        place.update(path=path, offset=0)
+    if cursor.get("path") != path:
+        cursor["path"], cursor["offset"] = path, 0
         with suppress(OSError):
-            place["offset"] = Path(path).stat().st_size if skip else 0
+            cursor["offset"] = Path(path).stat().st_size if skip else 0
     compacted = False
     with suppress(OSError), Path(path).open("rb") as file:
-        file.seek(min(place["offset"], os.fstat(file.fileno()).st_size))
+        file.seek(min(cursor["offset"], os.fstat(file.fileno()).st_size))
         for line in file.readlines(_BYTES_AT_A_TIME):
             if not line.endswith(b"\n"):
                 break  # still being written
-            place["offset"] += len(line)
+            cursor["offset"] += len(line)
             compacted |= b"<state_snapshot>" in line  # it has no hook that says so
             if b'tokens"' in line:
                 # These formats are the CLIs' own and may change. Usage then shows as unknown.
                 with suppress(ValueError, LookupError, TypeError, AttributeError):
-                    _count(place, *_request(json.loads(line)))
+                    _count(cursor, *_parse_request(json.loads(line)))
     return compacted
 
 
-def _request(record: dict[str, Any]) -> tuple[Any, int]:
-    """What tells one model request from the next, and its tokens, cached ones included."""
+def _parse_request(record: dict[str, Any]) -> tuple[object, int]:
+    """A model request's id, and its tokens, cached ones included."""
     if record["type"] == "assistant":
         message = record["message"]
         return message["id"], sum(message["usage"].get(f"{n}_tokens") or 0 for n in _CLAUDE_COUNTS)
@@ -46,9 +54,10 @@ def _request(record: dict[str, Any]) -> tuple[Any, int]:
     return total["total_tokens"], int(last["input_tokens"] + last["output_tokens"])
 
 
-def _count(place: dict[str, Any], request: Any, tokens: int) -> None:
+def _count(cursor: TranscriptCursor, request: object, tokens: int) -> None:
     """A request is written again each time that it grows, and counts once."""
-    last, counted = place.get("last", (None, 0))
+    last, counted = cursor.get("last", (None, 0))
     counted = counted if request == last else 0
     if tokens > counted:
-        place.update(tokens=place.get("tokens", 0) + tokens - counted, last=(request, tokens))
+        cursor["tokens"] = cursor.get("tokens", 0) + tokens - counted
+        cursor["last"] = request, tokens

@@ -1,8 +1,8 @@
-"""send, inbox and ack."""
+"""send, inbox, ack and alert."""
 
-from fivewire.cli.command import Invocation, body_of, command, complain
+from fivewire.cli.command import Invocation, command, print_error, read_body, read_bytes
 from fivewire.cli.credentials import Caller
-from fivewire.cli.terminal import message_lines, one_line
+from fivewire.cli.terminal import format_message, one_line
 from fivewire.errors import NotFound
 
 
@@ -20,7 +20,7 @@ def send(run: Invocation) -> None:
     sent = run.client.send(
         options.to,
         options.kind,
-        body_of(options.body),
+        read_body(options.body),
         reply_to=options.reply_to,
         cites=options.cites,
         key=options.key,
@@ -28,18 +28,16 @@ def send(run: Invocation) -> None:
     )
     copies = sent.group or [sent]
     lines = [
-        one_line(
-            f"{'Held' if copy.held else 'Sent'} #{copy.seq} to {copy.recipient or options.to}."
-        )
+        f"{'Held' if copy.held else 'Sent'} #{copy.seq} to {copy.recipient or options.to}."
         for copy in copies
     ]
     group = [copy._asdict() for copy in sent.group]
-    run.show({"status": "accepted", **sent._asdict(), "group": group}, *lines)
+    run.show({"status": "accepted", **sent._asdict(), "group": group}, *map(one_line, lines))
     for copy in copies:
         if copy.held:
-            complain(str(copy.detail))
+            print_error(str(copy.detail))
         elif copy.violation:
-            complain(f"It was delivered without authority. {copy.detail}")
+            print_error(f"It was delivered without authority. {copy.detail}")
 
 
 @command
@@ -50,13 +48,13 @@ def inbox(run: Invocation) -> None:
     run.add_argument("--ack", action="store_true", help="acknowledge what has been printed")
     run.add_argument("--envelopes", action="store_true", help="print what a model should read")
     options = run.start(Caller.MEMBER)
-    mail = run.client.call("GET", "/inbox", query={"wait": options.wait, "limit": options.limit})
-    messages = mail["messages"]
+    data = run.client.call("GET", "/inbox", query={"wait": options.wait, "limit": options.limit})
+    messages = data["messages"]
     if options.envelopes:
         lines = [one_line(line) for one in messages for line in one["envelope"].split("\n")]
     else:
-        lines = [line for message in messages for line in message_lines(message)]
-    run.show(mail, *(["You are paused."] if mail["paused"] else []), *lines or ["No messages."])
+        lines = [line for message in messages for line in format_message(message)]
+    run.show(data, *(["You are paused."] if data["paused"] else []), *lines or ["No messages."])
     if options.ack and messages:
         run.client.ack(*(message["seq"] for message in messages))
 
@@ -71,3 +69,20 @@ def ack(run: Invocation) -> None:
     if unknown:
         raise NotFound(f"Never in this inbox: {', '.join(map(str, unknown))}.", done)
     run.show(done, f"Acknowledged {len(seqs)}.")
+
+
+@command
+def alert(run: Invocation) -> None:
+    """Upload a test or lint report, or an alert, with a system's token."""
+    run.add_argument("file", help="JUnit, SARIF, ruff, ESLint or an alert; - is standard input")
+    run.add_argument("--to", metavar="MEMBER", help="whose alert channel it is for")
+    run.add_argument("--source", help="the repository or system that it is about")
+    run.add_argument("--branch")
+    run.add_argument("--commit", help="failures of one commit are one incident")
+    options = run.start(Caller.MEMBER)
+    query = {name: getattr(options, name) for name in ("to", "source", "branch", "commit")}
+    report = read_bytes(options.file)
+    # Idempotent, because a second copy of a report joins the alerts of the first.
+    read = run.client.call("POST", "/alerts", report, query=query, repeatable=True)
+    summary = f"Read as {read['format']}: {read['firing']} firing, {read['resolved']} resolved."
+    run.show(read, one_line(summary))

@@ -1,10 +1,10 @@
 """What calls take and return. Fields that a newer server adds are ignored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict, TypeVar
 
 Channel: TypeAlias = Literal["upstream", "sideways", "downstream", "peer", "alert"]
-Shape = TypeVar("Shape", bound=NamedTuple)
+Model = TypeVar("Model", bound=NamedTuple)
 
 
 class Draft(TypedDict):
@@ -50,6 +50,13 @@ class Inbox(NamedTuple):
     standing: list[Message]
 
 
+class ApprovalRule(TypedDict):
+    """As much of a rule as a client needs while the server is unreachable."""
+
+    tool: str  # a glob
+    under: list[str]  # path prefixes; empty for any path
+
+
 class Decision(NamedTuple):
     decision: Literal["allow", "deny"]
     reason: str
@@ -58,6 +65,7 @@ class Decision(NamedTuple):
     standing: list[Message]
     cause: str | None = None  # paused, budget, tripwire, lease, approval or declined
     approval: int | None = None
+    approval_rules: Sequence[ApprovalRule] = ()
 
     @property
     def allowed(self) -> bool:
@@ -131,9 +139,10 @@ class Briefing(NamedTuple):
     standing: list[Message]
     leases: Sequence[Lease] = ()
     work: Sequence[Work] = ()  # held by this member, or offered to it
+    approval_rules: Sequence[ApprovalRule] = ()
 
 
-_NESTED: dict[str, Any] = {
+_NESTED: dict[str, type[NamedTuple]] = {
     "messages": Message,
     "standing": Message,
     "goal": Message,
@@ -143,12 +152,13 @@ _NESTED: dict[str, Any] = {
 }
 
 
-def shaped(shape: type[Shape], data: Mapping[str, Any]) -> Shape:
-    fields: dict[str, Any] = {name: data[name] for name in shape._fields if name in data}
+def from_json(model: type[Model], data: Mapping[str, Any]) -> Model:
+    fields = {name: data[name] for name in model._fields if name in data}
     for name in fields.keys() & _NESTED.keys():
         inner, value = _NESTED[name], fields[name]
         if isinstance(value, list):
-            fields[name] = [shaped(inner, item) for item in value]
+            fields[name] = [from_json(inner, item) for item in value]
         elif isinstance(value, dict):
-            fields[name] = shaped(inner, value)
-    return shape(**fields)  # type: ignore[call-overload,no-any-return]
+            fields[name] = from_json(inner, value)
+    build: Callable[..., Model] = model
+    return build(**fields)

@@ -1,13 +1,11 @@
-"""lease and work: who holds what."""
+"""lease and work."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from fivewire.cli.command import Invocation, body_of, command
+from fivewire.cli.command import Invocation, command, read_body
 from fivewire.cli.credentials import Caller
-from fivewire.cli.status import table
+from fivewire.cli.terminal import format_table
+from fivewire.models import Work, from_json
 
-_WORK_WORDS = {
+_WORK_ARGUMENTS = {
     "list": "",
     "open": "TITLE",
     "hand-off": "ID PEER STATE",
@@ -26,14 +24,14 @@ def lease(run: Invocation) -> None:
     run.add_argument("--shared", action="store_true")
     run.add_argument("--ttl", default="15m", help="how long it outlasts your last activity")
     run.add_argument("--work", type=int, metavar="ID", help="it moves and ends with this work")
-    options = run.options()
+    options = run.parse()
     run.connect(Caller.READER if options.action == "list" else Caller.MEMBER, options)
     if options.action == "release":
         if options.name:
             run.error("Release a lease by its id")
-        paths = [f"/leases/{_number(run, word)}/release" for word in options.targets]
-        answers = [run.client.call("POST", path) for path in paths or ["/leases/release"]]
-        released = [number for answer in answers for number in answer["released"]]
+        paths = [f"/leases/{_parse_id(run, word)}/release" for word in options.targets]
+        results = [run.client.call("POST", path) for path in paths or ["/leases/release"]]
+        released = [number for result in results for number in result["released"]]
         run.show({"released": released}, f"Released {len(released)}.")
         return
     if options.action == "take":
@@ -46,38 +44,39 @@ def lease(run: Invocation) -> None:
         [f"#{one['id']}", one["holder"], "shared" if one["shared"] else "exclusive", one["target"]]
         for one in leases
     ]
-    run.show({"leases": leases}, *table(rows) or ["No leases."])
+    run.show({"leases": leases}, *format_table(rows) or ["No leases."])
 
 
 @command
 def work(run: Invocation) -> None:
     """List work, `open TITLE`, `hand-off ID PEER STATE`, or `accept`, `decline` or `finish ID`."""
-    run.add_argument("action", nargs="?", choices=list(_WORK_WORDS), default="list")
+    run.add_argument("action", nargs="?", choices=list(_WORK_ARGUMENTS), default="list")
     run.add_argument("words", nargs="*", metavar="...")
-    options = run.options()
+    options = run.parse()
     action, words = options.action, options.words
-    if len(words) != len(_WORK_WORDS[action].split()):
-        run.error(f"`{action}` takes {_WORK_WORDS[action] or 'nothing more'}")
+    if len(words) != len(_WORK_ARGUMENTS[action].split()):
+        run.error(f"`{action}` takes {_WORK_ARGUMENTS[action] or 'nothing more'}")
     run.connect(Caller.READER if action == "list" else Caller.MEMBER, options)
     if action == "list":
         listed = run.client.call("GET", "/work")
-        run.show(listed, *table([_work_row(one) for one in listed["work"]]) or ["No open work."])
+        rows = [_work_row(from_json(Work, one)) for one in listed["work"]]
+        run.show(listed, *format_table(rows) or ["No open work."])
         return
     if action == "open":
         piece = run.client.open_work(words[0])
     elif action == "hand-off":
-        piece = run.client.hand_off(_number(run, words[0]), words[1], body_of(words[2]))
+        piece = run.client.hand_off(_parse_id(run, words[0]), words[1], read_body(words[2]))
     else:
-        piece = getattr(run.client, action)(_number(run, words[0]))
-    run.show(piece._asdict(), *table([_work_row(piece._asdict())]))
+        piece = getattr(run.client, action)(_parse_id(run, words[0]))
+    run.show(piece._asdict(), *format_table([_work_row(piece)]))
 
 
-def _work_row(piece: Mapping[str, Any]) -> list[str]:
-    state = f"offered to {piece['offered_to']}" if piece["offered_to"] else piece["status"]
-    return [f"#{piece['id']}", piece["holder"], state, piece["title"]]
+def _work_row(piece: Work) -> list[str]:
+    state = f"offered to {piece.offered_to}" if piece.offered_to else piece.status
+    return [f"#{piece.id}", piece.holder, state, piece.title]
 
 
-def _number(run: Invocation, word: str) -> int:
+def _parse_id(run: Invocation, word: str) -> int:
     if not word.isdecimal():
         run.error(f"An id is a number, not {word!r}")
     return int(word)

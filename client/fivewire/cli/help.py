@@ -1,3 +1,5 @@
+"""`--help`, `--version` and a mistyped command."""
+
 import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -17,7 +19,7 @@ def _version() -> str:
     return found[0].version
 
 
-def without_command(word: str) -> int:
+def print_help(word: str) -> int:
     if word in ("-h", "--help", "help"):
         print("usage: fivewire COMMAND [--help]\n")
         for name, (_, summary) in COMMANDS.items():

@@ -1,4 +1,4 @@
-"""What hooks keep between events. Parallel tool calls run them at the same time."""
+"""What hooks store between events. Parallel tool calls run hooks at the same time."""
 
 import fcntl
 import json
@@ -9,70 +9,61 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from fivewire.files import write_atomically
+from fivewire.hooks.transcript import TranscriptCursor
+
 _LOCK_SECONDS = 3
-_KEEP_SECONDS = 30 * 24 * 3600
+_RETENTION_SECONDS = 30 * 24 * 3600
 
 
-def write_whole(path: Path, data: bytes, mode: int = 0o600) -> None:
-    """A reader finds the old file or the new one, never half of it."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-            file.write(data)
-        draft.chmod(mode)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-class Session:
+class SessionState:
     """One CLI session. Only the holder of the agent's lock saves it."""
 
     def __init__(self, file: Path) -> None:
         self._file = file
-        self.mark = os.urandom(4).hex()
+        self.mark = os.urandom(4).hex()  # the nonce that begins each delivery
         self.needs_briefing = True
-        self.briefing: list[str] = []  # pieces that are not out yet
-        self.parts_out: dict[str, int] = {}
-        self.blocks = 0
+        self.briefing: list[str] = []  # parts that are not delivered yet
+        self.parts_out: dict[str, int] = {}  # how many parts of each long message were delivered
+        self.blocks = 0  # stops blocked in a row
         self.knows_of_outage = False
         self.was_paused = False
-        self.transcript: dict[str, Any] = {}
+        self.transcript: TranscriptCursor = {}
         with suppress(FileNotFoundError, ValueError):
             vars(self).update(json.loads(file.read_bytes()))
 
     def save(self) -> None:
         kept = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        write_whole(self._file, json.dumps(kept).encode())
+        write_atomically(self._file, json.dumps(kept).encode())
 
 
-class Memory:
+class AgentState:
     def __init__(self, folder: Path, session: str) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._folder = folder
         self._session = "".join(filter(str.isalnum, session))[:64]
 
-    def session(self) -> Session:
-        return Session(self._folder / f"session-{self._session}")
+    def load_session(self) -> SessionState:
+        return SessionState(self._folder / f"session-{self._session}")
 
     @contextmanager
     def lock(self) -> Iterator[bool]:
-        """Whether this process got the right to hand out mail."""
+        """Whether this process got the lock, and so may deliver messages."""
         deadline = time.monotonic() + _LOCK_SECONDS
         with (self._folder / "lock").open("w") as file:
             while not (held := _try_lock(file.fileno())) and time.monotonic() < deadline:
                 time.sleep(0.002)
             yield held
 
-    def recall(self, name: str) -> Any:
+    def load(self, name: str) -> Any:
         with suppress(FileNotFoundError):
             return json.loads((self._folder / name).read_bytes())
         return None
 
-    def keep(self, name: str, value: Any) -> None:
-        """Something that holds for the agent in every session. An empty value forgets it."""
+    def store(self, name: str, value: object) -> None:
+        """Store a value for all of the agent's sessions. An empty value deletes it."""
         if value:
-            write_whole(self._folder / name, json.dumps(value).encode())
+            write_atomically(self._folder / name, json.dumps(value).encode())
         else:
             (self._folder / name).unlink(missing_ok=True)
 
@@ -90,10 +81,10 @@ class Memory:
                 if not every:
                     return
 
-    def forget_old_sessions(self) -> None:
+    def delete_old_sessions(self) -> None:
         for file in self._folder.glob("s*-*"):
             with suppress(FileNotFoundError):
-                if file.stat().st_mtime < time.time() - _KEEP_SECONDS:
+                if file.stat().st_mtime < time.time() - _RETENTION_SECONDS:
                     file.unlink()
 
 
