@@ -14,16 +14,16 @@ from channels_core.text import clean  # noqa: E402
 from console.api import fast_path as hot  # noqa: E402
 from console.mcp import door as mcp_door  # noqa: E402
 from console.sockets.routes import sockets  # noqa: E402
+from ops.background import start_background  # noqa: E402
 from ops.monitoring import probes  # noqa: E402
-from ops.serving.background import start_background  # noqa: E402
-from ops.serving.proxies import apply_forwarding  # noqa: E402
+from ops.serving.proxies import apply_forwarded_headers  # noqa: E402
 from web.api import fast_path  # noqa: E402
 from web.asgi import Receive, Scope, SendEvent, host_is_allowed  # noqa: E402
 
 
 async def application(scope: Scope, receive: Receive, send: SendEvent) -> None:
     start_background()
-    apply_forwarding(scope)
+    apply_forwarded_headers(scope)
     scope["path"] = clean(scope["path"])  # names in it are looked up, and PostgreSQL takes no NUL
     door: Any = _django
     if scope["type"] == "websocket":

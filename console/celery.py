@@ -48,8 +48,8 @@ def _keep_to_the_log(**details: Any) -> None:
 
     from ops.monitoring import logs
 
-    logs.log_what_python_would_print()
-    if logs.is_for_machines():
+    logs.capture_warnings_and_exceptions()
+    if logs.is_json_format():
         worker.safe_say = lambda text, file=None: logger.warning("%s", text)
 
 
@@ -69,7 +69,7 @@ def _prepare(sender: Any, **details: Any) -> None:
     from channels_core.database import migrate_if_needed, pool_connections
     from ops.monitoring import logs
 
-    sender.quiet |= logs.is_for_machines()  # the banner
+    sender.quiet |= logs.is_json_format()  # the banner
     try:
         migrate_if_needed()
     except OperationalError as error:  # a server will migrate it once it is back
@@ -81,13 +81,13 @@ def _prepare(sender: Any, **details: Any) -> None:
 def _stop_in_time(**details: Any) -> None:
     """Celery would wait for every job, and a hosted turn may take minutes."""
     from channels_core.jobs import leasing
-    from ops.serving import deadline
+    from ops.serving import shutdown
 
     def hand_back() -> None:
-        if leasing.hand_back(time.monotonic() + deadline.GRACE_SECONDS):
+        if leasing.hand_back(time.monotonic() + shutdown.GRACE_SECONDS):
             os._exit(0)  # their threads must not work on, now that others may take those jobs
         time.sleep(2)  # for Celery's own farewell, which hangs while Redis is down
         os._exit(0)
 
-    deadline.exit_in_time()
+    shutdown.start_exit_timer()
     threading.Thread(target=hand_back, name="stopping", daemon=True).start()

@@ -10,7 +10,7 @@ from django.core.management import execute_from_command_line
 
 from console.environment import read_environment
 from console.management.overview import overview
-from ops.monitoring.logs import refuse_to_start
+from ops.monitoring.logs import exit_with_startup_error
 
 
 def main() -> None:
@@ -29,4 +29,4 @@ def main() -> None:
         read_environment()
         execute_from_command_line(sys.argv)
     except ImproperlyConfigured as error:
-        refuse_to_start(error)
+        exit_with_startup_error(error)

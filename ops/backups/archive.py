@@ -22,7 +22,7 @@ FILES = (SECRET_KEY, setup.FILE)  # all that is not rebuilt, or fetched again, i
 _LONGEST_MANIFEST = 64 * 1024 * 1024
 
 
-class TableNote(Strict):
+class TableInfo(Strict):
     columns: list[str]
     rows: int
     last_id: int | None  # the highest ever given out, so that a deleted row's id is not used again
@@ -39,16 +39,16 @@ class Manifest(Strict):
     taken_at: int
     migrations: list[str]  # as APP.NAME
     heads: dict[str, ChainHead]  # by team
-    tables: dict[str, TableNote]
+    tables: dict[str, TableInfo]
     files: list[str]
 
 
-class Damaged(Invalid):
+class DamagedBackup(Invalid):
     def __init__(self, cause: object) -> None:
         super().__init__(f"The backup is damaged: {cause}.")
 
 
-class Newer(Invalid):
+class NewerRelease(Invalid):
     def __init__(self, what: str, evidence: str) -> None:
         super().__init__(f"{what} is from a newer release ({evidence}). Upgrade Fivewire first.")
 
@@ -62,7 +62,7 @@ def file_member(name: str) -> str:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
+def open_archive(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
     """Zip checks each member's checksum as its end is read, which may be deep in the caller."""
     try:
         archive = ZipFile(path)
@@ -72,33 +72,33 @@ def opened(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
         try:
             yield archive, _read_manifest(archive, path)
         except (BadZipFile, zlib.error, EOFError, orjson.JSONDecodeError) as error:
-            raise Damaged(error) from None
+            raise DamagedBackup(error) from None
 
 
-def member(archive: ZipFile, name: str) -> IO[bytes]:
+def open_member(archive: ZipFile, name: str) -> IO[bytes]:
     try:
         return archive.open(name)
     except (KeyError, RuntimeError, OSError, ValueError):
-        raise Damaged(f"{name} is missing or unreadable") from None
+        raise DamagedBackup(f"{name} is missing or unreadable") from None
 
 
 def _read_manifest(archive: ZipFile, path: Path) -> Manifest:
     data = None
     if MANIFEST in archive.namelist():
-        with member(archive, MANIFEST) as file:
+        with open_member(archive, MANIFEST) as file:
             data = orjson.loads(file.read(_LONGEST_MANIFEST))
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise Invalid(f"{path} is not a Fivewire backup.")
     if data.get("version") != VERSION:
-        raise Newer("The backup", f"its format is version {data.get('version')}")
+        raise NewerRelease("The backup", f"its format is version {data.get('version')}")
     manifest = parse(Manifest, data, MANIFEST)
     if unknown := sorted(set(manifest.files) - set(FILES)):
-        raise Newer("The backup", f"it holds the file {unknown[0]!r}")
+        raise NewerRelease("The backup", f"it holds the file {unknown[0]!r}")
     return manifest
 
 
 @contextmanager
-def whole_or_absent(path: Path) -> Iterator[IO[bytes]]:
+def atomic_write(path: Path) -> Iterator[IO[bytes]]:
     """A file for its owner alone, which gets its name only if the block ends well."""
     descriptor, draft = tempfile.mkstemp(".partial", f"{path.name}.", path.parent)
     try:

@@ -8,7 +8,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
-from ops.backups.archive import Newer
+from ops.backups.archive import NewerRelease
 
 # Tables with no model. The search index is rebuilt from the log.
 NOT_COPIED = frozenset({"django_migrations", "search_terms", "search_position"})
@@ -22,7 +22,7 @@ def models_after(migrations: Collection[str], whose: str) -> dict[str, type[Mode
     """By table. `whose` names the owner of the migrations, in case one of them is unknown."""
     loader = MigrationLoader(None)
     if unknown := sorted(set(migrations) - {".".join(key) for key in loader.graph.nodes}):
-        raise Newer(whose, f"it has the migration {unknown[0]}")
+        raise NewerRelease(whose, f"it has the migration {unknown[0]}")
     registry = loader.project_state(_keys(migrations)).apps if migrations else None
     found = registry.get_models(include_auto_created=True) if registry else []
     return {m._meta.db_table: m for m in found if m._meta.managed and not m._meta.proxy}

@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 _SECONDS_BETWEEN_WRITES = 0.1
 
 
-class Probe:
+class WriteCheck:
     """Each answer comes from a write that began after the question, so none is stale."""
 
     def __init__(self) -> None:
@@ -44,7 +44,7 @@ def _write() -> Error | None:
     return None
 
 
-_probe = Probe()
+_probe = WriteCheck()
 
 
 @require_safe

@@ -13,16 +13,16 @@ from typing import Any, NoReturn
 import orjson
 from django.conf import settings
 
-from ops.monitoring.log_wording import OURS, message_of, traceback_of
+from ops.monitoring.log_redaction import OWN_PACKAGES, redacted_message, redacted_traceback
 
 logger = logging.getLogger(__name__)
 
 
 class _Text(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        message = " ".join(message_of(record).splitlines())  # so that none can fake a line
+        message = " ".join(redacted_message(record).splitlines())  # so that none can fake a line
         line = f"{self.formatTime(record)} {record.levelname} {record.name}: {message}"
-        trace = traceback_of(record)
+        trace = redacted_traceback(record)
         return f"{line}\n{trace}" if trace else line
 
 
@@ -33,10 +33,10 @@ class _Json(logging.Formatter):
             "level": record.levelname.lower(),
             "logger": record.name,
             "process": record.process,
-            "message": message_of(record).encode(errors="replace").decode(),
+            "message": redacted_message(record).encode(errors="replace").decode(),
             **getattr(record, "fields", {}),
         }
-        if trace := traceback_of(record):
+        if trace := redacted_traceback(record):
             line["exception"] = trace
         return orjson.dumps(line).decode()
 
@@ -55,14 +55,14 @@ def configure(options: dict[str, Any]) -> None:
     root = logging.getLogger()
     root.handlers = [each for each in root.handlers if not isinstance(each, _Handler)] + [handler]
     root.setLevel(max(level, logging.WARNING))
-    for name in (*OURS, "celery.apps.worker"):
+    for name in (*OWN_PACKAGES, "celery.apps.worker"):
         logging.getLogger(name).setLevel(level)
     logging.getLogger("django").handlers = []
     logging.getLogger("django").setLevel(root.level)
     logging.getLogger("django.request").setLevel(logging.ERROR)  # a 404 is the caller's to read
 
 
-def log_what_python_would_print() -> None:
+def capture_warnings_and_exceptions() -> None:
     """For processes that run unattended. Warnings and uncaught exceptions quote values too."""
 
     def uncaught(kind: type, error: BaseException | None, trace: TracebackType | None) -> None:
@@ -76,11 +76,11 @@ def log_what_python_would_print() -> None:
     threading.excepthook = lambda fault: uncaught(*fault[:3])
 
 
-def is_for_machines() -> bool:
+def is_json_format() -> bool:
     return bool(settings.LOG_FORMAT == "json")
 
 
-def refuse_to_start(error: Exception) -> NoReturn:
+def exit_with_startup_error(error: Exception) -> NoReturn:
     """The settings may be what is wrong, so the format is read without them."""
     if os.environ.get("FIVEWIRE_LOG_FORMAT", "").lower() != "json":
         sys.exit(f"fivewire: {error}")

@@ -24,8 +24,8 @@ from channels_core.models import Delivery, Head, Job, LogRow
 from channels_core.registry import registry
 from channels_core.vocabulary import Status
 from channels_core.wake import hub
+from ops import background
 from ops.monitoring import traffic
-from ops.serving import background
 from screening.selectors import backlog
 
 disable_created_metrics()  # type: ignore[no-untyped-call]

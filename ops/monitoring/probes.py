@@ -17,8 +17,8 @@ from django.conf import settings
 from django.db import Error, connection
 
 from channels_core.wake import hub
+from ops import background
 from ops.monitoring import health
-from ops.serving import background
 from web.api.fast_path import send_answer
 from web.api.responses import ApiResponse
 from web.asgi import Receive, Scope, SendEvent, header
@@ -65,7 +65,7 @@ def _ping_redis() -> bool:
     return False
 
 
-_write = _Shared(health.Probe().can_write)
+_write = _Shared(health.WriteCheck().can_write)
 _redis = _Shared(_ping_redis)
 _shared_metrics = _Shared(lambda: import_module("ops.monitoring.metrics").of_the_database())
 

@@ -11,7 +11,7 @@ from web.asgi import Scope, header
 _LOOPBACK_ORIGIN = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 
 
-def apply_forwarding(scope: Scope) -> None:
+def apply_forwarded_headers(scope: Scope) -> None:
     """Believe X-Forwarded-For and X-Forwarded-Proto from a trusted proxy, and from nobody else.
 
     An https public URL means that TLS ends in front of us, so a request counts as secure unless a

@@ -10,7 +10,7 @@ from accounts.welcome import welcome_lines
 from channels_core.database import pool_connections
 from channels_core.management.base import ServerCommand
 from ops.monitoring import logs
-from ops.serving.sharing import join_other_servers
+from ops.serving.secret_key_lock import hold_secret_key_lock
 from screening.child import start_screener
 from web.base_url import DEFAULT_PORT, base_url, remember_address
 
@@ -32,15 +32,15 @@ class Command(ServerCommand):
         try:
             return super().execute(*args, **options)
         except CommandError as error:
-            if logs.is_for_machines():
-                logs.refuse_to_start(error)
+            if logs.is_json_format():
+                logs.exit_with_startup_error(error)
             raise
 
     def handle(self, *args: Any, **options: Any) -> None:
         from ops.serving.daphne.server import serve  # importing it installs a reactor
 
-        logs.log_what_python_would_print()
-        join_other_servers()
+        logs.capture_warnings_and_exceptions()
+        hold_secret_key_lock()
         listener = _bind(options["host"], options["port"])
         host = _ANY_ADDRESS.get(options["host"], options["host"])
         host = f"[{host}]" if ":" in host else host
@@ -54,7 +54,7 @@ class Command(ServerCommand):
             tokens = demo.prepare()
             lines += demo.welcome()
             demo.start(local_url, tokens)  # its calls wait in the listener's queue until we serve
-        elif not logs.is_for_machines():
+        elif not logs.is_json_format():
             lines += welcome_lines(sample_teams=["demo"])
         start_screener()
         if settings.METRICS_TOKEN:
@@ -62,7 +62,7 @@ class Command(ServerCommand):
 
             metrics.messages.count()  # from here on
         pool_connections(_CONNECTIONS)
-        if logs.is_for_machines():  # a collector keeps standard output too, so it gets no link
+        if logs.is_json_format():  # a collector keeps standard output too, so it gets no link
             serve(listener, partial(logger.info, "Serving on port %d", listener.getsockname()[1]))
         else:
             serve(listener, partial(print, *lines, sep="\n", flush=True))

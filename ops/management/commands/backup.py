@@ -5,8 +5,8 @@ from django.core.management import CommandError, CommandParser
 
 from channels_core import clock
 from channels_core.management.base import ServerCommand
-from ops.backups.reporting import describe, ending_cleanly
-from ops.backups.taking import take_backup
+from ops.backups.backup import take_backup
+from ops.backups.terminal import describe_heads, interruptible
 
 
 class Command(ServerCommand):
@@ -23,8 +23,8 @@ class Command(ServerCommand):
                 path.mkdir(mode=0o700, exist_ok=True)
             if path.is_dir():
                 path /= f"fivewire-{clock.as_datetime(clock.now()):%Y%m%dT%H%M%SZ}.zip"
-            with ending_cleanly():
+            with interruptible():
                 manifest = take_backup(path)
         except OSError as error:
             raise CommandError(f"Cannot write {path}: {error.strerror}.") from None
-        self.stdout.write(f"Wrote {path}, which holds secrets.\n{describe(manifest)}")
+        self.stdout.write(f"Wrote {path}, which holds secrets.\n{describe_heads(manifest)}")

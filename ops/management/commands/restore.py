@@ -5,8 +5,8 @@ from django.core.management import CommandError, CommandParser
 
 from channels_core import clock
 from channels_core.management.base import ServerCommand
-from ops.backups.reporting import describe, ending_cleanly
-from ops.backups.restoring import restore_backup
+from ops.backups.restore import restore_backup
+from ops.backups.terminal import describe_heads, interruptible
 
 
 class Command(ServerCommand):
@@ -22,14 +22,14 @@ class Command(ServerCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         path = options["path"]
         try:
-            with ending_cleanly():
+            with interruptible():
                 manifest, remarks = restore_backup(
                     path, allow_broken_log=options["allow_broken_log"]
                 )
         except OSError as error:
             raise CommandError(f"Cannot use {error.filename or path}: {error.strerror}.") from None
         taken = f"{clock.as_datetime(manifest.taken_at):%Y-%m-%d %H:%M:%S} UTC"
-        self.stdout.write(f"Restored the backup of {taken}.\n{describe(manifest)}")
+        self.stdout.write(f"Restored the backup of {taken}.\n{describe_heads(manifest)}")
         self.stdout.write("Before you serve it, redo any later revocation, redaction or pause.")
         for remark in remarks:
             self.stderr.write(remark)

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.management import CommandError, CommandParser
 
 from channels_core.management.base import ServerCommand
-from ops.monitoring.logs import log_what_python_would_print
+from ops.monitoring.logs import capture_warnings_and_exceptions
 from screening.blas import use_one_thread
 from screening.screener import Screener
 
@@ -22,7 +22,7 @@ class Command(ServerCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if not settings.SCREENING:
             raise CommandError("FIVEWIRE_SCREENING is set to off.")
-        log_what_python_would_print()
+        capture_warnings_and_exceptions()
         use_one_thread()
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
         screener = Screener()

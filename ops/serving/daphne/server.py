@@ -19,13 +19,13 @@ from twisted.web.http import _GenericHTTPChannelProtocol
 
 from channels_core.messages.schemas import MAX_REQUEST_BYTES
 from channels_core.wake import hub
+from ops.background import start_background
 from ops.monitoring import traffic
-from ops.serving import deadline
-from ops.serving.background import start_background
-from ops.serving.daphne import stopping
-from ops.serving.daphne.bodies import BoundedChannel, BoundedRequest, taking_turns
+from ops.serving import shutdown
+from ops.serving.daphne import drain
+from ops.serving.daphne.backpressure import PacedSocket, Valve
 from ops.serving.daphne.breaking_off import BreaksOff
-from ops.serving.daphne.flow import PacedSocket, Valve
+from ops.serving.daphne.limits import BoundedChannel, BoundedRequest, taking_turns
 
 logger = logging.getLogger(__name__)
 
@@ -116,15 +116,15 @@ def serve(listener: socket.socket, on_ready: Callable[[], object]) -> None:
     async def stop_when_told(port: Any) -> None:
         await told_to_stop.wait()
         logger.info("Stopping")
-        deadline.exit_in_time()
+        shutdown.start_exit_timer()
         port.doRead()  # callers who are already in the queue would be reset
         port.stopListening()
-        await stopping.drain(server)
+        await drain.drain(server)
         server.stop()
 
     told_to_stop = asyncio.Event()
     tasks: list[asyncio.Task[None]] = []
-    traffic.count_sockets = lambda: len(stopping.open_sockets(server))
+    traffic.count_sockets = lambda: len(drain.open_sockets(server))
     server = _Server(
         taking_turns(import_string(settings.ASGI_APPLICATION)),
         endpoints=["adopted"],

@@ -15,7 +15,7 @@ import django
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
 
-from tests.ops.backups.filling import fill  # noqa: E402
+from tests.ops.backups.sample_data import fill  # noqa: E402
 from tests.support.models import StandIn  # noqa: E402
 from tests.support.receiver import Service  # noqa: E402
 from tests.support.server import Server  # noqa: E402

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.ops.backups.contents import connect, contents
-from tests.ops.backups.filling import check_works
+from tests.ops.backups.sample_data import check_works
 
 RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
 WITH_BACKUP = [folder for folder in RELEASES if (folder / "backup.zip").exists()]  # since 0.2.0

@@ -8,7 +8,7 @@ from ops.monitoring import health
 def test_a_crowd_shares_a_few_writes(monkeypatch):
     writes = []
     monkeypatch.setattr(health, "_write", lambda: writes.append(1))
-    probe = health.Probe()
+    probe = health.WriteCheck()
     with ThreadPoolExecutor(100) as pool:
         answers = [pool.submit(probe.can_write) for _ in range(100)]
 

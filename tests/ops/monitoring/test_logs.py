@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
-from ops.monitoring.log_wording import describe, message_of
+from ops.monitoring.log_redaction import describe_error, redacted_message
 from tests.support.processes import execute, probe, worker
 from tests.support.services import eventually, free_port, run_redis
 
@@ -19,7 +19,9 @@ SECRET = "tangerine-7c41"
 
 
 def said(name, message, *values):
-    return message_of(logging.LogRecord(name, logging.ERROR, "a.py", 1, message, values, None))
+    return redacted_message(
+        logging.LogRecord(name, logging.ERROR, "a.py", 1, message, values, None)
+    )
 
 
 def test_errors_that_quote_a_value_lose_it_and_keep_their_kind(db):
@@ -30,9 +32,9 @@ def test_errors_that_quote_a_value_lose_it_and_keep_their_kind(db):
     with pytest.raises(Error) as missing, transaction.atomic():
         connection.cursor().execute("SELECT 1 FROM nowhere")
 
-    assert describe(invalid.value) == "ValidationError"
-    assert "Error: " in describe(refused.value)
-    assert "nowhere" in describe(missing.value)
+    assert describe_error(invalid.value) == "ValidationError"
+    assert "Error: " in describe_error(refused.value)
+    assert "nowhere" in describe_error(missing.value)
 
 
 def test_a_cause_that_holds_no_data_is_told_even_when_a_library_wraps_it():
@@ -41,10 +43,10 @@ def test_a_cause_that_holds_no_data_is_told_even_when_a_library_wraps_it():
     certificate = ssl.SSLCertVerificationError(1, "certificate verify failed")
     name = socket.gaierror(socket.EAI_NONAME, "Name or service not known")
 
-    assert describe(refused.value) == "ConnectError: Connection refused"
-    assert describe(OSError(errno.ENOSPC, SECRET)) == "OSError: No space left on device"
-    assert "certificate verify failed" in describe(certificate)
-    assert "not known" in describe(name)
+    assert describe_error(refused.value) == "ConnectError: Connection refused"
+    assert describe_error(OSError(errno.ENOSPC, SECRET)) == "OSError: No space left on device"
+    assert "certificate verify failed" in describe_error(certificate)
+    assert "not known" in describe_error(name)
 
 
 def test_a_server_out_of_file_handles_says_so(own_server):

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from websockets.sync.client import connect
 
 from channels_core.wake import hub
+from ops import background
 from ops.monitoring import probes
-from ops.serving import background
 from tests.support.processes import METRICS, execute, probe, scrape
 from tests.support.services import eventually, free_port
 

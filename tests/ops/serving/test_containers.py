@@ -7,7 +7,7 @@ import tomllib
 from string import Template
 
 import pytest
-from django.core.management import load_command_class
+from django.core.management import get_commands, load_command_class
 from ruamel.yaml import YAML
 
 from tests.support.processes import worker
@@ -48,7 +48,9 @@ def test_the_proxy_gets_every_value_and_both_servers():
 @pytest.mark.parametrize("name", ["server-1", "screener"])
 def test_the_commands_and_settings_are_real(own_server, name):
     _, command, *options = SERVICES[name]["command"]
-    load_command_class("console", command).create_parser("", command).parse_args(options)
+    load_command_class(get_commands()[command], command).create_parser("", command).parse_args(
+        options
+    )
 
     server = own_server(**SERVICES[name]["environment"])
     assert "no issues" in server.manage("check", "--deploy", "--fail-level", "WARNING").stdout

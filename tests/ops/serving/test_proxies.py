@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from accounts.throttle import PER_ADDRESS
-from ops.serving.proxies import apply_forwarding
+from ops.serving.proxies import apply_forwarded_headers
 
 PUBLIC = "https://fivewire.example.com"
 
@@ -21,7 +21,7 @@ def seen(settings):
         headers = [(b"x-forwarded-for", line.encode("latin-1")) for line in forwarded_for]
         headers += [(b"x-forwarded-proto", proto.encode())] if proto else []
         scope = {"type": kind, "client": [peer, 1], "headers": headers}
-        apply_forwarding(scope)
+        apply_forwarded_headers(scope)
         return scope["client"][0], scope.get("scheme")
 
     return seen

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.ops.backups.contents import connect, contents
-from tests.ops.backups.filling import HOSTED, LEAK, browser, check_works, fill
+from tests.ops.backups.sample_data import HOSTED, LEAK, browser, check_works, fill
 from tests.support.models import StandIn
 from tests.support.services import eventually
 

@@ -17,7 +17,10 @@ from collections.abc import Iterator, Mapping
 from django.core.exceptions import ImproperlyConfigured
 from django.template import TemplateDoesNotExist, TemplateSyntaxError
 
-OURS = ("agents", "alerts", "audit", "channels_core", "console", "screening", "trials")
+OWN_PACKAGES = (
+    *("accounts", "agents", "alerts", "audit", "channels_core", "console", "control"),
+    *("ops", "screening", "trials", "web"),
+)
 _QUOTES_NO_DATA = ("celery.apps.worker", "celery.worker.consumer.connection")
 _LEFT_OUT = "…"
 _SECRETS = re.compile(
@@ -36,12 +39,12 @@ _PLAIN_SQLSTATES = ("08", "25", "28", "3D", "40", "53", "57", "58", "42P01", "42
 _PLAIN_SQLITE = ("no such table", "attempt to write", "database", "disk I/O", "unable to open")
 
 
-def message_of(record: logging.LogRecord) -> str:
+def redacted_message(record: logging.LogRecord) -> str:
     if request := getattr(record, "request", None):
         route = getattr(getattr(request, "resolver_match", None), "route", None)
         status = getattr(record, "status_code", "An error")
         return f"{status} at {'an unmatched path' if route is None else '/' + route}"
-    trusted = record.name.partition(".")[0] in OURS or record.name in _QUOTES_NO_DATA
+    trusted = record.name.partition(".")[0] in OWN_PACKAGES or record.name in _QUOTES_NO_DATA
     if isinstance(record.msg, str) and (trusted or record.args):
         if isinstance(record.args, Mapping):
             return _SECRETS.sub(_LEFT_OUT, record.msg)
@@ -53,17 +56,17 @@ def message_of(record: logging.LogRecord) -> str:
     return f"Reported at {record.pathname}:{record.lineno}"
 
 
-def traceback_of(record: logging.LogRecord) -> str:
+def redacted_traceback(record: logging.LogRecord) -> str:
     error = record.exc_info[1] if record.exc_info else None
     parts = [
         f"Traceback (most recent call last):\n{''.join(traceback.format_tb(each.__traceback__))}"
-        + describe(each)
+        + describe_error(each)
         for each in _with_causes(error, set())
     ]
     return "\nwhich led to:\n".join(parts)
 
 
-def describe(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """With the reason of what led to it if it has none, as when a library wraps a refusal."""
     reasons = map(_reason, reversed([*_with_causes(error, set())]))
     name, reason = type(error).__name__, next(filter(None, reasons), "")
@@ -76,7 +79,7 @@ class _Unquoted(str):
 
 def _value(value: object, trusted: bool) -> object:
     if isinstance(value, BaseException):
-        return _Unquoted(describe(value))
+        return _Unquoted(describe_error(value))
     return value if trusted or isinstance(value, int | float) else _Unquoted(_LEFT_OUT)
 
 

@@ -11,24 +11,24 @@ from tqdm import tqdm
 from ops.backups.archive import Manifest
 
 
-def counted(lines: Iterable[bytes], table: str, rows: int) -> Iterable[bytes]:
+def with_progress(lines: Iterable[bytes], table: str, rows: int) -> Iterable[bytes]:
     if not sys.stderr.isatty():
         return lines
     return tqdm(lines, table, rows, leave=False, unit=" rows", unit_scale=True, delay=0.5)
 
 
-def announce(step: str) -> None:
+def show_step(step: str) -> None:
     if sys.stderr.isatty():
         print(step, file=sys.stderr)
 
 
-def describe(manifest: Manifest) -> str:
+def describe_heads(manifest: Manifest) -> str:
     lines = [f"  {team}: {h.seq:,} entries, head {h.hash}" for team, h in manifest.heads.items()]
     return "\n".join(lines)
 
 
 @contextmanager
-def ending_cleanly() -> Iterator[None]:
+def interruptible() -> Iterator[None]:
     """A request to terminate unwinds like Ctrl-C, so that no partial file stays behind."""
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

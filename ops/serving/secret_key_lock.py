@@ -20,7 +20,7 @@ _OTHER_KEYS = """
 """
 
 
-def join_other_servers() -> None:
+def hold_secret_key_lock() -> None:
     """Refuse to serve beside a server with another secret key, which would sign people out.
 
     Each server holds a lock named after its key, so the key can change once all have stopped.

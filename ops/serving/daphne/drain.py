@@ -12,7 +12,7 @@ from daphne.ws_protocol import WebSocketProtocol
 from channels_core.jobs import leasing
 from channels_core.log.writer import writer
 from channels_core.wake import hub
-from ops.serving.deadline import GRACE_SECONDS
+from ops.serving.shutdown import GRACE_SECONDS
 from screening.child import stop_screener
 
 logger = logging.getLogger(__name__)

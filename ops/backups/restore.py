@@ -20,10 +20,10 @@ from channels_core.log.verify import verify_log
 from channels_core.models import Team
 from channels_core.text import listing
 from ops.backups import archive, schema
-from ops.backups.archive import Damaged, Manifest, TableNote
-from ops.backups.reporting import announce, counted
+from ops.backups.archive import DamagedBackup, Manifest, TableInfo
+from ops.backups.backup import chain_heads
 from ops.backups.tables import Table
-from ops.backups.taking import chain_heads
+from ops.backups.terminal import show_step, with_progress
 
 _TEAMS = Team._meta.db_table
 
@@ -31,7 +31,7 @@ _TEAMS = Team._meta.db_table
 def restore_backup(path: Path, *, allow_broken_log: bool = False) -> tuple[Manifest, list[str]]:
     """Returns the manifest, and whatever the operator must be told."""
     with (
-        archive.opened(path) as (zipped, manifest),
+        archive.open_archive(path) as (zipped, manifest),
         FileLock(settings.HOME / "setup.lock"),  # a server that starts meanwhile waits
         one_at_a_time(),
         ExitStack() as files,  # they take their names once the transaction has committed
@@ -39,7 +39,7 @@ def restore_backup(path: Path, *, allow_broken_log: bool = False) -> tuple[Manif
     ):
         models = schema.models_after(manifest.migrations, "The backup")
         if differing := sorted(set(models) ^ set(manifest.tables)):
-            raise Damaged(f"its tables and its migrations disagree about {differing[0]}")
+            raise DamagedBackup(f"its tables and its migrations disagree about {differing[0]}")
         _clear_target()
         schema.migrate(manifest.migrations)
         for name, model in models.items():
@@ -78,19 +78,19 @@ def _clear_target() -> None:
         sql.run(f"DROP TABLE {connection.ops.quote_name(table)}{' CASCADE' * on_postgres}")
 
 
-def _load(zipped: ZipFile, table: Table, note: TableNote) -> None:
+def _load(zipped: ZipFile, table: Table, note: TableInfo) -> None:
     if sorted(note.columns) != sorted(table.columns):
-        raise Damaged(f"the columns of {table.name} are not those of its migrations")
-    with archive.member(zipped, archive.table_member(table.name)) as lines:
+        raise DamagedBackup(f"the columns of {table.name} are not those of its migrations")
+    with archive.open_member(zipped, archive.table_member(table.name)) as lines:
         try:
-            table.load(counted(lines, table.name, note.rows), note.columns)
+            table.load(with_progress(lines, table.name, note.rows), note.columns)
         except (DataError, IntegrityError, ProgrammingError, LookupError, ValueError) as error:
             for _ in lines:  # to its checksum, which tells whether the file is to blame
                 pass
             cause = str(error).partition("\n")[0]
             raise Invalid(f"A row of {table.name} cannot be stored: {cause}.") from None
     if (rows := table.count()) != note.rows:
-        raise Damaged(f"{table.name} has {rows:,} rows instead of {note.rows:,}")
+        raise DamagedBackup(f"{table.name} has {rows:,} rows instead of {note.rows:,}")
     table.count_on_from(note.last_id)
 
 
@@ -98,15 +98,15 @@ def _check_references() -> None:
     try:
         connection.check_constraints()
     except IntegrityError as error:
-        raise Damaged(error) from None
+        raise DamagedBackup(error) from None
 
 
 def _verify(manifest: Manifest, allow_broken_log: bool) -> list[str]:
     if chain_heads() != manifest.heads:
-        raise Damaged("its logs do not end where its manifest says")
+        raise DamagedBackup("its logs do not end where its manifest says")
     remarks = []
     for team in Team.objects.order_by("name"):
-        announce(f"Verifying the log of {team.name}")
+        show_step(f"Verifying the log of {team.name}")
         if fault := verify_log(team).fault:
             remarks.append(f"The log of {team.name} is broken: {fault}.")
     if remarks and not allow_broken_log:
@@ -117,7 +117,7 @@ def _verify(manifest: Manifest, allow_broken_log: bool) -> list[str]:
 def _stage_files(zipped: ZipFile, manifest: Manifest, files: ExitStack) -> list[str]:
     remarks = []
     for name in manifest.files:
-        with archive.member(zipped, archive.file_member(name)) as file:
+        with archive.open_member(zipped, archive.file_member(name)) as file:
             content, path = file.read(), settings.HOME / name
         if path.exists() and path.read_bytes() == content:
             continue
@@ -125,7 +125,7 @@ def _stage_files(zipped: ZipFile, manifest: Manifest, files: ExitStack) -> list[
         if path.exists() and name != archive.SECRET_KEY:
             path = path.with_name(f"{name}.restored")
             remarks.append(f"Your {name} differs and was kept. The backup's is {path}.")
-        staged = files.enter_context(archive.whole_or_absent(path))
+        staged = files.enter_context(archive.atomic_write(path))
         staged.write(content)
         staged.flush()
     return remarks

@@ -7,16 +7,16 @@ import threading
 logger = logging.getLogger(__name__)
 
 GRACE_SECONDS = 6  # for requests and jobs under way
-LONGEST_SECONDS = 9  # Docker kills a container after ten
+FORCED_EXIT_SECONDS = 9  # Docker kills a container after ten
 
 
-def exit_in_time() -> None:
+def start_exit_timer() -> None:
     """Even if the database hangs. Whatever was answered has been committed."""
 
     def give_up() -> None:
-        logger.error("Still busy after %d s, so stopping regardless", LONGEST_SECONDS)
+        logger.error("Still busy after %d s, so stopping regardless", FORCED_EXIT_SECONDS)
         os._exit(1)
 
-    timer = threading.Timer(LONGEST_SECONDS, give_up)
+    timer = threading.Timer(FORCED_EXIT_SECONDS, give_up)
     timer.daemon = True
     timer.start()

@@ -14,16 +14,16 @@ from channels_core import clock
 from channels_core.errors import Conflict
 from channels_core.log import sql
 from ops.backups import archive, schema
-from ops.backups.archive import ChainHead, Manifest, TableNote
-from ops.backups.reporting import counted
+from ops.backups.archive import ChainHead, Manifest, TableInfo
 from ops.backups.tables import Table
+from ops.backups.terminal import with_progress
 
 
 def take_backup(path: Path) -> Manifest:
     """The database is copied as it stands, so that one from an older release is not migrated."""
     _refuse_to_replace(path)
     with (
-        archive.whole_or_absent(path) as file,
+        archive.atomic_write(path) as file,
         ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as zipped,
         _snapshot(),
     ):
@@ -75,12 +75,12 @@ def _snapshot() -> Iterator[None]:
         connection.connection.rollback()
 
 
-def _write_table(zipped: ZipFile, table: Table) -> TableNote:
+def _write_table(zipped: ZipFile, table: Table) -> TableInfo:
     rows = table.count()
     member = zipped.open(archive.table_member(table.name), "w", force_zip64=True)
     with io.BufferedWriter(member, 1024 * 1024) as file, closing(table.lines()) as lines:
-        file.writelines(counted(lines, table.name, rows))
-    return TableNote(columns=table.columns, rows=rows, last_id=table.last_id())
+        file.writelines(with_progress(lines, table.name, rows))
+    return TableInfo(columns=table.columns, rows=rows, last_id=table.last_id())
 
 
 def _write_files(zipped: ZipFile) -> list[str]:
