@@ -7,7 +7,7 @@ from accounts.people import has_identity, has_password, team_accounts
 from accounts.schemas import Person
 from channels_core.models import Token
 from channels_core.teams.roster import Roster
-from channels_core.teams.spec import fold
+from channels_core.teams.spec import fold_name
 
 
 def people_of(roster: Roster) -> list[Person]:
@@ -19,7 +19,7 @@ def people_of(roster: Roster) -> list[Person]:
         email = account.email if sso else ""
         return Person(name, roster.role_of(name), has_password(account), sso, email)
 
-    return [describe(name) for name in sorted(roster.graph.humans, key=fold)]
+    return [describe(name) for name in sorted(roster.graph.humans, key=fold_name)]
 
 
 def bearer_tokens(team_id: int) -> QuerySet[Token]:

@@ -5,7 +5,7 @@ from django.contrib.sessions.models import Session
 
 from accounts.models import Attempts, Link
 from channels_core import clock
-from channels_core.jobs.rows import JobHandler, schedule
+from channels_core.jobs.queue import JobHandler, schedule
 from channels_core.models import Job
 
 CLEANUP_JOB = "accounts.clean_up"

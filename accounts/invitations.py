@@ -20,11 +20,11 @@ from accounts.sso.identities import connect_identity
 from accounts.sso.provider import Identity, sso_offered
 from channels_core import clock
 from channels_core.errors import Conflict, Forbidden, Invalid, NotFound
+from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log, open_log
-from channels_core.sentences import Sentence
-from channels_core.teams.editing import edit_team
+from channels_core.team_changes import edit_team
 from channels_core.teams.roster import Actor, Roster
-from channels_core.teams.spec import Name, fold
+from channels_core.teams.spec import Name, fold_name
 from channels_core.text import quoted
 from channels_core.validation import AnyCase, Strict, Text
 from channels_core.vocabulary import MemberType, Role
@@ -137,7 +137,9 @@ def _member_for(log: Log, actor: Actor, invitee: Invitee) -> str:
     def add(data: dict[str, Any]) -> None:
         data["members"][invitee.name] = {"type": "human", "role": invitee.role}
 
-    name = {fold(known): known for known in log.roster.spec.members}.get(fold(invitee.name))
+    name = {fold_name(known): known for known in log.roster.spec.members}.get(
+        fold_name(invitee.name)
+    )
     if name is None:
         edit_team(log, actor, add)
         return invitee.name

@@ -12,10 +12,10 @@ from accounts.people import account_for, announce, has_identity, has_way_in
 from accounts.sso.provider import sso_required
 from channels_core import clock
 from channels_core.errors import Conflict, Rejected
+from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster, current_roster
-from channels_core.teams.tokens import digest_of
+from channels_core.tokens import hash_token
 from channels_core.vocabulary import HARNESS, Role
 from web.base_url import base_url
 
@@ -54,7 +54,7 @@ def issue_setup_link() -> str:
 def new_link(account: Account | None, lifetime: int, **fields: Any) -> tuple[Link, str]:
     secret = secrets.token_urlsafe(32)
     link = Link.objects.create(
-        digest=digest_of(secret), account=account, expires_at=clock.now() + lifetime, **fields
+        digest=hash_token(secret), account=account, expires_at=clock.now() + lifetime, **fields
     )
     schedule_cleanup()
     return link, secret

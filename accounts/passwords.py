@@ -12,9 +12,9 @@ from accounts.people import announce, live_accounts, renew
 from accounts.sso.provider import sso_required
 from accounts.throttle import mark_of, own_guess, strangers_guess
 from channels_core.errors import Forbidden, Unauthorized
+from channels_core.i18n import Joined, Sentence
 from channels_core.log.transaction import Log, open_log
-from channels_core.sentences import Joined, Sentence
-from channels_core.teams.spec import fold
+from channels_core.teams.spec import fold_name
 
 MIN_LENGTH = 10
 
@@ -75,7 +75,7 @@ def _find(team: str, name: str) -> Account | None:
         for pk, its_team, its_name in names.values_list(
             "pk", "credential__member__team__name", "credential__member__name"
         )
-        if fold(its_name) == fold(name) and fold(team) in ("", fold(its_team))
+        if fold_name(its_name) == fold_name(name) and fold_name(team) in ("", fold_name(its_team))
     ]
     return names.filter(pk=found[0]).first() if len(found) == 1 else None
 

@@ -9,9 +9,9 @@ from accounts.models import Account
 from accounts.sso.provider import sso_required
 from channels_core import needs
 from channels_core.errors import Invalid, Unauthorized
+from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
 from channels_core.models import LogRow, Member, Token
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor
 from channels_core.vocabulary import HARNESS, MemberType, Role
 

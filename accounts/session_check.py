@@ -12,8 +12,8 @@ from django.utils import timezone
 
 from accounts.people import live_accounts
 from accounts.sessions import is_vouched_for, stamps_of
+from channels_core.broadcast import Broadcast, subscribe
 from channels_core.errors import Unauthorized
-from channels_core.relay import Relay, joined
 from channels_core.teams.roster import Actor
 from channels_core.threads import in_thread
 from web.live.pacing import TICK_SECONDS
@@ -30,7 +30,7 @@ async def while_signed_in(
     """Call `tick` after each check that finds the actor still in the seat."""
     _open[seat] += 1
     try:
-        with joined("sessions", _keep_checking) as relay:
+        with subscribe("sessions", _keep_checking) as relay:
             holders = relay.latest
             while True:
                 await tick()
@@ -47,7 +47,7 @@ def _is_next(last: Holders | None, seat: Seat, holders: Holders) -> bool:
     return holders is not last and seat in holders
 
 
-async def _keep_checking(relay: Relay[Holders]) -> NoReturn:
+async def _keep_checking(relay: Broadcast[Holders]) -> NoReturn:
     while True:
         await asyncio.sleep(TICK_SECONDS)
         relay.publish(await in_thread(_holders, list(_open)))

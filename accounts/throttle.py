@@ -20,8 +20,8 @@ from accounts.cleanup import schedule_cleanup
 from accounts.models import Account, Attempts
 from channels_core import clock
 from channels_core.errors import Throttled
-from channels_core.sentences import Sentence
-from channels_core.teams.spec import fold
+from channels_core.i18n import Sentence
+from channels_core.teams.spec import fold_name
 
 WINDOW = 15 * clock.MINUTE
 PER_NAME = 8
@@ -103,7 +103,7 @@ def _count(key: str, limit: int) -> None:
 
 def _key(*parts: str) -> str:
     # Keyed, since people sometimes type their password where the name goes.
-    return salted_hmac(__name__, repr([*map(fold, parts)]), algorithm="sha256").hexdigest()
+    return salted_hmac(__name__, repr([*map(fold_name, parts)]), algorithm="sha256").hexdigest()
 
 
 def _network(address: str) -> str:

@@ -10,20 +10,20 @@ from django.conf import settings
 from pydantic import Field, model_validator
 
 from channels_core.errors import Invalid
-from channels_core.teams.teamfile import read_yaml
-from channels_core.validation import Typed, parse
+from channels_core.teams.team_file import read_yaml
+from channels_core.validation import FileSection, parse
 
 FILE = "hosted.yaml"
 Label = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,23}$")]
 Address = Annotated[str, Field(pattern=r"^https?://\S+$")]
 
 
-class ModelServer(Typed):
+class ModelServer(FileSection):
     url: Address
     key_variable: str = ""
 
 
-class ToolServer(Typed):
+class ToolServer(FileSection):
     url: Address | None = None
     key_variable: str = ""
     command: list[str] = []
@@ -36,7 +36,7 @@ class ToolServer(Typed):
         return self
 
 
-class Setup(Typed):
+class Setup(FileSection):
     models: dict[Label, ModelServer] = {}
     tools: dict[Label, ToolServer] = {}
 

@@ -1,6 +1,6 @@
 from agents.runs import lifecycle
 from agents.turns import job
-from channels_core.jobs.rows import LONG, JobHandler
+from channels_core.jobs.queue import LONG, JobHandler
 
 JOBS = {
     "runs.halt": JobHandler(lifecycle.halt_in_team),

@@ -13,8 +13,8 @@ from alerts.notifying.agents import tell_resolutions
 from alerts.routing.spec import Match
 from alerts.scrubbing import erase_alerts
 from channels_core.errors import Conflict, NotFound
+from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor
 from channels_core.validation import Duration, Strict, Text, write_duration
 from channels_core.vocabulary import Role

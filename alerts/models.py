@@ -3,7 +3,7 @@
 from django.db import models
 from django.db.models import Q
 
-from channels_core.models.log import PerTeam
+from channels_core.models import PerTeam
 
 _UNRESOLVED = Q(resolved_at=None)
 

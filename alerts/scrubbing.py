@@ -8,9 +8,9 @@ from alerts.formats.report import MAX_TITLE
 from alerts.models import Alert, Group, Incident, Notification
 from alerts.notifying.incidents import STORM_LEAD_IN
 from channels_core.log.chain import REDACTED
-from channels_core.log.redaction import erase
 from channels_core.log.transaction import Log
 from channels_core.models import LogRow
+from channels_core.redaction import erase_bodies
 from channels_core.registry import registry
 from channels_core.vocabulary import HARNESS, Channel, Status
 
@@ -53,11 +53,11 @@ def erase_alerts(log: Log, alerts: QuerySet[Alert]) -> None:
     for seq in sorted(copies):
         notifications.filter(seq=seq).update(title=REDACTED, body="")
         for body in list(entries.filter(seq=seq).values_list("body", flat=True)):
-            erase(log, HARNESS, [seq])
+            erase_bodies(log, HARNESS, [seq])
             for scrub in registry().redactors:
                 if scrub is not redact_alerts:
                     scrub(log, seq, body)
-    erase(log, HARNESS, [])  # empties the journal even if no entry held the words
+    erase_bodies(log, HARNESS, [])  # empties the journal even if no entry held the words
     incidents.update(title=REDACTED)
     groups.update(title=REDACTED, notes="")
     alerts.update(title=REDACTED, body="", labels="{}", code="", path="", url="")

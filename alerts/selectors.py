@@ -12,14 +12,14 @@ from alerts.notifying.operator import digest_terms
 from alerts.routing.matcher import load_verdict
 from channels_core import clock
 from channels_core.errors import NotFound
+from channels_core.i18n import Sentence
 from channels_core.long_poll import NotYet, long_poll
 from channels_core.models import Job
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.threads import in_thread
 from channels_core.validation import Strict, Text
 from channels_core.vocabulary import MemberType, Role
-from channels_core.wake import WATCHERS
+from channels_core.wakeups import WATCHERS
 
 Data = dict[str, Any]
 Id = Annotated[int, Field(ge=0, lt=2**63)]

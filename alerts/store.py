@@ -9,7 +9,7 @@ import orjson
 from django.db.models import Model
 
 from alerts.models import Group
-from channels_core.log import sql
+from channels_core import sql
 from channels_core.log.transaction import Log
 
 Row = TypeVar("Row", bound=Model)
@@ -33,7 +33,7 @@ def _columns(model: type[Model]) -> tuple[list[str], str]:
 def add(row: Row) -> Row:
     names, columns = _columns(type(row))
     [(row.pk,)] = sql.run(
-        f"INSERT INTO {row._meta.db_table} ({columns}) VALUES ({sql.marks(names)}) RETURNING id",
+        f"INSERT INTO {row._meta.db_table} ({columns}) VALUES ({sql.placeholders(names)}) RETURNING id",
         *(getattr(row, name) for name in names),
     )
     return row
@@ -45,7 +45,7 @@ def change(groups: Sequence[Group], **values: Any) -> None:
     if groups:
         sets = ", ".join(f"{name} = %s" for name in values)
         sql.run(
-            f"UPDATE alert_group SET {sets} WHERE id IN ({sql.marks(groups)})",
+            f"UPDATE alert_group SET {sets} WHERE id IN ({sql.placeholders(groups)})",
             *values.values(),
             *(group.pk for group in groups),
         )

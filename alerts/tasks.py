@@ -3,7 +3,7 @@ from alerts.notifying import incidents, receivers, release, transport
 from alerts.notifying.notifications import SEND_JOB
 from alerts.watching import job
 from channels_core import clock
-from channels_core.jobs.rows import JobHandler
+from channels_core.jobs.queue import JobHandler
 
 JOBS = {
     incidents.REMIND_JOB: JobHandler(incidents.remind),

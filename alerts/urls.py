@@ -3,7 +3,7 @@
 from django.urls import path
 
 from alerts.views import actions, firing, history, incidents, quiet_hours, rules, setup
-from channels_core.wake import ALERTING
+from channels_core.wakeups import ALERTING
 from web.live.regions import Region
 
 urlpatterns = [

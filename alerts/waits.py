@@ -1,9 +1,8 @@
 """What a group of alerts can wait for, and the timers that end each wait."""
 
 from alerts.store import known
-from channels_core import clock
-from channels_core.jobs.rows import cancel, schedule
-from channels_core.log import sql
+from channels_core import clock, sql
+from channels_core.jobs.queue import cancel, schedule
 from channels_core.log.transaction import Log
 
 UPLOAD = "upload"  # the rest of a large report

@@ -13,12 +13,12 @@ from typing import Any
 import orjson
 
 from channels_core import clock
+from channels_core.entry import Entry
 from channels_core.errors import Invalid
-from channels_core.log.entry import Entry
-from channels_core.log.history import log_pages
-from channels_core.log.retention import Floor, floor_of
-from channels_core.log.verify import Verification, check_chain
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
+from channels_core.log.chain import ChainStart
+from channels_core.log.history import find_chain_start, log_pages
+from channels_core.log.verification import Verification, check_chain
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import Role, Status
 
@@ -36,7 +36,7 @@ def export_log(roster: Roster, actor: Actor, format: str) -> Iterator[bytes]:
 
 
 def _json_lines(roster: Roster) -> Iterator[bytes]:
-    floor = floor_of(roster.team_id)
+    floor = find_chain_start(roster.team_id)
     start = floor._asdict() if floor else None
     yield _line({"format": FORMAT, "version": 1, "team": roster.name, "pruned": start})
     for page in log_pages(roster.team_id, size=_PAGE):
@@ -86,7 +86,7 @@ class ExportFile:
             header = orjson.loads(next(self._lines)[1])
             known = (header["format"], header["version"]) == (FORMAT, 1)
             self.team = str(header["team"])
-            self.floor = Floor(**header["pruned"]) if header["pruned"] else None
+            self.floor = ChainStart(**header["pruned"]) if header["pruned"] else None
         except (StopIteration, ValueError, LookupError, TypeError):
             known = False
         if not known:

@@ -1,8 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
-from channels_core.models import Team
-from channels_core.models.log import PerTeam
+from channels_core.models import PerTeam, Team
 
 
 class Case(PerTeam):

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
-from channels_core.log.entry import Entry, entries
-from channels_core.log.retention import floor_of
-from channels_core.log.sql import fetch_entries
-from channels_core.messages.tracking import Receipt
+from channels_core.entry import Entry, load_entries
+from channels_core.log.history import find_chain_start
+from channels_core.messages.receipts import Receipt
 from channels_core.models import Delivery, LogRow, Member
+from channels_core.sql import fetch_entries
 from channels_core.teams.roster import Roster
 from channels_core.vocabulary import Channel, Kind, Route, Status
 
@@ -32,14 +32,16 @@ class Past(NamedTuple):
             route=Route.SUPERVISE,
             status=Status.ACCEPTED,
         )
-        return next(iter(entries(goals[:1])), None)
+        return next(iter(load_entries(goals[:1])), None)
 
     def standing(self) -> list[Entry]:
         team_id, name = self.roster.team_id, self.agent.name
         pins = self._records("correction.pinned", "correction.copied")
         seqs = set(pins.filter(recipient=name, recipient_channel="").values_list("reply_to"))
         pinned = {seq for (seq,) in seqs if seq}
-        if floor := floor_of(team_id):  # a correction in force outlives the record of its pin
+        if floor := find_chain_start(
+            team_id
+        ):  # a correction in force outlives the record of its pin
             kept = self.roster.standing.get(name, [])
             pinned |= {entry.seq for entry in kept if entry.seq <= min(floor.seq, self.seq)}
         withdrawn = self._records("correction.withdrawn").filter(reply_to__in=pinned)
@@ -49,7 +51,7 @@ class Past(NamedTuple):
     def pause(self) -> Pause | None:
         name, first, met = self.agent.name, None, False
         about = Q(recipient__in=[name, ""]) | Q(data__contains=f'"{name}"')
-        for record in entries(
+        for record in load_entries(
             self._records("pause.requested", "pause.lifted", "pause.met").filter(about)[:500]
         ):
             covered = record.recipient in (name, "") or name in record.details.get("agents", ())

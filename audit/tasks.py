@@ -7,13 +7,12 @@ from audit.importing.staging import discard_unpublished
 from audit.search.index import catch_up
 from audit.violations.filing import file_every_team
 from channels_core import clock
-from channels_core.jobs.rows import JobHandler
-from channels_core.log.retention import prune
-from channels_core.log.sweeping import sweep
+from channels_core.jobs.queue import JobHandler
 from channels_core.log.transaction import open_log
-from channels_core.log.verify import verify_log
+from channels_core.log.verification import verify_log
 from channels_core.log.writer import writer
 from channels_core.models import Head, Team
+from channels_core.retention import delete_expired_rows, delete_old_entries
 from channels_core.teams.roster import current_roster
 
 logger = logging.getLogger(__name__)
@@ -43,14 +42,14 @@ def apply_retention() -> int:
             continue
         while _prune_some(team.pk):
             time.sleep(0.05)  # the writer's turn
-        sweep(team.pk, clock.now() - retention)
+        delete_expired_rows(team.pk, clock.now() - retention)
     return clock.now() + clock.HOUR
 
 
 def _prune_some(team_id: int) -> int:
     with open_log(team_id) as log:
         retention = log.roster.spec.retention
-        return prune(log, log.now - retention) if retention else 0
+        return delete_old_entries(log, log.now - retention) if retention else 0
 
 
 JOBS = {

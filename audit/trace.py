@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
+from channels_core import sql
+from channels_core.entry import Entry, load_entries
 from channels_core.errors import NotFound
-from channels_core.log import sql
-from channels_core.log.entry import Entry, entries
-from channels_core.log.history import seq_at, withheld
-from channels_core.log.retention import floor_of
+from channels_core.i18n import Joined, Sentence
+from channels_core.log.history import find_chain_start, seq_at, withheld_deliveries
 from channels_core.models import Delivery, LogRow
-from channels_core.sentences import Joined, Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import DIRECTIVES, Channel, Kind, MemberType, Role, Route, Status
 from control.models import Activity
@@ -69,7 +68,7 @@ class Trace(NamedTuple):
 def trace_message(roster: Roster, actor: Actor, seq: int) -> Trace:
     roster.admit(actor, Role.VIEWER)
     rows = LogRow.objects.filter(team_id=roster.team_id, seq=seq).exclude(status=Status.RECORD)
-    for entry in entries(rows):
+    for entry in load_entries(rows):
         return _follow(roster.team_id, (entry, Link.START), entry.at)
     raise NotFound(Sentence("There is no message %(seq)s.", seq=seq))
 
@@ -125,7 +124,7 @@ def _follow(team_id: int, first: tuple[Entry, Link], asked_at: int) -> Trace:
 def _binds(team_id: int, entry: Entry, at: int) -> bool:
     if entry.status != Status.ACCEPTED or entry.kind in (Kind.QUESTION, Kind.INFO):
         return False
-    if withheld(team_id).filter(seq=entry.seq).exists():
+    if withheld_deliveries(team_id).filter(seq=entry.seq).exists():
         return False
     if entry.kind == Kind.CORRECTION:
         withdrawn = Delivery.objects.filter(team_id=team_id, seq=entry.seq, withdrawn_at__lte=at)
@@ -138,9 +137,13 @@ def _inferred(team_id: int, agent: str, before: int, at: int) -> tuple[Entry, Li
         team_id=team_id, recipient=agent, seq__lt=before, status=Status.ACCEPTED
     ).order_by("-seq")
     candidates = [
-        *entries(received.filter(recipient_channel=Channel.UPSTREAM, kind__in=DIRECTIVES)[:50]),
-        *entries(received.filter(recipient_channel=Channel.SIDEWAYS, kind=Kind.CORRECTION)[:50]),
-        *entries(
+        *load_entries(
+            received.filter(recipient_channel=Channel.UPSTREAM, kind__in=DIRECTIVES)[:50]
+        ),
+        *load_entries(
+            received.filter(recipient_channel=Channel.SIDEWAYS, kind=Kind.CORRECTION)[:50]
+        ),
+        *load_entries(
             received.filter(
                 recipient_channel=Channel.PEER, kind=Kind.HANDOFF, seq__gt=before - _HANDOFF_REACH
             )[:50]
@@ -185,7 +188,7 @@ def _conclude(steps: list[Step]) -> Trace:
 
 
 def _dead_end(team_id: int, steps: list[Step], agent: str) -> Trace:
-    if floor_of(team_id):
+    if find_chain_start(team_id):
         said = Sentence("No order to %(agent)s is left; older ones are pruned.", agent=agent)
         return Trace(steps, TraceOutcome.UNKNOWN, said)
     root = steps[-1].entry if steps else None

@@ -24,7 +24,7 @@ import json, time, time_machine
 from django.db import connection
 from audit.search import index
 from audit.violations import filing
-from channels_core.teams.editing import apply_team
+from channels_core.team_changes import apply_team
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import parse
 from channels_core.database import migrate_if_needed

@@ -8,7 +8,7 @@ from bench.harness import Row, client, new_server, percentile, text, timings
 
 # Run in the server's environment.
 _BUILD = """
-from channels_core.teams.editing import apply_team
+from channels_core.team_changes import apply_team
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import parse
 from channels_core.database import migrate_if_needed

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 def migrate_if_needed() -> None:
     # Under a lock, since two commands may meet the same empty data folder at once.
-    with FileLock(settings.HOME / "setup.lock"), one_at_a_time():
+    with FileLock(settings.HOME / "setup.lock"), advisory_lock():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
@@ -30,19 +30,19 @@ def pool_connections(most: int) -> None:
 
 
 # The first half of each lock's key. The second is 0, or a secret key's fingerprint.
-_TURN, _SECRET_KEY = 0x66770001, 0x66770002
+_EXCLUSIVE_LOCK, SECRET_KEY_LOCK = 0x66770001, 0x66770002
 
 
 @contextmanager
-def one_at_a_time() -> Iterator[None]:
+def advisory_lock() -> Iterator[None]:
     """Across all machines that use the database. A process that dies gives up its turn."""
     if connection.vendor != "postgresql":
         yield
         return
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s, 0)", [_TURN])
+        cursor.execute("SELECT pg_advisory_lock(%s, 0)", [_EXCLUSIVE_LOCK])
     try:
         yield
     finally:
         with suppress(Error), connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_unlock(%s, 0)", [_TURN])
+            cursor.execute("SELECT pg_advisory_unlock(%s, 0)", [_EXCLUSIVE_LOCK])

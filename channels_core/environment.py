@@ -4,11 +4,11 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from django.core.exceptions import ImproperlyConfigured
 
 
-def switch(variable: str, *, default: bool) -> bool:
-    return choice(variable, "on", "off", default="on" if default else "off") == "on"
+def read_flag(variable: str, *, default: bool) -> bool:
+    return read_choice(variable, "on", "off", default="on" if default else "off") == "on"
 
 
-def choice(variable: str, *options: str, default: str) -> str:
+def read_choice(variable: str, *options: str, default: str) -> str:
     value = os.environ.get(variable, "").lower() or default
     if value not in options:
         valid = " or ".join(map(repr, options))
@@ -16,14 +16,14 @@ def choice(variable: str, *options: str, default: str) -> str:
     return value
 
 
-def number(variable: str, *, least: int) -> int | None:
+def read_number(variable: str, *, least: int) -> int | None:
     value = os.environ.get(variable, "")
     if value and not (value.isdecimal() and int(value) >= least):
         raise ImproperlyConfigured(f"{variable} must be a number from {least} up, not {value!r}")
     return int(value) if value else None
 
 
-def networks(variable: str) -> list[IPv4Network | IPv6Network]:
+def read_networks(variable: str) -> list[IPv4Network | IPv6Network]:
     try:
         found = [*map(ip_network, os.environ.get(variable, "").replace(",", " ").split())]
     except ValueError as error:
@@ -35,7 +35,7 @@ def networks(variable: str) -> list[IPv4Network | IPv6Network]:
     return found
 
 
-def secret(variable: str) -> str:
+def read_secret(variable: str) -> str:
     value = os.environ.get(variable, "")
     if value and len(value) < 32:
         raise ImproperlyConfigured(f"{variable} must be at least 32 characters long")

@@ -1,6 +1,6 @@
 """Why a request was not carried out. Each front door shows `detail` and maps `code` its own way."""
 
-from channels_core.sentences import translated
+from channels_core.i18n import translated
 
 NO_DATABASE = "The database cannot be reached. Try again."
 

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from channels_core.wake import hub, woken
+from channels_core.wakeups import hub, wait_for_wakeup
 
 Answer = TypeVar("Answer")
 
@@ -39,4 +39,4 @@ async def long_poll(
                 return found
             if rest:
                 await asyncio.sleep(min(rest, deadline - clock()))
-            await woken(news, min(deadline - clock(), found.look_again_in))
+            await wait_for_wakeup(news, min(deadline - clock(), found.look_again_in))

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from channels_core.errors import Conflict, NotFound
+from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
 from channels_core.models import Need
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor
 from channels_core.vocabulary import Role
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 from channels_core.text import quoted
 
 _ANCHOR = re.compile(r"/|(?=[a-z]:/)|(?:\.\./)+")
@@ -22,7 +22,7 @@ class Pattern(NamedTuple):
     is_folder: bool
 
 
-def tidy(path: str) -> str:
+def normalize_path(path: str) -> str:
     """One spelling for a path, keeping its case and the slash that marks a folder."""
     path = unicodedata.normalize("NFC", path).replace("\\", "/")
     tidied = posixpath.normpath(re.sub("//+", "/", path))
@@ -45,13 +45,13 @@ def check_pattern(pattern: str) -> str:
         )
     if re.search(r"\*\*.*\.\.([/\\]|$)", pattern):
         raise ValueError(Sentence("%(pattern)s: '..' cannot follow '**'", pattern=quoted(pattern)))
-    return tidy(pattern)
+    return normalize_path(pattern)
 
 
-def touched(path: str) -> Pattern:
+def parse_path(path: str) -> Pattern:
     """What a tool call names: a file, unless it ends in a slash."""
     # Case never tells paths apart, since on some agent's file system it may not.
-    text = unicodedata.normalize("NFC", tidy(path).casefold())
+    text = unicodedata.normalize("NFC", normalize_path(path).casefold())
     found = _ANCHOR.match(text)
     anchor, rest = (found[0] or "/", text[found.end() :]) if found else ("", text)
     names = tuple(name for name in rest.split("/") if name not in ("", "."))
@@ -59,14 +59,14 @@ def touched(path: str) -> Pattern:
 
 
 @lru_cache(maxsize=10_000)
-def claimed(path: str) -> Pattern:
+def parse_pattern(path: str) -> Pattern:
     """What a lease or a rule names. A last name with no extension may well be a folder."""
-    pattern = touched(path)
+    pattern = parse_path(path)
     last = pattern.names[-1] if pattern.names else ""
     return pattern._replace(is_folder=pattern.is_folder or "." not in last.removeprefix("."))
 
 
-def overlap(one: Pattern, other: Pattern) -> bool:
+def patterns_overlap(one: Pattern, other: Pattern) -> bool:
     if one.anchor != other.anchor:
         return False
     shared = min(len(one.names), len(other.names))
@@ -75,7 +75,7 @@ def overlap(one: Pattern, other: Pattern) -> bool:
     return _meet(_with_contents(one), _with_contents(other), "**", _names_meet)
 
 
-def stem(pattern: Pattern) -> tuple[str, ...]:
+def literal_prefix(pattern: Pattern) -> tuple[str, ...]:
     """Its first names, up to a wildcard. Of two that overlap, one's stem starts the other's."""
     plain = takewhile(lambda name: "*" not in name and "?" not in name, pattern.names[:8])
     return (pattern.anchor, *plain)

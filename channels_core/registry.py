@@ -11,10 +11,10 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 if TYPE_CHECKING:
-    from channels_core.jobs.rows import JobHandler
-    from channels_core.log.entry import Entry
-    from channels_core.log.sweeping import Cut
+    from channels_core.entry import Entry
+    from channels_core.jobs.queue import JobHandler
     from channels_core.log.transaction import Log
+    from channels_core.retention import RetentionCutoff
     from channels_core.teams.graph import Graph
     from channels_core.teams.spec import TeamSpec
     from channels_core.vocabulary import AgentState, Route
@@ -46,7 +46,7 @@ class Registry:
     # Each deletes an app's rows about the entries up to a seq, as those are deleted.
     delete_with_entries: list[Callable[[Log, int], None]]
     # Each deletes an app's other old rows afterwards, in short transactions of its own.
-    delete_expired: list[Callable[[Cut], None]]
+    delete_expired: list[Callable[[RetentionCutoff], None]]
 
     on_activity: Callable[[Log, str, AgentState], None]
     on_delivery: Callable[[Log, str, Iterable[Entry]], None]

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 from channels_core.teams.graph import Graph
-from channels_core.text import listing
+from channels_core.text import join_names
 from channels_core.vocabulary import (
     CHANNELS,
     DIRECTIVES,
@@ -91,7 +91,7 @@ def contacts(graph: Graph, sender: str) -> list[str]:
 def _listed_contacts(graph: Graph, sender: str) -> str:
     """Once for each graph, since it looks at every member."""
     if sender not in graph.listed_contacts:
-        graph.listed_contacts[sender] = listing(contacts(graph, sender), most=20)
+        graph.listed_contacts[sender] = join_names(contacts(graph, sender), most=20)
     return graph.listed_contacts[sender]
 
 
@@ -165,5 +165,5 @@ def _reason(graph: Graph, attempt: Attempt, route: Route | None, violation: Viol
             return f"An answer to {recipient} needs 'reply_to': the seq of their sideways message."
         case Violation.WRONG_KIND:
             why = f"The {route} route does not carry '{kind}'."
-    kinds = listing(allowed_kinds(graph, attempt.sender, recipient))
+    kinds = join_names(allowed_kinds(graph, attempt.sender, recipient))
     return f"{why} Kinds allowed to {recipient}: {kinds}."

@@ -1,5 +1,5 @@
-from channels_core.jobs.rows import JobHandler
-from channels_core.log.redaction import empty_the_journal
+from channels_core.jobs.queue import JobHandler
 from channels_core.messages.receipts import warn_if_overdue
+from channels_core.redaction import truncate_wal
 
-JOBS = {"checkpoint": JobHandler(empty_the_journal), "overdue": JobHandler(warn_if_overdue)}
+JOBS = {"checkpoint": JobHandler(truncate_wal), "overdue": JobHandler(warn_if_overdue)}

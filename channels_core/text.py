@@ -3,7 +3,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
 
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -20,11 +20,11 @@ def quoted(value: object) -> str:
     return repr(str(value)[:80])
 
 
-def nearest(word: object, valid: Iterable[str]) -> str:
+def closest_match(word: object, valid: Iterable[str]) -> str:
     return get_close_matches(str(word)[:80].lower(), list(valid), n=1, cutoff=0)[0]
 
 
-def listing(names: Iterable[str], most: int = 50) -> str:
+def join_names(names: Iterable[str], most: int = 50) -> str:
     shown = list(islice(names, most + 1))
     if len(shown) > most:
         return Sentence("%(names)s and more", names=", ".join(shown[:most]))

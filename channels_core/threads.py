@@ -21,7 +21,7 @@ async def in_thread(
 
 
 async def in_pool(pool: Executor, work: Callable[[], Result]) -> Result:
-    return await asyncio.get_running_loop().run_in_executor(pool, reconnecting, work)
+    return await asyncio.get_running_loop().run_in_executor(pool, reconnect_on_error, work)
 
 
 def release_connection() -> None:
@@ -30,15 +30,15 @@ def release_connection() -> None:
         connection.close()
 
 
-def reconnecting(work: Callable[[], Result]) -> Result:
+def reconnect_on_error(work: Callable[[], Result]) -> Result:
     try:
         return work()
     except Error:
-        forget_connections()
+        reset_connections()
         raise
 
 
-def forget_connections() -> None:
+def reset_connections() -> None:
     """After an error, in case the database restarted. The next query opens a new connection."""
     connection.close()
     # The pool would find its dead ones singly, sleeping ever longer in between.

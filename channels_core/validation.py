@@ -17,8 +17,8 @@ from pydantic import (
 
 from channels_core import clock
 from channels_core.errors import Invalid
-from channels_core.sentences import Joined, Sentence
-from channels_core.text import clean, nearest, quoted
+from channels_core.i18n import Joined, Sentence
+from channels_core.text import clean, closest_match, quoted
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -59,7 +59,7 @@ class Strict(BaseModel):
         return data
 
 
-class Typed(Strict):
+class FileSection(Strict):
     """Part of a file that people type: keys may be in any case, and an empty one is left out."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
@@ -82,7 +82,7 @@ def unknown_key(key: object, valid: list[str]) -> str:
     return Sentence(
         "unknown key %(key)s; the nearest valid one is %(nearest)s",
         key=quoted(key),
-        nearest=repr(nearest(key, valid)),
+        nearest=repr(closest_match(key, valid)),
     )
 
 
@@ -99,10 +99,10 @@ def parse(model: type[Model], data: object, within: str = "") -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        raise Invalid(explain(error.errors(include_url=False), within)) from None
+        raise Invalid(format_errors(error.errors(include_url=False), within)) from None
 
 
-def explain(problems: list[Any], within: str = "") -> str:
+def format_errors(problems: list[Any], within: str = "") -> str:
     """Pydantic's errors as one line each: where, then what."""
     lines = []
     for problem in problems[:5]:

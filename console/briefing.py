@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from channels_core import rules
-from channels_core.log import sql
+from channels_core import rules, sql
 from channels_core.messages import envelope, inbox
 from channels_core.models import Member
 from channels_core.teams.graph import Graph
@@ -14,7 +13,7 @@ from control.leases import list_leases
 from control.work import list_work
 
 
-def briefing(roster: Roster, actor: Actor) -> dict[str, Any]:
+def get_briefing(roster: Roster, actor: Actor) -> dict[str, Any]:
     member = roster.admit(actor)
     goal_seq = Member.objects.get(team_id=roster.team_id, name=actor.name).goal_seq
     goal = sql.fetch_entries(roster.team_id, [goal_seq])[goal_seq] if goal_seq else None
@@ -30,7 +29,7 @@ def briefing(roster: Roster, actor: Actor) -> dict[str, Any]:
         "leases": list_leases(roster, actor, actor.name),
         "work": list_work(roster, actor, actor.name),
         "approval_rules": approval_rules.outline(roster.spec, actor.name),
-        **inbox.situation(roster, actor.name),
+        **inbox.member_status(roster, actor.name),
     }
 
 

@@ -36,7 +36,9 @@ app.conf.update(
 
 @app.task(name="fivewire.run_job")  # type: ignore[untyped-decorator]
 def run_job_task(job_id: int) -> bool:
-    from channels_core.jobs.rows import run_job  # Celery sets Django up after importing this module
+    from channels_core.jobs.queue import (
+        run_job,  # Celery sets Django up after importing this module
+    )
 
     return run_job(job_id)
 
@@ -80,11 +82,11 @@ def _prepare(sender: Any, **details: Any) -> None:
 @signals.worker_shutting_down.connect  # type: ignore[untyped-decorator]
 def _stop_in_time(**details: Any) -> None:
     """Celery would wait for every job, and a hosted turn may take minutes."""
-    from channels_core.jobs import leasing
+    from channels_core.jobs import leases
     from ops.serving import shutdown
 
     def hand_back() -> None:
-        if leasing.hand_back(time.monotonic() + shutdown.GRACE_SECONDS):
+        if leases.drain_jobs(time.monotonic() + shutdown.GRACE_SECONDS):
             os._exit(0)  # their threads must not work on, now that others may take those jobs
         time.sleep(2)  # for Celery's own farewell, which hangs while Redis is down
         os._exit(0)

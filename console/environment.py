@@ -12,8 +12,8 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
-from channels_core.environment import secret, switch
-from channels_core.text import nearest
+from channels_core.environment import read_flag, read_secret
+from channels_core.text import closest_match
 from fivewire.variables import VARIABLES
 
 _SQLITE_OPTIONS = {
@@ -55,12 +55,12 @@ def read_environment() -> Environment:
         redis_url=_url("REDIS_URL", "redis", "rediss"),
         public_url=public_url,
         allowed_hosts=["localhost", "127.0.0.1", "[::1]", *hosts],
-        wakeups=switch("FIVEWIRE_WAKEUPS", default=True),
+        wakeups=read_flag("FIVEWIRE_WAKEUPS", default=True),
     )
 
 
 def secret_key(home: Path) -> str:
-    if given := secret("FIVEWIRE_SECRET_KEY"):
+    if given := read_secret("FIVEWIRE_SECRET_KEY"):
         return given
     path = home / "secret-key"
     with FileLock(home / "setup.lock"):
@@ -73,7 +73,7 @@ def secret_key(home: Path) -> str:
 def _refuse_unknown_variables() -> None:
     for name in os.environ:
         if name.startswith("FIVEWIRE_") and name not in VARIABLES:
-            hint = nearest(name, [variable.lower() for variable in VARIABLES]).upper()
+            hint = closest_match(name, [variable.lower() for variable in VARIABLES]).upper()
             raise ImproperlyConfigured(f"unknown setting {name}; the nearest valid one is {hint}")
 
 

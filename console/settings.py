@@ -2,7 +2,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from accounts.sso.provider_settings import read_provider
-from channels_core.environment import choice, networks, number, secret, switch
+from channels_core.environment import (
+    read_choice,
+    read_flag,
+    read_networks,
+    read_number,
+    read_secret,
+)
 from console.environment import read_environment, secret_key
 
 _environment = read_environment()
@@ -14,15 +20,17 @@ HOME = _environment.home
 REDIS_URL = _environment.redis_url
 PUBLIC_URL = _environment.public_url
 WAKEUPS = _environment.wakeups
-SCREENING = switch("FIVEWIRE_SCREENING", default=True)
-SECOND_OPINION = switch("FIVEWIRE_SECOND_OPINION", default=False)
-PRIVATE_RECEIVERS = switch("FIVEWIRE_PRIVATE_RECEIVERS", default=False)
+SCREENING = read_flag("FIVEWIRE_SCREENING", default=True)
+SECOND_OPINION = read_flag("FIVEWIRE_SECOND_OPINION", default=False)
+PRIVATE_RECEIVERS = read_flag("FIVEWIRE_PRIVATE_RECEIVERS", default=False)
 OIDC = read_provider()
-TRUSTED_PROXIES = networks("FIVEWIRE_TRUSTED_PROXIES")
-DATABASE_CONNECTIONS = number("FIVEWIRE_DATABASE_CONNECTIONS", least=16)
-METRICS_TOKEN = secret("FIVEWIRE_METRICS_TOKEN")
-LOG_FORMAT = choice("FIVEWIRE_LOG_FORMAT", "text", "json", default="text")
-LOG_LEVEL = choice("FIVEWIRE_LOG_LEVEL", "debug", "info", "warning", "error", default="warning")
+TRUSTED_PROXIES = read_networks("FIVEWIRE_TRUSTED_PROXIES")
+DATABASE_CONNECTIONS = read_number("FIVEWIRE_DATABASE_CONNECTIONS", least=16)
+METRICS_TOKEN = read_secret("FIVEWIRE_METRICS_TOKEN")
+LOG_FORMAT = read_choice("FIVEWIRE_LOG_FORMAT", "text", "json", default="text")
+LOG_LEVEL = read_choice(
+    "FIVEWIRE_LOG_LEVEL", "debug", "info", "warning", "error", default="warning"
+)
 
 DEBUG = False
 SECRET_KEY = secret_key(HOME)
@@ -110,7 +118,7 @@ if PUBLIC_URL.startswith("https:"):
     SECURE_SSL_REDIRECT = True  # when a trusted proxy reports plain HTTP; see serving/proxies.py
     SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
     SECURE_REDIRECT_EXEMPT = ["^healthz$"]
-    SECURE_HSTS_SECONDS = 365 * 24 * 3600 if switch("FIVEWIRE_HSTS", default=True) else 0
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600 if read_flag("FIVEWIRE_HSTS", default=True) else 0
     # HSTS for subdomains, and the browsers' preload list, bind hosts that are not ours and take
     # months to undo. They are for the domain's owner to set, at the proxy.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]

@@ -5,13 +5,13 @@ from typing import Any
 
 import orjson
 
+from channels_core import sql
 from channels_core.errors import Forbidden
-from channels_core.log import sql
 from channels_core.log.chain import REDACTED
 from channels_core.log.transaction import Log
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import MemberType
-from channels_core.wake import WATCHERS
+from channels_core.wakeups import WATCHERS
 from control.gate.masking import mask, masked
 from control.gate.tool_calls import Decision, ToolCall
 from control.models import Activity

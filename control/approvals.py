@@ -5,9 +5,9 @@ from typing import Any
 
 from channels_core import clock, needs
 from channels_core.errors import Conflict, Forbidden, NotFound
-from channels_core.jobs.rows import schedule
+from channels_core.i18n import Sentence
+from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log, open_log
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import HARNESS, MemberType, Role
 from control.gate.approval_rules import MAX_ACTION_CHARACTERS, Action, as_legible

@@ -4,13 +4,12 @@ from collections.abc import Collection
 from decimal import Decimal
 from typing import Any, NamedTuple, TypeVar
 
-from channels_core import clock
-from channels_core.jobs.rows import schedule
-from channels_core.log import sql
-from channels_core.log.entry import Entry
+from channels_core import clock, sql
+from channels_core.entry import Entry
+from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log, open_log
 from channels_core.models import Member
-from channels_core.teams.safeguards import Budget, Budgets, plain
+from channels_core.teams.safeguards import Budget, Budgets, format_decimal
 from channels_core.vocabulary import HARNESS
 from control.models import BudgetLevel
 from control.notices import tell
@@ -59,7 +58,7 @@ def read_spend(team_id: int, subjects: Collection[str], now: int) -> dict[tuple[
     periods = {period: per for per, period in periods_at(now).items()}
     rows = sql.run(
         "SELECT subject, period, tokens, money FROM spend "
-        f"WHERE team_id = %s AND period IN (%s, %s, %s) AND subject IN ({sql.marks(subjects)})",
+        f"WHERE team_id = %s AND period IN (%s, %s, %s) AND subject IN ({sql.placeholders(subjects)})",
         *(team_id, *periods, *subjects),
     )
     return {
@@ -132,7 +131,9 @@ def _title(budgets: Budgets, subject: str, used: Used, level: str) -> str:
     if budget.tokens is not None and used.tokens is not None:
         figures.append(f"{used.tokens:,} of {budget.tokens:,} tokens")
     if budget.money is not None and used.money is not None:
-        figures.append(f"{plain(used.money)} of {plain(budget.money)} {budgets.currency}")
+        figures.append(
+            f"{format_decimal(used.money)} of {format_decimal(budget.money)} {budgets.currency}"
+        )
     period = "" if budget.per == "total" else f" for the {budget.per}"
     state = "spent" if level == SPENT else "running low"
     return f"{whose}{period} is {state}: {' and '.join(figures) or 'it is zero'}."

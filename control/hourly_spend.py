@@ -3,8 +3,7 @@
 from collections.abc import Collection
 from decimal import Decimal
 
-from channels_core import clock
-from channels_core.log import sql
+from channels_core import clock, sql
 from control.budgets import Used, periods_at
 from control.models import Spend
 
@@ -33,9 +32,9 @@ def spent_since(team_id: int, since: int, now: int) -> dict[str, Used]:
 
 def spent_in(team_id: int, periods: Collection[str], *subjects: str) -> dict[str, Used]:
     query = "SELECT subject, tokens, money FROM spend "
-    query += f"WHERE team_id = %s AND period IN ({sql.marks(periods)})"
+    query += f"WHERE team_id = %s AND period IN ({sql.placeholders(periods)})"
     if subjects:
-        query += f" AND subject IN ({sql.marks(subjects)})"
+        query += f" AND subject IN ({sql.placeholders(subjects)})"
     spent: dict[str, Used] = {}
     for subject, tokens, money in sql.run(query, team_id, *periods, *subjects):
         used = Used(tokens, Decimal(money) if money else None)

@@ -2,7 +2,7 @@
 
 from channels_core import paths
 from channels_core.log.transaction import Log
-from channels_core.teams.spec import fold
+from channels_core.teams.spec import fold_name
 from control.gate.tool_calls import Cause, Decision, ToolCall
 from control.lease_index import Claim, Held, Holdings, live_leases
 from control.models import Lease
@@ -20,9 +20,9 @@ def check_leases(log: Log, agent: str, call: ToolCall) -> Decision | None:
         return Decision(Cause.LEASE, reason)
     if not edits or len(own) == len(live):
         return None
-    touched: list[Claim] = [paths.touched(path) for path in call.paths or ()]
+    touched: list[Claim] = [paths.parse_path(path) for path in call.paths or ()]
     holdings, conflicts = Holdings(live), set[Held]()
-    for each in {*touched, *map(fold, call.names)}:
+    for each in {*touched, *map(fold_name, call.names)}:
         found = holdings.meeting(each)
         has_share = any(lease.holder == agent for lease in found)
         conflicts.update(

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from channels_core import paths
-from channels_core.log import sql
-from channels_core.teams.spec import fold
+from channels_core import paths, sql
+from channels_core.teams.spec import fold_name
 
 PATH, NAME = "path", "name"
 Claim = paths.Pattern | str  # a string is a named resource
@@ -42,7 +41,7 @@ def live_leases(team_id: int, now: int) -> list[Held]:
 
 
 def claim_on(kind: str, target: str) -> Claim:
-    return paths.claimed(target) if kind == PATH else fold(target)
+    return paths.parse_pattern(target) if kind == PATH else fold_name(target)
 
 
 class Holdings:
@@ -56,7 +55,7 @@ class Holdings:
             if isinstance(claim := lease.claim, str):
                 self._named[claim].append(lease)
                 continue
-            stem = paths.stem(claim)
+            stem = paths.literal_prefix(claim)
             self._at[stem].append(lease)
             for length in range(1, len(stem)):
                 self._below[stem[:length]].append(lease)
@@ -64,7 +63,11 @@ class Holdings:
     def meeting(self, wanted: Claim) -> list[Held]:
         if isinstance(wanted, str):
             return self._named[wanted]
-        stem = paths.stem(wanted)
+        stem = paths.literal_prefix(wanted)
         above = (lease for end in range(len(stem)) for lease in self._at[stem[: end + 1]])
         near = (*above, *self._below[stem])
-        return [lease for lease in near if paths.overlap(paths.claimed(lease.target), wanted)]
+        return [
+            lease
+            for lease in near
+            if paths.patterns_overlap(paths.parse_pattern(lease.target), wanted)
+        ]

@@ -10,14 +10,13 @@ from typing import Annotated, Any, Self
 from django.db.models import Min, QuerySet
 from pydantic import Field, model_validator
 
-from channels_core import clock
+from channels_core import clock, sql
 from channels_core.errors import Conflict, Forbidden, Invalid, NotFound, Paused
-from channels_core.jobs.rows import schedule
-from channels_core.log import sql
+from channels_core.i18n import Sentence
+from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log, open_log
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
-from channels_core.teams.safeguards import PathPattern, Words
+from channels_core.teams.safeguards import PathPattern, ShortText
 from channels_core.validation import Cleaned, Duration, Seq, Strict
 from channels_core.vocabulary import HARNESS, Role
 from control.lease_conflicts import report_conflict
@@ -30,7 +29,7 @@ MAX_PER_AGENT = 500
 
 class LeaseRequest(Strict):
     paths: list[PathPattern] = Field([], max_length=100, description="Files, folders or globs.")
-    names: list[Words] = Field([], max_length=100, description="Such as staging-db.")
+    names: list[ShortText] = Field([], max_length=100, description="Such as staging-db.")
     shared: bool = Field(False, description="Let others take a share too.")
     ttl: Duration = Field(15 * clock.MINUTE, description="How long it outlasts activity: 15m.")
     note: Annotated[str, Field(max_length=200), Cleaned] = ""

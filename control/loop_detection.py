@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import orjson
 
-from channels_core.log import sql
-from channels_core.log.entry import Entry
+from channels_core import sql
+from channels_core.entry import Entry
 from channels_core.log.transaction import Log
 from channels_core.registry import NO_LOOP, LoopCheck
 from channels_core.vocabulary import MemberType, Route

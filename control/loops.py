@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from channels_core import needs
+from channels_core import needs, sql
+from channels_core.entry import Entry
 from channels_core.errors import NotFound
-from channels_core.log import sql
-from channels_core.log.entry import Entry
+from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
-from channels_core.messages.follow_up import set_goal
-from channels_core.sentences import Sentence
+from channels_core.messages.dispatch import set_goal
 from channels_core.teams.roster import Actor, Roster
-from channels_core.text import listing
+from channels_core.text import join_names
 from channels_core.vocabulary import HARNESS, Role
 from control import loop_detection
 from control.models import HeldMessage, Loop
@@ -100,7 +99,7 @@ def _loop_of(log: Log, entry: Entry, rule: str, agents: frozenset[str]) -> Loop:
             loop.save()
             return loop
     names = sorted(agents)
-    title = f"Messages among {listing(names, most=8)} are held: {_FINDINGS[rule]}."
+    title = f"Messages among {join_names(names, most=8)} are held: {_FINDINGS[rule]}."
     record = log.record("loop.held", HARNESS, entry.sender, ref=entry.seq, body=title)
     needs.open_need(log, NEED, record.seq, entry.sender)
     tell(log, names, f"{title} An operator will decide.", quiet=True)

@@ -6,7 +6,7 @@ A row with a `seq` is known by the log record that began it.
 from django.db import models
 from django.db.models import Q
 
-from channels_core.models.log import PerTeam
+from channels_core.models import PerTeam
 
 
 class Lease(PerTeam):

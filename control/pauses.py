@@ -7,9 +7,9 @@ agent stop, so it calls the agent paused only once the gate has denied it a tool
 from django.db.models import Q, QuerySet
 
 from channels_core.errors import Invalid
+from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
 from channels_core.models import LogRow, Member, Team
-from channels_core.sentences import Sentence
 from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Actor
 from channels_core.text import clean

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from channels_core import clock
-from channels_core.log import sql
+from channels_core import clock, sql
 from channels_core.log.transaction import Log
 from channels_core.models import Member
 from channels_core.teams.roster import Actor, Roster

@@ -3,12 +3,12 @@ from collections.abc import Iterable
 from django.db.models import Q
 
 from channels_core import clock
-from channels_core.log.sweeping import Cut, drop_in_steps
 from channels_core.log.transaction import Log
+from channels_core.retention import RetentionCutoff, delete_in_batches
 from control.models import Activity, Approval, HeldMessage, UsageMark, Work
 
 
-def expire_rows(cut: Cut) -> None:
+def expire_rows(cut: RetentionCutoff) -> None:
     team, pruned = Q(team_id=cut.team_id), Q(seq__lte=cut.through)
     # A refusal binds until it expires, as an approval does.
     spent = Q(status__in=(Approval.USED, Approval.EXPIRED)) | Q(expires_at__lt=clock.now())
@@ -19,7 +19,7 @@ def expire_rows(cut: Cut) -> None:
         # A session's total stays, or its next report would be counted in full again.
         UsageMark.objects.filter(team, at__lt=cut.before, name__startswith="key "),
     ):
-        drop_in_steps(cut.team_id, rows)
+        delete_in_batches(cut.team_id, rows)
 
 
 def first_held_message(log: Log) -> Iterable[int]:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from channels_core.messages.results import Inbox, MemberInfo
+from channels_core.schemas import Inbox, MemberInfo
 from channels_core.vocabulary import AgentState
 from control.gate.tool_calls import Cause
 

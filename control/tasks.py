@@ -1,4 +1,4 @@
-from channels_core.jobs.rows import JobHandler
+from channels_core.jobs.queue import JobHandler
 from control import approvals, budgets, leases, work
 
 JOBS = {

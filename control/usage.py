@@ -4,17 +4,16 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from channels_core import clock
+from channels_core import clock, sql
 from channels_core.errors import Conflict, Forbidden
-from channels_core.log import sql
 from channels_core.log.transaction import Log
-from channels_core.teams.editing import edit_team
+from channels_core.team_changes import edit_team
 from channels_core.teams.roster import Actor, Roster
-from channels_core.teams.safeguards import Budget, Money, Period, Words, plain
+from channels_core.teams.safeguards import Budget, Money, Period, ShortText, format_decimal
 from channels_core.text import quoted
 from channels_core.validation import Strict, Text
 from channels_core.vocabulary import MemberType, Role
-from channels_core.wake import WATCHERS
+from channels_core.wakeups import WATCHERS
 from control import budgets, hourly_spend
 from control.budgets import TEAM, Amount, Used
 from control.models import UsageMark
@@ -23,8 +22,8 @@ from control.models import UsageMark
 class Usage(Strict):
     tokens: Annotated[int, Field(strict=True, ge=0, le=10**12)] | None = None
     money: Money | None = Field(None, description="An exact decimal, best sent as a string.")
-    key: Words | None = Field(None, description="A report counts once per key.")
-    session: Words | None = Field(None, description="The figures are this session's totals.")
+    key: ShortText | None = Field(None, description="A report counts once per key.")
+    session: ShortText | None = Field(None, description="The figures are this session's totals.")
 
     @model_validator(mode="after")
     def _reports_something(self) -> Self:
@@ -106,10 +105,10 @@ def _account(roster: Roster, subject: str, spend: dict[tuple[str, str], Used]) -
     share = used.share_of(budget)
     return {
         "tokens": used.tokens,
-        "money": None if used.money is None else plain(used.money),
+        "money": None if used.money is None else format_decimal(used.money),
         "per": limits.per,
         "token_limit": limits.tokens,
-        "money_limit": None if limits.money is None else plain(limits.money),
+        "money_limit": None if limits.money is None else format_decimal(limits.money),
         "share": None if share is None else float(share),
         "level": None if share is None else used.level_in(budget),
     }
@@ -145,7 +144,13 @@ def _add(log: Log, agent: str, added: Used) -> None:
                 "INSERT INTO spend (team_id, period, subject, tokens, money) "
                 "VALUES (%s, %s, %s, %s, %s) ON CONFLICT (team_id, period, subject) "
                 "DO UPDATE SET tokens = excluded.tokens, money = excluded.money",
-                *(log.team_id, period, subject, tokens, "" if money is None else plain(money)),
+                *(
+                    log.team_id,
+                    period,
+                    subject,
+                    tokens,
+                    "" if money is None else format_decimal(money),
+                ),
             )
 
 

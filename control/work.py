@@ -7,15 +7,15 @@ from pydantic import Field
 
 from channels_core import clock, rules
 from channels_core.errors import Conflict, Forbidden, Invalid, NotFound, Paused
-from channels_core.jobs.rows import schedule
+from channels_core.i18n import Sentence
+from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log, open_log
 from channels_core.messages import corrections
-from channels_core.messages.schemas import Send
-from channels_core.messages.sending import SendResult, append
-from channels_core.sentences import Sentence
+from channels_core.messages.dispatch import SendResult, send_messages
+from channels_core.schemas import Send
 from channels_core.teams.roster import Actor, Roster
-from channels_core.teams.safeguards import Words
-from channels_core.text import listing, quoted
+from channels_core.teams.safeguards import ShortText
+from channels_core.text import join_names, quoted
 from channels_core.validation import Duration, Strict, Text, parse, write_duration
 from channels_core.vocabulary import HARNESS, Kind, MemberType, Role, Route, Status
 from control import leases
@@ -26,8 +26,8 @@ MAX_PER_AGENT = 200
 
 
 class NewWork(Strict):
-    title: Words
-    key: Words | None = Field(None, description="The same key again returns the same work.")
+    title: ShortText
+    key: ShortText | None = Field(None, description="The same key again returns the same work.")
 
 
 class Offer(Strict):
@@ -101,7 +101,7 @@ def hand_off(log: Log, actor: Actor, work_id: int, offer: Offer) -> SendResult:
         f"{write_duration(offer.timeout)}. Until you accept, it stays with me.\n\n{offer.state}"
     )
     send = parse(Send, {"to": offer.to, "kind": Kind.HANDOFF, "body": body})
-    [verdict] = append(log, actor, [send])
+    [verdict] = send_messages(log, actor, [send])
     if verdict["status"] == "accepted":
         _lapse_if_due(log, work)
         work.offered_to, work.offer_seq = offer.to, verdict["seq"]
@@ -164,7 +164,7 @@ def assign(log: Log, actor: Actor, work_id: int, to: str) -> dict[str, Any]:
             Sentence(
                 "to: %(to)s is no agent. Agents: %(agents)s.",
                 to=quoted(to),
-                agents=listing(log.roster.graph.agents),
+                agents=join_names(log.roster.graph.agents),
             )
         )
     if to != work.holder:
@@ -186,7 +186,7 @@ def _transfer(log: Log, what: str, author: str, work: Work, to: str) -> None:
     news = _record(log, what, author, work, f"passed from {former} to {to}")
     _close_offer(work)
     if moved:
-        news += f" These leases went with it: {listing(lease.target for lease in moved)}."
+        news += f" These leases went with it: {join_names(lease.target for lease in moved)}."
     tell(log, [former, to] if moved or author != to else [former], news)
     corrections.copy_standing(log, former, to)
 
@@ -202,7 +202,7 @@ def _check_recipient(log: Log, holder: str, to: str) -> None:
             if ruling.status is Status.FLAGGED:
                 raise Forbidden(ruling.reason)
             return
-    raise Invalid(f"to: {quoted(to)} is not a peer. Peers: {listing(graph.peers(holder))}.")
+    raise Invalid(f"to: {quoted(to)} is not a peer. Peers: {join_names(graph.peers(holder))}.")
 
 
 def _check_offered_to(log: Log, work: Work, agent: str) -> None:

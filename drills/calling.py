@@ -11,7 +11,7 @@ import httpx
 from websockets.asyncio.client import connect
 from websockets.exceptions import WebSocketException
 
-from channels_core.messages.schemas import MAX_REQUEST_BYTES
+from channels_core.schemas import MAX_REQUEST_BYTES
 from fivewire.base import Backoff
 from fivewire.errors import Unreachable
 
@@ -21,10 +21,10 @@ BROKEN_SOCKET = (OSError, EOFError, WebSocketException)
 _SET_UP = """
 import json, sys
 from channels_core.log.transaction import open_log
-from channels_core.teams.editing import apply_team
+from channels_core.team_changes import apply_team
 from channels_core.teams.roster import server_actor
-from channels_core.teams.teamfile import read_team
-from channels_core.teams.tokens import issue_token
+from channels_core.teams.team_file import read_team
+from channels_core.tokens import issue_token
 from accounts.links import issue_link
 spec = read_team(sys.stdin.read())
 team, _ = apply_team(spec)

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from channels_core.jobs.runner import Runner
-from channels_core.wake import hub
+from channels_core.wakeups import hub
 
 _tasks: list[asyncio.Task[None]] = []
 

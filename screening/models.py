@@ -1,7 +1,6 @@
 from django.db import models
 
-from channels_core.models import Team
-from channels_core.models.log import PerTeam
+from channels_core.models import PerTeam, Team
 
 
 class Finding(PerTeam):

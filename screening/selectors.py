@@ -7,10 +7,10 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from channels_core import clock
-from channels_core.log.entry import Entry
+from channels_core.entry import Entry
+from channels_core.i18n import Sentence
 from channels_core.log.history import head_seq
 from channels_core.models import LogRow
-from channels_core.sentences import Sentence
 from screening.models import Cursor, Finding, Post
 from screening.vocabulary import FLAGS, SCREENED_ROUTES, Label, State
 

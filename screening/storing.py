@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from channels_core.log.entry import Entry
+from channels_core.entry import Entry
 from channels_core.log.transaction import open_log
 from channels_core.vocabulary import HARNESS
 from screening.models import Cursor, Finding

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from channels_core.entry import Entry, load_entries
 from channels_core.log.chain import body_digest
-from channels_core.log.entry import Entry, entries
 from channels_core.models import Head, LogRow
 from screening.models import Cursor
 from screening.vocabulary import SCREENED_ROUTES, Label, ScreeningLabel, Text
@@ -50,7 +50,7 @@ def next_stretch(team_id: int, cursor: int, head: int) -> Stretch | None:
 def _one_turn(rows: QuerySet[LogRow], after: int) -> Iterator[Entry]:
     texts: set[Text] = set()
     distinct = with_copies = 0
-    while page := entries(rows.filter(seq__gt=after)[:_PAGE]):
+    while page := load_entries(rows.filter(seq__gt=after)[:_PAGE]):
         for entry in page:
             if with_copies >= MOST_WITH_COPIES:
                 return

@@ -1,4 +1,4 @@
-from channels_core.jobs.rows import LONG, JobHandler
+from channels_core.jobs.queue import LONG, JobHandler
 from trials.pilots import checking, lifecycle
 from trials.pilots.reading import ENDED
 from trials.studies import running

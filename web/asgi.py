@@ -10,8 +10,8 @@ from django.http.request import split_domain_port, validate_host
 
 from channels_core.errors import Unauthorized
 from channels_core.teams.roster import Actor
-from channels_core.teams.tokens import digest_of, identify
 from channels_core.threads import in_thread
+from channels_core.tokens import authenticate_token, hash_token
 
 Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
@@ -50,7 +50,7 @@ def bearer_secret(authorization: str) -> str:
 async def token_holder(scope: Scope) -> Actor:
     """Whose token the request carries. Whether it still holds is decided in the transaction."""
     secret = bearer_secret(header(scope, b"authorization"))
-    digest = digest_of(secret)
+    digest = hash_token(secret)
     if digest not in _actors:
-        _actors[digest] = await in_thread(identify, secret)
+        _actors[digest] = await in_thread(authenticate_token, secret)
     return _actors[digest]

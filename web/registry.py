@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from django.contrib.sessions.backends.base import SessionBase
     from django.utils.functional import Promise
 
-    from channels_core.log.entry import Entry
+    from channels_core.entry import Entry
     from channels_core.teams.roster import Actor, Roster
     from channels_core.teams.spec import TeamSpec
     from web.live.regions import Context, Region, Viewer

@@ -7,7 +7,7 @@ line for each agent whatever the shape of the tree.
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from channels_core.teams.graph import Graph, walk
+from channels_core.teams.graph import Graph, walk_agents
 
 _CHART_COLUMNS, _CHART_LEVELS = 6, 5
 _OUTLINE_ROWS, _OUTLINE_COLUMNS = 17, 3
@@ -34,7 +34,7 @@ class Layout(NamedTuple):
 
 
 def lay_out(graph: Graph) -> Layout:
-    agents = list(walk(graph))
+    agents = list(walk_agents(graph))
     places = _places(graph, _with_humans(graph, agents))
     leaves = sum(not place.has_below for place in places)
     if leaves <= _CHART_COLUMNS and all(place.level < _CHART_LEVELS for place in places):

@@ -10,8 +10,8 @@ from accounts.models import Account
 from accounts.people import announce, live_accounts, renew
 from accounts.sso.provider import Identity, provider_name
 from channels_core.errors import Conflict
+from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
-from channels_core.sentences import Sentence
 
 
 def accounts_of(identity: Identity) -> QuerySet[Account]:

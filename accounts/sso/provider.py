@@ -15,7 +15,7 @@ from django.urls import reverse
 
 from accounts.sso.provider_settings import is_safe_address
 from channels_core.errors import Rejected, Unauthorized, Unavailable
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 from channels_core.text import clean, quoted
 
 logger = logging.getLogger(__name__)

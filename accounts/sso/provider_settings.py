@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from channels_core.environment import switch
+from channels_core.environment import read_flag
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -26,7 +26,7 @@ def read_provider() -> Provider | None:
         for name, value in os.environ.items()
         if name.startswith("FIVEWIRE_OIDC_") and value.strip()
     }
-    required = switch("FIVEWIRE_OIDC_REQUIRED", default=False)
+    required = read_flag("FIVEWIRE_OIDC_REQUIRED", default=False)
     if not required and given.keys() <= {"REQUIRED"}:
         return None
     for needed in ("ISSUER", "CLIENT_ID"):

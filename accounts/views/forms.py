@@ -7,9 +7,9 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.passwords import MIN_LENGTH, check_strength
 from channels_core.errors import Invalid
-from channels_core.teams.spec import Name, TeamSpec, fold
-from channels_core.teams.teamfile import read_team
-from channels_core.text import listing
+from channels_core.teams.spec import Name, TeamSpec, fold_name
+from channels_core.teams.team_file import read_team
+from channels_core.text import join_names
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Role
 from web.forms.base import Form, TeamFileForm, Wording, name_field
@@ -89,9 +89,9 @@ class NewTeamFileForm(TeamFileForm):
         if not admins:
             missing = gettext("The file needs a member for you, with %(example)s.")
             raise Invalid(missing % {"example": "{type: human, role: admin}"})
-        wanted = fold(self.cleaned_data["admin"])
-        matching = [name for name in admins if wanted in ("", fold(name))]
+        wanted = fold_name(self.cleaned_data["admin"])
+        matching = [name for name in admins if wanted in ("", fold_name(name))]
         if len(matching) != 1:
             which = gettext("Say which of the file's admins you are: %(names)s.")
-            raise Invalid("admin: " + which % {"names": listing(admins)})
+            raise Invalid("admin: " + which % {"names": join_names(admins)})
         return spec, matching[0]

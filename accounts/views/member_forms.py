@@ -3,11 +3,11 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from channels_core.errors import Conflict, Invalid
+from channels_core.i18n import translated
 from channels_core.log.transaction import Log
-from channels_core.messages.schemas import Send
-from channels_core.messages.sending import append
-from channels_core.sentences import translated
-from channels_core.teams.spec import Name, fold
+from channels_core.messages.dispatch import send_messages
+from channels_core.schemas import Send
+from channels_core.teams.spec import Name, fold_name
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Kind, MemberType, Role, Route
 from web.auth import TeamRequest
@@ -29,7 +29,7 @@ def add_to(data: Data, name: str, member: Data) -> str:
     """Add a member under a name that is free. Returns the name as it is stored."""
     name = parse(_Named, {"name": name}).name
     for taken in data["members"]:
-        if fold(taken) == fold(name):
+        if fold_name(taken) == fold_name(name):
             raise Conflict(
                 "name: "
                 + gettext("This team already has a member named %(name)r.") % {"name": taken}
@@ -115,8 +115,8 @@ class MemberForm(SpecForm):
         self._goal: Send | None = None
         super().__init__(request)
         graph = request.roster.graph
-        agents = sorted(set(graph.agents) - {name}, key=fold)
-        humans = sorted(graph.humans, key=fold)
+        agents = sorted(set(graph.agents) - {name}, key=fold_name)
+        humans = sorted(graph.humans, key=fold_name)
         below = set(graph.subtree(name)) if name else set()
         supervisors = [
             ("", gettext("Nobody")),
@@ -198,7 +198,7 @@ class MemberForm(SpecForm):
     def commit(self, log: Log) -> list[str]:
         changes = super().commit(log)
         if self._goal:
-            [verdict] = append(log, self.request.actor, [self._goal])
+            [verdict] = send_messages(log, self.request.actor, [self._goal])
             if verdict["status"] != "accepted":
                 raise Conflict(f"goal: {translated(verdict['detail'])}")
             changes.append(gettext("sent %(name)s its goal") % {"name": self._goal.to})

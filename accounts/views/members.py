@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 from accounts.administration import bearer_tokens
 from accounts.views.member_forms import DeactivateForm, MemberForm
 from channels_core.models import Member
-from channels_core.teams.spec import fold
+from channels_core.teams.spec import fold_name
 from channels_core.vocabulary import MemberType
 from web.auth import TeamRequest, team_view
 from web.settings_pages import settings_view, tab
@@ -18,7 +18,7 @@ def member_list(request: TeamRequest) -> HttpResponse:
     live = bearer_tokens(roster.team_id).filter(revoked_at=None).order_by()
     tokens = dict(live.values_list("member__name").annotate(Count("pk")))
     members = sorted(
-        roster.spec.members.items(), key=lambda m: (order.index(m[1].type), fold(m[0]))
+        roster.spec.members.items(), key=lambda m: (order.index(m[1].type), fold_name(m[0]))
     )
     return tab(
         request,

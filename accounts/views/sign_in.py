@@ -20,8 +20,8 @@ from accounts.views.forms import NewTeamFileForm, NewTeamForm, SignInForm
 from accounts.welcome import command_name
 from channels_core.log.transaction import open_log
 from channels_core.models import Team
-from channels_core.teams.editing import create_team
-from channels_core.teams.tokens import digest_of
+from channels_core.team_changes import create_team
+from channels_core.tokens import hash_token
 from channels_core.vocabulary import HARNESS
 from web.auth import refuse
 from web.forms.base import posted, require_form_methods
@@ -71,7 +71,7 @@ def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
     if request.method == "HEAD":  # link checkers ask this way
         return HttpResponse()
     try:
-        link = spend(digest_of(secret), is_invitation=False)
+        link = spend(hash_token(secret), is_invitation=False)
     except DeadLink as dead:
         return dead_link(request, dead)
     if link.account is None:

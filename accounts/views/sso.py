@@ -21,10 +21,10 @@ from accounts.views.arriving import arrive, dead_link
 from accounts.views.forms import PasswordForm
 from accounts.welcome import command_name
 from channels_core.errors import Forbidden, Rejected, Unauthorized
+from channels_core.i18n import Sentence
 from channels_core.log.transaction import open_log
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import current_roster
-from channels_core.teams.tokens import digest_of
+from channels_core.tokens import hash_token
 from web.forms.base import posted, require_form_methods
 
 _TRIP_SECONDS = 3600
@@ -85,7 +85,7 @@ def come_back(request: HttpRequest) -> HttpResponse:
 @require_form_methods
 def invitation(request: HttpRequest, secret: str) -> HttpResponse:
     try:
-        link = invitations.open_invitation(digest_of(secret))
+        link = invitations.open_invitation(hash_token(secret))
     except DeadLink as dead:
         return dead_link(request, dead, invitation=True)
     if "sso" in request.POST:

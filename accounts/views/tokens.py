@@ -20,10 +20,10 @@ from accounts.views.member_forms import add_to
 from channels_core.errors import Conflict
 from channels_core.log.transaction import Log, open_log
 from channels_core.models import LogRow
-from channels_core.teams.editing import edit_team
+from channels_core.team_changes import edit_team
 from channels_core.teams.roster import Actor, current_roster
-from channels_core.teams.spec import fold
-from channels_core.teams.tokens import issue_token, revoke_token
+from channels_core.teams.spec import fold_name
+from channels_core.tokens import issue_token, revoke_token
 from channels_core.vocabulary import Kind, MemberType, Role, Route
 from web.auth import TeamRequest, refuse, team_view
 from web.forms.base import Form, choices, name_field, posted
@@ -62,7 +62,7 @@ class LinkForm(IssueForm):
 
     def __init__(self, request: TeamRequest, names: Iterable[str]) -> None:
         super().__init__(request)
-        offered = [("", gettext("Choose a member")), *choices(sorted(names, key=fold))]
+        offered = [("", gettext("Choose a member")), *choices(sorted(names, key=fold_name))]
         self.fields["member"].choices = offered  # type: ignore[attr-defined]
 
 
@@ -118,12 +118,12 @@ def connect(request: TeamRequest) -> HttpResponse:
 
     def add_and_issue(log: Log) -> str:
         given: dict[str, Any] = form.cleaned_data
-        known = {fold(name): name for name in log.roster.graph.agents}
-        if fold(given["name"]) not in known:
+        known = {fold_name(name): name for name in log.roster.graph.agents}
+        if fold_name(given["name"]) not in known:
             agent = {"type": "agent", "supervisor": actor.name}
             edit_team(log, actor, lambda data: add_to(data, given["name"], agent))
-            known = {fold(name): name for name in log.roster.graph.agents}
-        given["name"] = known[fold(given["name"])]
+            known = {fold_name(name): name for name in log.roster.graph.agents}
+        given["name"] = known[fold_name(given["name"])]
         return issue_token(log, actor, given["name"])
 
     if secret := form.issue(add_and_issue):

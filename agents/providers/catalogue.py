@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agents.providers.shapes import Prompt, Reply
 from agents.setup import FILE, read_setup
 from channels_core.errors import Invalid
-from channels_core.text import listing, quoted
+from channels_core.text import join_names, quoted
 
 DEFAULT_MODEL = "gemini-4-hydrogen"
 GEMINI, OPENAI = "gemini", "openai"
@@ -68,7 +68,7 @@ def find_model(name: str) -> Model:
     if label not in known:
         raise Invalid(
             f"model: no server is named {quoted(label)}. Write SERVER:MODEL with one of "
-            f"{listing(known)}, or add the server to {FILE}."
+            f"{join_names(known)}, or add the server to {FILE}."
         )
     # A Gemini model's name becomes part of the address.
     pattern = r"(models/)?[A-Za-z0-9][A-Za-z0-9_.-]*" if label == GEMINI else r"[!-~]+"

@@ -1,19 +1,19 @@
 """Retention: once a finished run's talk has left the log, only its outcome and figures stay."""
 
 from agents.models import Run, Turn
-from channels_core.log.sweeping import Cut, drop_in_steps
 from channels_core.log.transaction import open_log
+from channels_core.retention import RetentionCutoff, delete_in_batches
 
 _PRUNED = "Its turns and notes were dropped under the team's retention."
 _NOTHING_TYPED = {"context": "", "constraints": "", "roles": [], "personas": [], "label": ""}
 
 
-def expire_runs(cut: Cut) -> None:
+def expire_runs(cut: RetentionCutoff) -> None:
     ended = Run.objects.filter(
         team_id=cut.team_id, finished_at__isnull=False, closed_seq__lte=cut.through
     )
     for run_id in list(ended.exclude(reason=_PRUNED).values_list("pk", flat=True)):
-        drop_in_steps(cut.team_id, Turn.objects.filter(run_id=run_id))
+        delete_in_batches(cut.team_id, Turn.objects.filter(run_id=run_id))
         with open_log(cut.team_id):
             run = Run.objects.get(pk=run_id)
             run.notes.all().delete()

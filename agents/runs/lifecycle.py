@@ -13,11 +13,11 @@ from alerts.actions import resolve
 from alerts.watching.raising import own_alerts, raise_own
 from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.errors import Conflict, Invalid
-from channels_core.jobs.rows import schedule
+from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log, open_log
 from channels_core.registry import registry
 from channels_core.teams.roster import Actor
-from channels_core.text import listing
+from channels_core.text import join_names
 from channels_core.vocabulary import HARNESS, Role
 from control import leases, presence
 
@@ -73,7 +73,7 @@ def resume_run(log: Log, actor: Actor, run_id: int) -> Run:
     names = [seat.name for seat in seats]
     if gone := [name for name in names if name not in log.roster.spec.members]:
         if not run.creates_members:
-            raise Conflict(f"Put {listing(gone)} back in the team first, or stop the run.")
+            raise Conflict(f"Put {join_names(gone)} back in the team first, or stop the run.")
         members.enrol(log, run, names)
     run.retries_in_a_row = run.failures_in_a_row = 0
     _set_status(log, run, Run.RUNNING, "", "run.resumed", actor.name)

@@ -11,10 +11,10 @@ from channels_core import needs
 from channels_core.errors import Conflict, Invalid
 from channels_core.log.transaction import Log
 from channels_core.models import Member
-from channels_core.teams.editing import edit_team
+from channels_core.team_changes import edit_team
 from channels_core.teams.graph import Graph
 from channels_core.teams.roster import server_actor
-from channels_core.text import listing, quoted
+from channels_core.text import join_names, quoted
 
 
 def check_own(log: Log, pattern: Pattern, names: Sequence[str]) -> None:
@@ -22,13 +22,15 @@ def check_own(log: Log, pattern: Pattern, names: Sequence[str]) -> None:
     graph = log.roster.graph
     for name in names:
         if name not in graph.agents:
-            raise Invalid(f"agents: {quoted(name)} is no agent. Agents: {listing(graph.agents)}.")
+            raise Invalid(
+                f"agents: {quoted(name)} is no agent. Agents: {join_names(graph.agents)}."
+            )
     for seat in Seat.objects.filter(team_id=log.team_id, name__in=names, taken=True):
         raise Conflict(f"agents: {seat.name} is in run {seat.run_id}. Stop that run first.")
     if pattern is Pattern.SUPERVISED:
         if len(found := tops(graph, names)) > 1:
             raise Invalid(
-                f"agents: a supervised run is one tree, but {listing(found)} have no supervisor "
+                f"agents: a supervised run is one tree, but {join_names(found)} have no supervisor "
                 "among these agents."
             )
         return

@@ -7,7 +7,7 @@ from typing import Any
 from agents.models import Note, Run
 from channels_core.errors import Invalid
 from channels_core.log.transaction import Log
-from channels_core.teams.spec import fold
+from channels_core.teams.spec import fold_name
 from control.notices import one_line
 
 MOST_NOTES = 200
@@ -37,7 +37,7 @@ def says_the_same(one: str, other: str) -> bool:
 
 
 def words_in(text: str) -> list[str]:
-    return [word for word in _WORD.findall(fold(text)) if word not in _FILLER]
+    return [word for word in _WORD.findall(fold_name(text)) if word not in _FILLER]
 
 
 def save_note(log: Log, run: Run, author: str, text: str, sources: list[int]) -> tuple[Note, bool]:

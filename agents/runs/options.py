@@ -6,7 +6,7 @@ from pydantic import Field, ValidatorFunctionWrapHandler, field_validator, model
 
 from agents.models import Pattern
 from agents.providers import DEFAULT_MODEL
-from channels_core.teams.safeguards import Words
+from channels_core.teams.safeguards import ShortText
 from channels_core.validation import AnyCase, Cleaned, Strict
 
 MOST_AGENTS = 26
@@ -20,14 +20,14 @@ Count = Annotated[int, Field(strict=True, ge=1, le=MOST_TURNS)]
 class NewRun(Strict):
     goal: Annotated[str, Field(max_length=32_000), Cleaned]
     pattern: Annotated[Pattern, AnyCase]
-    agents: Annotated[int, Field(strict=True)] | list[Words] = Field(
+    agents: Annotated[int, Field(strict=True)] | list[ShortText] = Field(
         description="Members' names, or how many members to create for this run."
     )
-    model: Words | None = Field(None, description=f"{DEFAULT_MODEL}, or SERVER:MODEL.")
+    model: ShortText | None = Field(None, description=f"{DEFAULT_MODEL}, or SERVER:MODEL.")
     max_turns: Count | None = Field(
         None, description=f"A safety stop; {DEFAULT_TURNS} if left out."
     )
-    models: list[Words] = Field([], description="One for each agent, instead of `model`.")
+    models: list[ShortText] = Field([], description="One for each agent, instead of `model`.")
     roles: list[Paragraphs] = Field([], description="One for each agent; all are told them.")
     personas: list[Paragraphs] = Field([], description="One for each agent; only it is told.")
     constraints: Paragraphs = Field("", description="Real-world limits that the result must keep.")
@@ -36,12 +36,12 @@ class NewRun(Strict):
     )
     speeches: Count | None = Field(None, description="End a roundtable after this many.")
     seed: Annotated[int, Field(strict=True, ge=0, lt=2**53)] | None = None
-    tools: list[Words] = Field([], max_length=20, description="MCP servers from hosted.yaml.")
+    tools: list[ShortText] = Field([], max_length=20, description="MCP servers from hosted.yaml.")
     memory: Annotated[int, Field(strict=True, ge=1000, le=2_000_000)] = Field(
         120_000, description="Characters of earlier turns and new messages in a prompt."
     )
     label: Annotated[str, Field(max_length=200), Cleaned] = ""
-    key: Words | None = Field(None, description="The same key again returns the same run.")
+    key: ShortText | None = Field(None, description="The same key again returns the same run.")
 
     @field_validator("agents", mode="wrap")
     @classmethod

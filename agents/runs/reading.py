@@ -7,11 +7,11 @@ from django.db.models import Q, QuerySet
 
 from agents.models import Run, Turn
 from agents.providers import find_model
+from channels_core.entry import Entry, load_entries
 from channels_core.errors import Invalid, NotFound
-from channels_core.log.entry import Entry, entries
 from channels_core.log.history import head_seq
-from channels_core.log.sql import fetch_entries
 from channels_core.models import LogRow
+from channels_core.sql import fetch_entries
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import Channel, MemberType, Role, Status
 
@@ -65,7 +65,9 @@ def talk(
     sent = rows.filter(sender__in=names, sender_channel__in=list(Channel))
     received = rows.filter(recipient__in=names, recipient_channel__in=list(Channel))
     received = received.exclude(sender__in=names).exclude(sender_type=MemberType.SYSTEM)
-    return sorted(entries(sent[:limit]) + entries(received[:limit]), reverse=after is None)[:limit]
+    return sorted(
+        load_entries(sent[:limit]) + load_entries(received[:limit]), reverse=after is None
+    )[:limit]
 
 
 def turns_of(run: Run) -> QuerySet[Turn]:

@@ -15,11 +15,11 @@ from agents.runs.reading import find_run
 from agents.setup import read_setup
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.log.transaction import Log
-from channels_core.messages.schemas import Send
-from channels_core.messages.sending import append
+from channels_core.messages.dispatch import send_messages
+from channels_core.schemas import Send
 from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Actor, Roster
-from channels_core.text import listing, quoted
+from channels_core.text import join_names, quoted
 from channels_core.validation import parse
 from channels_core.vocabulary import Kind, MemberType, Role, Route
 
@@ -99,7 +99,9 @@ def check_means(roster: Roster, new: NewRun) -> list[Model]:
             raise Invalid(f"model: {problem}")
     offered = read_setup().tools_for(roster.name)
     for name in set(new.tools) - offered.keys():
-        raise Invalid(f"tools: no MCP server is named {quoted(name)}. Servers: {listing(offered)}.")
+        raise Invalid(
+            f"tools: no MCP server is named {quoted(name)}. Servers: {join_names(offered)}."
+        )
     return [found[name] for name in new.model_of_each]
 
 
@@ -143,4 +145,7 @@ def _send_goal(log: Log, actor: Actor, goal: str, names: Sequence[str]) -> dict[
         parse(Send, {"to": n, "kind": _goal_kind(log.roster.graph, actor.name, n), "body": goal})
         for n in names
     ]
-    return {name: sent["seq"] for name, sent in zip(names, append(log, actor, sends), strict=True)}
+    return {
+        name: sent["seq"]
+        for name, sent in zip(names, send_messages(log, actor, sends), strict=True)
+    }

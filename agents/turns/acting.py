@@ -13,12 +13,12 @@ from agents.turns.functions import functions_of
 from agents.turns.table import Table
 from alerts.for_models import WhichAlerts, read_alerts
 from channels_core.errors import Invalid, Rejected
-from channels_core.log.sql import fetch_entries
 from channels_core.messages import corrections
-from channels_core.messages.schemas import Send
-from channels_core.messages.sending import SendResult, append
+from channels_core.messages.dispatch import SendResult, send_messages
 from channels_core.rules import Attempt, decide
-from channels_core.text import listing, quoted
+from channels_core.schemas import Send
+from channels_core.sql import fetch_entries
+from channels_core.text import join_names, quoted
 from channels_core.validation import AnyCase, Strict, parse
 from channels_core.vocabulary import DIRECTIVES, Kind, MemberType, Status
 from control import leases
@@ -123,7 +123,9 @@ class Acting:
             if place >= MOST_CALLS:
                 raise Invalid(f"A reply may make {MOST_CALLS} calls at most.")
             if call.name not in known:
-                raise Malformed(f"There is no function {quoted(call.name)}. Use {listing(known)}.")
+                raise Malformed(
+                    f"There is no function {quoted(call.name)}. Use {join_names(known)}."
+                )
             if not isinstance(call.arguments, dict):
                 raise Malformed("The arguments must be a JSON object.")
             return handlers[call.name](call.arguments) if call.name in handlers else self._queue()
@@ -168,7 +170,7 @@ class Acting:
         sends = [parse(Send, fields | {"to": to}) for to in self._addresses(message)]
         verdicts = [
             self._follow(send, each)
-            for send, verdict in zip(sends, append(self.log, self.actor, sends), strict=True)
+            for send, verdict in zip(sends, send_messages(self.log, self.actor, sends), strict=True)
             for each in verdict.get("results", [verdict])
         ]
         worst = next((v for v in verdicts if v["status"] != "accepted"), verdicts[0])
@@ -197,7 +199,7 @@ class Acting:
             "@subordinates": [other for other in others if graph.supervisor(other) == name],
         }
         if groups.get(address) == []:
-            raise Invalid(f"to: {address} is empty in this run. Its agents: {listing(others)}.")
+            raise Invalid(f"to: {address} is empty in this run. Its agents: {join_names(others)}.")
         return groups.get(address, [address])
 
     def _follow(self, send: Send, verdict: SendResult) -> SendResult:
@@ -216,7 +218,7 @@ class Acting:
         if self.run.floor != name:
             raise Invalid(f"{self.run.floor} holds the work, not you.")
         if given.to not in others:
-            raise Invalid(f"to: name one of {listing(others)}, not {quoted(given.to)}.")
+            raise Invalid(f"to: name one of {join_names(others)}, not {quoted(given.to)}.")
         result = self._send(_Message(to=given.to, kind=Kind.HANDOFF, body=given.state))
         if result["status"] == "accepted":
             self.run.floor = self.turn.handed_to = given.to

@@ -4,9 +4,9 @@ from agents.models import Seat, Turn
 from agents.providers import Call, Reply
 from agents.turns.acting import Acting, Result, is_plain_text
 from agents.turns.table import Table
-from channels_core.log.sql import fetch_entries
 from channels_core.messages.receipts import acknowledge
 from channels_core.models import Delivery
+from channels_core.sql import fetch_entries
 from channels_core.vocabulary import Channel, Kind
 from control.budgets import is_budget_pause
 

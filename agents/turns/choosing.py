@@ -7,7 +7,7 @@ from agents.turns.table import Table
 from channels_core import needs
 from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.models import Member
-from channels_core.text import listing
+from channels_core.text import join_names
 from control import budgets, presence
 from control.approvals import pending_approvals
 from control.gate.check import check_gate
@@ -22,7 +22,7 @@ def next_speaker(table: Table) -> Seat | None:
     if run.status != Run.RUNNING:
         return None
     if gone := [name for name in table.seats if name not in log.roster.spec.members]:
-        lifecycle.halt(log, run, f"The team no longer has {listing(gone)}.")
+        lifecycle.halt(log, run, f"The team no longer has {join_names(gone)}.")
         return None
     # Whoever has word from a human goes first, and the run does not end before they have read it.
     addressed = table.with_mail(from_humans=True)

@@ -22,12 +22,11 @@ from agents.turns.choosing import next_speaker
 from agents.turns.prompt import open_turn
 from agents.turns.settling import settle
 from agents.turns.table import Table, saving
-from channels_core import clock
+from channels_core import clock, sql
 from channels_core.errors import Rejected, Unavailable
-from channels_core.jobs.writing import commit
-from channels_core.log import sql
+from channels_core.jobs.group_commit import commit_change
 from channels_core.log.transaction import Log
-from channels_core.wake import WATCHERS
+from channels_core.wakeups import WATCHERS
 
 logger = logging.getLogger(__name__)
 
@@ -57,14 +56,14 @@ def take_turns(team_id: int, run_id: int) -> int | None:
 
 def _step(team_id: int, run_id: int, finish: Finish, deadline: int) -> Work | Rest:
     try:
-        return commit(team_id, partial(_advance, run_id, finish, deadline))
+        return commit_change(team_id, partial(_advance, run_id, finish, deadline))
     except (OperationalError, InterfaceError, Unavailable):
         raise  # the job is tried again
     except Exception as error:
         # It would fail again in the same way, and each try may cost a model call.
         logger.exception("Run %s met a fault", run_id)
         give_up = partial(_give_up, type(error).__name__)
-        return commit(team_id, partial(_advance, run_id, give_up, deadline))
+        return commit_change(team_id, partial(_advance, run_id, give_up, deadline))
 
 
 def _advance(run_id: int, finish: Finish, deadline: int, log: Log) -> Work | Rest:

@@ -14,9 +14,9 @@ from agents.providers import Exchange, Prompt
 from agents.turns.functions import functions_of
 from agents.turns.table import Table
 from channels_core.log.chain import REDACTED
-from channels_core.log.sql import fetch_entries
 from channels_core.messages import envelope, inbox
-from channels_core.messages.schemas import Read
+from channels_core.schemas import Read
+from channels_core.sql import fetch_entries
 from channels_core.vocabulary import AgentState, Channel, Kind, MemberType
 
 Piece = dict[str, Any]
@@ -85,9 +85,11 @@ def _mail(table: Table, seat: Seat, channels: list[Channel]) -> list[inbox.Messa
     log, actor = table.log, table.actor(seat)
     # Peeking, so that calls which fail cannot use up a message's attempts.
     read = Read(limit=200, peek=True, channels=channels)
-    waiting = inbox.take(log, actor, read, activity=AgentState.WORKING)
+    waiting = inbox.take_messages(log, actor, read, activity=AgentState.WORKING)
     if any(message["channel"] == Channel.SIDEWAYS for message in waiting):
-        inbox.take(log, actor, Read(channels=[Channel.SIDEWAYS]))  # its receipt says delivered
+        inbox.take_messages(
+            log, actor, Read(channels=[Channel.SIDEWAYS])
+        )  # its receipt says delivered
     mail: list[inbox.Message] = []
     room = table.run.options["memory"]
     for message in waiting:
@@ -103,7 +105,9 @@ def _pinned(table: Table, seat: Seat) -> list[Piece]:
         handed = "" if goal.recipient == seat.name else f", as it was given to {goal.recipient}"
         pieces.append({"text": f"<harness>Your goal{handed}:</harness>"})
         pieces.append(_piece(inbox.as_message(goal, envelope.render(goal))))
-    return pieces + [_piece(m) for m in inbox.situation(table.log.roster, seat.name)["standing"]]
+    return pieces + [
+        _piece(m) for m in inbox.member_status(table.log.roster, seat.name)["standing"]
+    ]
 
 
 def _piece(message: inbox.Message) -> Piece:

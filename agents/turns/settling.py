@@ -9,10 +9,9 @@ from agents.runs import lifecycle
 from agents.turns.acting import Acting
 from agents.turns.answering import Answering
 from agents.turns.table import Table, saving
-from channels_core import clock
+from channels_core import clock, sql
 from channels_core import vocabulary as channels_core_vocabulary
-from channels_core.log import sql
-from channels_core.log.redaction import REDACTION
+from channels_core.log.chain import REDACTION_RECORD
 from channels_core.messages.receipts import acknowledge
 from channels_core.vocabulary import HARNESS, MemberType, Status
 from control import presence
@@ -22,7 +21,7 @@ RETRIES = 3  # of a passing fault, before the turn counts as failed
 FAILURES_TO_HALT = 3
 FOLLOW_UPS = 3  # further turns in a row, in which to read results and put things right
 LONGEST_DELAY = 5 * clock.MINUTE
-_STEPPING_IN = ("correction.withdrawn", "correction.pinned", REDACTION)
+_STEPPING_IN = ("correction.withdrawn", "correction.pinned", REDACTION_RECORD)
 
 
 def settle(table: Table, turn: Turn, outcome: Reply | Failure) -> int:
@@ -64,7 +63,7 @@ def overtaken(table: Table, turn: Turn) -> str | None:
     stepped_in = sql.run(
         "SELECT sender, seq FROM log WHERE team_id = %s AND seq > %s AND recipient = %s "
         "AND sender_type = %s AND (status = %s OR status = %s "
-        f"AND kind IN ({sql.marks(_STEPPING_IN)})) LIMIT 1",
+        f"AND kind IN ({sql.placeholders(_STEPPING_IN)})) LIMIT 1",
         *(log.team_id, turn.head, turn.agent, MemberType.HUMAN.value),
         *(Status.ACCEPTED.value, Status.RECORD.value, *_STEPPING_IN),
     )

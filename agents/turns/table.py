@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from agents.models import Pattern, Run, Seat
-from channels_core.log import sql
+from channels_core import sql
 from channels_core.log.transaction import QUIET, Log
 from channels_core.teams.roster import Actor
 
@@ -48,7 +48,7 @@ class Table:
         self.log.flush()
         rows = sql.run(
             "SELECT recipient, lane, from_human, seq FROM delivery WHERE team_id = %s "
-            f"AND recipient IN ({sql.marks(self.seats)}) AND state = 'open'",
+            f"AND recipient IN ({sql.placeholders(self.seats)}) AND state = 'open'",
             *(self.log.team_id, *self.seats),
         )
         names = {

@@ -10,8 +10,8 @@ from pydantic import Field
 from agents.models import Pattern, Run, Turn
 from agents.runs import notes, reading
 from agents.views.drawing import draw_path
-from channels_core.log.entry import Entry
-from channels_core.log.sql import fetch_entries
+from channels_core.entry import Entry
+from channels_core.sql import fetch_entries
 from channels_core.validation import Strict, parse
 from web.labels import label
 from web.live.regions import Context, Viewer

@@ -12,7 +12,7 @@ from urllib.parse import unquote_plus
 from alerts.formats import alertmanager, eslint, github, gitlab, grafana, junit, native, ruff, sarif
 from alerts.formats.fields import Json, objects
 from alerts.formats.report import Alert, OtherEvent, Report, Unreadable
-from channels_core.sentences import Joined, Sentence
+from channels_core.i18n import Joined, Sentence
 
 __all__ = ["Alert", "OtherEvent", "Report", "Unreadable", "read"]
 

@@ -6,7 +6,7 @@ from xml.parsers import expat
 
 from alerts.formats.findings import findings_report
 from alerts.formats.report import MAX_VALUE, Alert, Report, Unreadable, check_count, digest
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 
 MAX_DEPTH = 100
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.db import connection
 
-from channels_core.log import sql
+from channels_core import sql
 
 _SELECT = 'SELECT a."key", a.id, a.run, g.id, g.severity, g."commit", g.owner, g.verdict FROM '
 # A report can outgrow PostgreSQL's statistics within a second, and a plain join is then planned as
@@ -32,7 +32,7 @@ def find_firing(keys: list[str]) -> dict[str, Firing]:
     else:
         rows = sql.run(
             f"{_SELECT} alert a JOIN alert_group g ON g.id = a.group_id "
-            f'WHERE a."key" IN ({sql.marks(keys)}) AND a.resolved_at IS NULL',
+            f'WHERE a."key" IN ({sql.placeholders(keys)}) AND a.resolved_at IS NULL',
             *keys,
         )
     return {row[0]: Firing._make(row[1:]) for row in rows}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 
-from channels_core.log import sql
+from channels_core import sql
 from channels_core.log.transaction import Log
 
 SUPERSEDED = "a later alert"
@@ -15,7 +15,7 @@ def resolve_rows(log: Log, ids: Collection[int], by: str) -> set[int]:
         return set()
     rows = sql.run(
         "UPDATE alert SET resolved_at = %s, resolved_by = %s "
-        f"WHERE id IN ({sql.marks(ids)}) AND resolved_at IS NULL RETURNING group_id",
+        f"WHERE id IN ({sql.placeholders(ids)}) AND resolved_at IS NULL RETURNING group_id",
         *(log.now, by, *ids),
     )
     touched = set()
@@ -33,6 +33,7 @@ def resolve_rows(log: Log, ids: Collection[int], by: str) -> set[int]:
     if touched and by != SUPERSEDED:
         # Nothing may join them now, or an alert that fires again would do so unheard.
         sql.run(
-            f"UPDATE alert_incident SET cause = '' WHERE id IN ({sql.marks(touched)})", *touched
+            f"UPDATE alert_incident SET cause = '' WHERE id IN ({sql.placeholders(touched)})",
+            *touched,
         )
     return touched

@@ -20,8 +20,7 @@ from alerts.notifying.release import ABANDONED_AFTER
 from alerts.routing.hiding import Hider
 from alerts.routing.matcher import RANK, Verdict, load_verdict
 from alerts.routing.policy import policy_of
-from channels_core import clock
-from channels_core.log import sql
+from channels_core import clock, sql
 from channels_core.log.transaction import Log
 
 _GROUPS_AT_ONCE = 200
@@ -113,7 +112,7 @@ class _Step:
         self.touched |= resolve_rows(self.log, superseded, SUPERSEDED)
         for times, ids in repeated.items():
             sql.run(
-                f"UPDATE alert SET times = times + %s, last_at = %s WHERE id IN ({sql.marks(ids)})",
+                f"UPDATE alert SET times = times + %s, last_at = %s WHERE id IN ({sql.placeholders(ids)})",
                 *(times, self.log.now, *ids),
             )
         self.insert(new)
@@ -232,7 +231,7 @@ class _Step:
         progress.done = progress.told == len(progress.groups)
         groups = self.created
         if ids != [group.pk for group in groups]:
-            untold = f"id IN ({sql.marks(ids)}) AND operator_wait = %s"
+            untold = f"id IN ({sql.placeholders(ids)}) AND operator_wait = %s"
             groups = store.groups_where(log, untold, *ids, waits.UPLOAD, limit=len(ids))
         tell_operator(log, groups, self.hider)
         tell_agents(log, groups, self.hider)

@@ -16,12 +16,12 @@ from alerts.formats import Unreadable, read
 from alerts.intake.parcel import CHUNK, Origin, Parcel, pack
 from alerts.intake.storing import Progress, advance, take_in
 from channels_core.errors import Forbidden, Invalid, Unavailable
+from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
 from channels_core.log.writer import writer
 from channels_core.models import Member
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster, current_roster
-from channels_core.text import listing, quoted
+from channels_core.text import join_names, quoted
 from channels_core.threads import in_pool, in_thread
 from channels_core.validation import Cleaned, Strict
 from channels_core.vocabulary import MemberType
@@ -58,7 +58,7 @@ def check_owner(roster: Roster, to: str) -> None:
         # A deactivated agent's alerts go to the next owner rather than back to a CI job's log.
         known = Member.objects.filter(team_id=roster.team_id, name=to, type=MemberType.AGENT)
         if not known.exists():
-            agents = listing(roster.graph.agents)
+            agents = join_names(roster.graph.agents)
             raise Invalid(
                 Sentence(
                     "to: no agent is named %(to)s. Valid names: %(agents)s.",

@@ -13,12 +13,12 @@ from alerts.intake.storing import Progress
 from alerts.models import Memo, Webhook
 from channels_core import clock
 from channels_core.errors import Conflict, Invalid, NotFound, Rejected, Unauthorized
+from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
 from channels_core.log.writer import writer
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.teams.spec import Name
-from channels_core.text import clean, listing, quoted
+from channels_core.text import clean, join_names, quoted
 from channels_core.threads import in_thread
 from channels_core.validation import AnyCase, Strict
 from channels_core.vocabulary import MemberType, Role
@@ -48,7 +48,7 @@ def create_webhook(log: Log, actor: Actor, given: NewWebhook) -> dict[str, Any]:
         raise Invalid(
             Sentence(
                 "sender: name a member of type system. The team has: %(systems)s.",
-                systems=listing(systems),
+                systems=join_names(systems),
             )
         )
     if given.to and given.to not in graph.agents:
@@ -56,7 +56,7 @@ def create_webhook(log: Log, actor: Actor, given: NewWebhook) -> dict[str, Any]:
             Sentence(
                 "to: no agent is named %(to)s. Agents: %(agents)s.",
                 to=quoted(given.to),
-                agents=listing(graph.agents),
+                agents=join_names(graph.agents),
             )
         )
     if Webhook.objects.filter(team_id=log.team_id, name=given.name).exists():

@@ -20,7 +20,7 @@ from alerts.routing.policy import policy_of
 from channels_core.log.transaction import Log
 from channels_core.messages.notices import send_signal
 from channels_core.models import Delivery
-from channels_core.text import listing
+from channels_core.text import join_names
 from channels_core.vocabulary import HARNESS, Channel
 
 _A_MINUTE = 10
@@ -112,7 +112,9 @@ def tell_resolutions(log: Log, *, waited: bool = False) -> None:
             lines = [f"Resolved: {titles[0]}", f"{groups[0].type} {wording.origin(groups)}"]
         data = {"type": groups[0].type, "count": count, "status": "resolved"}
         told = sorted({group.message_seq or 0 for group in groups})
-        lines.append(f"This is about message {listing(map(str, told))}, not about any later one.")
+        lines.append(
+            f"This is about message {join_names(map(str, told))}, not about any later one."
+        )
         _signal(log, groups[0], "\n".join(lines), data, quiet=not _is_unread(log, told))
     store.change(ended, untold_resolved=0)
     if len(ended) == _MOST_RESOLVED:

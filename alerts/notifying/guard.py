@@ -15,7 +15,7 @@ from typing import Any
 
 from django.conf import settings
 
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 
 REFUSAL = Sentence(
     "This receiver is at a private address. "

@@ -12,12 +12,11 @@ from alerts.routing.hiding import Hider
 from alerts.routing.matcher import RANK, load_verdict
 from alerts.routing.policy import policy_of
 from alerts.routing.quiet import is_quiet
-from channels_core import clock, needs
-from channels_core.jobs.rows import cancel, schedule
-from channels_core.log import sql
+from channels_core import clock, needs, sql
+from channels_core.jobs.queue import cancel, schedule
 from channels_core.log.transaction import Log, open_log
 from channels_core.vocabulary import HARNESS
-from channels_core.wake import ALERTING
+from channels_core.wakeups import ALERTING
 
 NEED = "alert"  # the reason under "Needs you"; the need's seq is `Incident.seq`
 CHANGED = "alert.changed"  # the record that wakes live pages when nothing else was logged

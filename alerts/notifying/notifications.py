@@ -8,7 +8,7 @@ from alerts.models import Group, Incident, Notification, Unsent
 from alerts.notifying import wording
 from alerts.routing.matcher import RANK
 from alerts.routing.policy import policy_of
-from channels_core.jobs.rows import schedule
+from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log
 from channels_core.vocabulary import HARNESS
 

@@ -12,8 +12,7 @@ from alerts.routing.hiding import Hidden, Hider
 from alerts.routing.matcher import Verdict, load_verdict
 from alerts.routing.policy import policy_of
 from alerts.routing.quiet import is_quiet, quiet_until
-from channels_core import clock
-from channels_core.log import sql
+from channels_core import clock, sql
 from channels_core.log.transaction import Log
 
 MOST_GROUPS = 2500  # in one notification, which bounds how long a message waits behind it
@@ -149,7 +148,7 @@ def count_towards_promotion(log: Log, group: Group, events: int, hider: Hider) -
     store.remember(log, f"{cause} groups", ids, verdict.promote_within)
     if not reached:
         return
-    untold = f"id IN ({sql.marks(ids)}) AND firing > 0 AND incident_id IS NULL"
+    untold = f"id IN ({sql.placeholders(ids)}) AND firing > 0 AND incident_id IS NULL"
     candidates = store.groups_where(log, untold, *ids, limit=len(ids))
     shown = []
     for candidate in candidates:

@@ -18,9 +18,9 @@ from alerts.notifying.notifications import SEND_JOB
 from alerts.routing.matcher import RANK
 from channels_core import clock
 from channels_core.errors import Conflict, NotFound
-from channels_core.jobs.rows import cancel, schedule
+from channels_core.i18n import Sentence
+from channels_core.jobs.queue import cancel, schedule
 from channels_core.log.transaction import Log, open_log
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.teams.spec import Name
 from channels_core.text import quoted

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from alerts.formats.report import clip
 from alerts.notifying import guard
 from channels_core.errors import Invalid
-from channels_core.sentences import Joined, Sentence
+from channels_core.i18n import Joined, Sentence
 
 SECONDS_TO_SEND = 20
 _TYPES = {"info": "info", "warning": "warning", "error": "failure", "critical": "failure"}

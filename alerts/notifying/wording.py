@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from alerts.formats.report import MAX_TITLE, clip
 from alerts.models import Group
 from alerts.routing.matcher import RANK
-from channels_core.log import sql
+from channels_core import sql
 
 _LISTED = 20
 _TALLIED = 10_000  # bounds the time for which a summary holds the log
@@ -41,7 +41,9 @@ def describe(groups: Sequence[Group]) -> tuple[str, str]:
     """A title and a body."""
     total = count(groups)
     some = groups[:_TALLIED]
-    firing = f"FROM alert WHERE group_id IN ({sql.marks(some)}) AND resolved_at IS NULL LIMIT %s"
+    firing = (
+        f"FROM alert WHERE group_id IN ({sql.placeholders(some)}) AND resolved_at IS NULL LIMIT %s"
+    )
     ids = [group.pk for group in some]
     listed = sql.run(f"SELECT title, path, line, url, body {firing}", *ids, _LISTED)
     notes = list(dict.fromkeys(group.notes for group in groups if group.notes))[:3]

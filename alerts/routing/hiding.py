@@ -11,7 +11,7 @@ from alerts.routing.facts import Facts
 from alerts.routing.matcher import could_match, matches
 from alerts.routing.policy import Policy
 from alerts.routing.spec import Inhibition
-from channels_core.log import sql
+from channels_core import sql
 
 _MOST_CAUSES = 2000
 _MOST_CHECKED = 5000

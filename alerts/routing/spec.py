@@ -16,10 +16,10 @@ from pydantic import (
 from alerts.formats.report import Severity
 from channels_core import clock
 from channels_core.errors import Invalid
-from channels_core.sentences import Sentence
-from channels_core.teams.spec import TeamSpec, fold
-from channels_core.text import listing, quoted
-from channels_core.validation import AnyCase, Cleaned, Duration, Typed, parse
+from channels_core.i18n import Sentence
+from channels_core.teams.spec import TeamSpec, fold_name
+from channels_core.text import join_names, quoted
+from channels_core.validation import AnyCase, Cleaned, Duration, FileSection, parse
 
 
 def _as_list(value: Any) -> Any:
@@ -34,7 +34,7 @@ Word = Annotated[str, Field(min_length=1, max_length=300), Cleaned, BeforeValida
 Patterns = Annotated[list[Word], Field(min_length=1, max_length=100), BeforeValidator(_as_list)]
 
 
-class Match(Typed):
+class Match(FileSection):
     """Every key that is given must fit. A list fits if any of its patterns does."""
 
     type: Patterns | None = None
@@ -46,7 +46,7 @@ class Match(Typed):
     labels: Annotated[dict[Word, Patterns], Field(max_length=64)] = {}
 
 
-class Digest(Typed):
+class Digest(FileSection):
     every: Duration = 15 * clock.MINUTE
     or_count: Annotated[int, Field(ge=1, le=100_000)] | None = None
 
@@ -67,12 +67,12 @@ def _operator(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
     return validate(word)
 
 
-class Promote(Typed):
+class Promote(FileSection):
     count: Annotated[int, Field(ge=2, le=1000)]
     within: Duration
 
 
-class Rule(Typed):
+class Rule(FileSection):
     name: Word | None = None
     match: Match = Field(default_factory=Match)
     operator: Annotated[Literal["now", "never"] | Digest | None, WrapValidator(_operator)] = None
@@ -96,12 +96,12 @@ class Rule(Typed):
         return self
 
 
-class Owner(Typed):
+class Owner(FileSection):
     match: Match
     agent: Word
 
 
-class Inhibition(Typed):
+class Inhibition(FileSection):
     cause: Match
     hides: Match
     same: Annotated[list[Word], Field(max_length=20), BeforeValidator(_as_list)] = []
@@ -123,7 +123,7 @@ def _zone(name: str) -> str:
     return name
 
 
-class QuietHours(Typed):
+class QuietHours(FileSection):
     start: Annotated[str, AfterValidator(_time_of_day)]
     end: Annotated[str, AfterValidator(_time_of_day)]
     timezone: Annotated[str, AfterValidator(_zone)]
@@ -135,7 +135,7 @@ class QuietHours(Typed):
         return self
 
 
-class Section(Typed):
+class Section(FileSection):
     rules: Annotated[list[Rule], Field(max_length=500)] = []
     owners: Annotated[list[Owner], Field(max_length=500)] = []
     inhibit: Annotated[list[Inhibition], Field(max_length=50)] | None = None
@@ -145,19 +145,21 @@ class Section(Typed):
 
 def read_section(data: Any, team: TeamSpec) -> Section:
     section = parse(Section, data, "alerts")
-    agents = {fold(name): name for name, member in team.members.items() if member.type == "agent"}
+    agents = {
+        fold_name(name): name for name, member in team.members.items() if member.type == "agent"
+    }
     for number, owner in enumerate(section.owners):
-        if fold(owner.agent) not in agents:
+        if fold_name(owner.agent) not in agents:
             raise Invalid(
                 Sentence(
                     "alerts.owners.%(number)s.agent: no agent is named %(agent)s. Agents: "
                     "%(agents)s.",
                     number=number,
                     agent=quoted(owner.agent),
-                    agents=listing(agents.values()),
+                    agents=join_names(agents.values()),
                 )
             )
-        owner.agent = agents[fold(owner.agent)]
+        owner.agent = agents[fold_name(owner.agent)]
     return section
 
 

@@ -8,7 +8,7 @@ from django.db.models import Case, F, Min, Sum, When
 from alerts.models import Group, Incident
 from alerts.routing.matcher import RANK, load_verdict
 from alerts.selectors import firing_incidents
-from channels_core.log import sql
+from channels_core import sql
 from channels_core.vocabulary import AgentState
 from control.presence import Presence, team_presence
 from web.live.regions import Context, Viewer

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from alerts.formats.report import Severity
 from channels_core import clock
-from channels_core.log.entry import Entry
+from channels_core.entry import Entry
 
 _subject = attrgetter("recipient")
 _message = _lease = attrgetter("reply_to")

@@ -17,7 +17,7 @@ from alerts.routing.policy import policy_of
 from alerts.watching.causes import CAUSES, FADE_AFTER, LOST
 from alerts.watching.raising import follow_record, own_alerts, raise_bursts, raise_own
 from channels_core import clock
-from channels_core.log.entry import entries
+from channels_core.entry import load_entries
 from channels_core.log.transaction import Log, open_log
 from channels_core.models import Head, LogRow, Member
 from channels_core.teams.roster import Roster, roster_at
@@ -95,7 +95,7 @@ def _catch_up(log: Log) -> bool:
     rows = LogRow.objects.filter(
         team_id=log.team_id, status=Status.RECORD, seq__gt=cursor, kind__in=_KINDS
     )
-    records = entries(rows.order_by("seq")[:_RECORDS_AT_ONCE])
+    records = load_entries(rows.order_by("seq")[:_RECORDS_AT_ONCE])
     for record in records:
         follow_record(log, record)
         if record.kind == "need.dismissed" and record.body == incidents.NEED:

@@ -11,7 +11,7 @@ from alerts.intake.storing import take_in
 from alerts.models import Alert
 from alerts.watching.causes import BURST, BURST_COUNT, BURST_WINDOW, CAUSES
 from channels_core import needs
-from channels_core.log.entry import Entry
+from channels_core.entry import Entry
 from channels_core.log.transaction import Log
 from channels_core.models import LogRow
 from channels_core.vocabulary import HARNESS

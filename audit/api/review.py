@@ -11,9 +11,9 @@ from audit.violations.figures import figures
 from audit.violations.periods import DAY, Period, zone_named
 from audit.violations.replay import Effect, Reach, replay
 from audit.violations.review import Review, review
+from channels_core import schemas as channels_core_schemas
 from channels_core.errors import Invalid
 from channels_core.log.transaction import open_log
-from channels_core.messages import results
 from channels_core.teams.roster import current_roster
 from channels_core.teams.spec import TeamSpec
 from channels_core.text import quoted
@@ -78,7 +78,7 @@ class ViolationSummary(BaseModel):
     screening: ScreeningState
 
 
-class ReviewCase(results.Logged):
+class ReviewCase(channels_core_schemas.LoggedMessage):
     type: str
     label: str | None
     sentence: str | None
@@ -103,7 +103,7 @@ class ReplayChange(BaseModel):
     today: dict[str, str | None]
     proposed: dict[str, str | None]
     messages: int
-    example: results.Logged
+    example: channels_core_schemas.LoggedMessage
 
 
 class Replayed(BaseModel):

@@ -11,9 +11,9 @@ from pydantic import BaseModel, Field
 from audit import trace
 from audit.export import export_log
 from audit.search.query import Search, search
-from channels_core.log.redaction import redact
+from channels_core import schemas as channels_core_schemas
 from channels_core.log.transaction import open_log
-from channels_core.messages import results
+from channels_core.redaction import redact
 from channels_core.teams.roster import Actor, current_roster
 from channels_core.text import clean
 from channels_core.threads import in_thread
@@ -26,12 +26,12 @@ _MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8
 
 
 class Found(BaseModel):
-    messages: list[results.Logged]
+    messages: list[channels_core_schemas.LoggedMessage]
     next: int | None = Field(description="Pass as `before` to go on.")
     unindexed: int = Field(description="The newest entries, not yet searchable.")
 
 
-class TraceStep(results.Logged):
+class TraceStep(channels_core_schemas.LoggedMessage):
     link: trace.Link
     verified: bool
     binds: bool

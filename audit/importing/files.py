@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from channels_core.errors import Invalid, TooLarge
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 from channels_core.text import quoted
 
 MAX_BYTES = 50 * 1024 * 1024

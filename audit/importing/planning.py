@@ -8,10 +8,10 @@ from typing import Any
 from audit.importing.transcript import Line, Transcript
 from channels_core import rules
 from channels_core.errors import Invalid
-from channels_core.sentences import Joined, Sentence
+from channels_core.i18n import Joined, Sentence
 from channels_core.teams.graph import Graph
-from channels_core.teams.spec import TeamSpec, fold
-from channels_core.text import clean, nearest
+from channels_core.teams.spec import TeamSpec, fold_name
+from channels_core.text import clean, closest_match
 from channels_core.validation import parse
 from channels_core.vocabulary import HARNESS, Kind, MemberType, Mode, Role, Route, Status
 
@@ -92,18 +92,18 @@ def plan(transcript: Transcript, team: str, admin: str, fix: Correction | None =
 
 
 def member_names(members: Members, reserved: list[str]) -> dict[str, str]:
-    taken, names = {HARNESS, *map(fold, reserved)}, {}
+    taken, names = {HARNESS, *map(fold_name, reserved)}, {}
     # Names that are fine as they are go first, so that no altered name takes one of them.
     for original in sorted(members, key=lambda name: _valid(name) != name):
         stem = _valid(original)
         is_person = members[original]["type"] == MemberType.HUMAN
-        mark = _MARK if is_person or fold(stem) in {HARNESS, *map(fold, reserved)} else ""
+        mark = _MARK if is_person or fold_name(stem) in {HARNESS, *map(fold_name, reserved)} else ""
         stem = stem.removesuffix(mark) or stem
         name, number = stem[: 64 - len(mark)] + mark, 1
-        while fold(name) in taken:
+        while fold_name(name) in taken:
             number += 1
             name = f"{stem[:48]}-{number}{mark}"
-        taken.add(fold(name))
+        taken.add(fold_name(name))
         names[original] = name
     return names
 
@@ -132,7 +132,7 @@ def _corrected(inferred: Members, admin: str, fix: Correction) -> tuple[Members,
             if originals:
                 cause = Sentence(
                     "the transcript has no such speaker; the nearest is %(nearest)s",
-                    nearest=repr(nearest(name, originals)),
+                    nearest=repr(closest_match(name, originals)),
                 )
             raise Invalid(Joined(": ", (f"members.{name}", cause)))
     return members, people

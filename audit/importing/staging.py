@@ -12,11 +12,11 @@ from django.db import transaction
 
 from channels_core import clock
 from channels_core.errors import Conflict
-from channels_core.jobs.rows import schedule
+from channels_core.i18n import Sentence
+from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log
 from channels_core.models import Delivery, Head, LogRow, Member, Team
-from channels_core.sentences import Sentence
-from channels_core.teams.editing import check_name_is_free, create_team
+from channels_core.team_changes import check_name_is_free, create_team
 from channels_core.teams.spec import TeamSpec
 
 _DISCARDED_AT_ONCE = 200

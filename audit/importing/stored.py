@@ -4,9 +4,9 @@ from audit.importing.formats.own_export import line_of
 from audit.importing.planning import renamed
 from audit.importing.transcript import FIELDS, Line, Transcript, speakers_of
 from channels_core.errors import Conflict
+from channels_core.i18n import Sentence
 from channels_core.log.history import log_pages
 from channels_core.models import Member
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.validation import read_json
 from channels_core.vocabulary import Role

@@ -6,10 +6,10 @@ from audit.importing.planning import Plan
 from audit.importing.staging import Stage, discard_unpublished, short_step
 from audit.importing.transcript import FIELDS, NOTE, Line, as_text
 from channels_core import clock
-from channels_core.log.entry import Entry
-from channels_core.log.redaction import erase
+from channels_core.entry import Entry
 from channels_core.log.transaction import Log
 from channels_core.models import Delivery, LogRow, Team
+from channels_core.redaction import erase_bodies
 from channels_core.text import clean
 from channels_core.vocabulary import HARNESS, Kind, MemberType, Route, Status
 
@@ -119,7 +119,7 @@ def _settle(stage: Stage, written: list[tuple[Line, Entry]]) -> None:
     for first in range(0, len(redacted), _STEP_ERASURES):
         with short_step():
             some = redacted[first : first + _STEP_ERASURES]
-            erase(log, HARNESS, some, "It was redacted before the import.")
+            erase_bodies(log, HARNESS, some, "It was redacted before the import.")
 
 
 def _closed_delivery(log: Log, entry: Entry) -> Delivery:
@@ -138,4 +138,4 @@ def redact_imported_fields(log: Log, seq: int, _: str) -> None:
     """They may repeat the body, as a summary does."""
     rows = LogRow.objects.filter(team_id=log.team_id, seq=seq + 1, kind=FIELDS, reply_to=seq)
     if log.roster.imported and rows.exists():
-        erase(log, HARNESS, [seq + 1])
+        erase_bodies(log, HARNESS, [seq + 1])

@@ -3,11 +3,10 @@
 from audit.importing.transcript import FIELDS, NOTE
 from audit.search.stores import START, Store, open_store
 from audit.search.terms import index_terms
-from channels_core.log import sql
-from channels_core.log.entry import Entry
-from channels_core.log.history import head_seq, log_pages
-from channels_core.log.redaction import REDACTION
-from channels_core.log.retention import PRUNING, floor_of
+from channels_core import sql
+from channels_core.entry import Entry
+from channels_core.log.chain import REDACTION_RECORD, RETENTION_RECORD
+from channels_core.log.history import find_chain_start, head_seq, log_pages
 from channels_core.vocabulary import Status
 
 _LAST_SEQ = 2**40 - 1
@@ -38,7 +37,7 @@ def _is_of_this_log(store: Store, team_id: int) -> bool:
     seq, hash = store.position()
     if entry := sql.fetch_entries(team_id, [seq]).get(seq):
         return entry.hash == hash
-    floor = floor_of(team_id)
+    floor = find_chain_start(team_id)
     return seq <= (floor.seq if floor else 0)
 
 
@@ -53,10 +52,10 @@ def _index(store: Store, team_id: int, page: list[Entry]) -> None:
     store.add(messages, (page[-1].seq, page[-1].hash))
     kept: set[int] = set()
     for record in records:
-        if record.kind == PRUNING:
+        if record.kind == RETENTION_RECORD:
             store.drop(0, record.details["seq"])
             kept = set(map(int, record.details["kept"]))
-    redacted = {record.reply_to or 0 for record in records if record.kind == REDACTION}
+    redacted = {record.reply_to or 0 for record in records if record.kind == REDACTION_RECORD}
     for entry in sql.fetch_entries(team_id, redacted | kept).values():
         store.drop(entry.seq, entry.seq)
         if _is_searchable(entry):

@@ -7,12 +7,12 @@ from pydantic import Field
 from audit.search.index import advance
 from audit.search.stores import open_store
 from audit.search.terms import Term, facet, normal, phrases, query_terms
+from channels_core import sql
+from channels_core.entry import Entry, load_entries
 from channels_core.errors import Invalid
-from channels_core.log import sql
-from channels_core.log.entry import Entry, entries
+from channels_core.i18n import Sentence
 from channels_core.log.history import head_seq, seq_at
 from channels_core.models import LogRow
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
 from channels_core.validation import Cleaned, Strict
 from channels_core.vocabulary import Channel, Kind, Role, Status
@@ -55,7 +55,7 @@ def search(roster: Roster, actor: Actor, asked: Search) -> Hits:
     last = min(last, (asked.before or head + 1) - 1)
     if not terms:
         rows = LogRow.objects.filter(team_id=team_id, seq__range=(first, last))
-        page = entries(rows.exclude(status=Status.RECORD).order_by("-seq")[: asked.limit])
+        page = load_entries(rows.exclude(status=Status.RECORD).order_by("-seq")[: asked.limit])
         return Hits(page, page[-1].seq if len(page) == asked.limit else None, 0)
 
     found: list[Entry] = []

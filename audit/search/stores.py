@@ -13,7 +13,7 @@ from typing import Protocol
 from django.db import connection, transaction
 
 from audit.search.terms import Term
-from channels_core.log import sql
+from channels_core import sql
 
 Position = tuple[int, bytes]  # the last entry indexed, and its hash
 START: Position = (0, b"")

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from channels_core.log.entry import Entry
+from channels_core.entry import Entry
 
 _UNSPACED = "\u1100-\u11ff\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
 _UNSPACED += "\u0e01-\u0e4e\U00020000-\U0002ffff"  # Thai, and the rarer ideographs

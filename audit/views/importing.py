@@ -24,8 +24,8 @@ from audit.importing.storing import store
 from audit.importing.transcript import NOTE, Transcript
 from audit.search.query import Number
 from audit.views.reading import audit_page, query_of
+from channels_core.entry import load_entries
 from channels_core.errors import Invalid, NotFound, Rejected
-from channels_core.log.entry import entries
 from channels_core.log.transaction import open_log
 from channels_core.models import LogRow
 from channels_core.validation import Strict
@@ -73,7 +73,7 @@ def transcript_page(request: TeamRequest) -> Context:
         raise NotFound("This team was not imported.")
     after = query_of(request, Place).after
     rows = LogRow.objects.filter(team_id=request.actor.team_id, seq__gt=after).order_by("seq")
-    found = entries(rows.filter(~Q(status=Status.RECORD) | Q(kind=NOTE))[: _PAGE + 1])
+    found = load_entries(rows.filter(~Q(status=Status.RECORD) | Q(kind=NOTE))[: _PAGE + 1])
     return {
         "origin": origin,
         "renamed": [(name, was) for name, was in origin["names"].items() if name != was],

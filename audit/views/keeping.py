@@ -10,10 +10,10 @@ from audit.api.routes import download
 from audit.export import WRITERS
 from audit.views.reading import audit_page
 from channels_core.errors import Rejected
-from channels_core.log.retention import floor_of
+from channels_core.log.history import find_chain_start
 from channels_core.log.transaction import open_log
 from channels_core.models import Head
-from channels_core.teams.editing import edit_team
+from channels_core.team_changes import edit_team
 from channels_core.vocabulary import Role
 from web.auth import TeamRequest, refuse, team_view
 from web.live.regions import Context, Viewer
@@ -22,7 +22,7 @@ from web.live.regions import Context, Viewer
 @audit_page("audit/export.html")
 def export_page(request: TeamRequest) -> Context:
     retention = request.roster.spec.as_data().get("retention", "")
-    return {"retention": retention, "floor": floor_of(request.actor.team_id)}
+    return {"retention": retention, "floor": find_chain_start(request.actor.team_id)}
 
 
 def head(viewer: Viewer, argument: str) -> Context:

@@ -7,10 +7,9 @@ from audit.search.query import Number, Words
 from audit.views.reading import audit_page, query_of
 from channels_core import clock
 from channels_core.errors import NotFound
-from channels_core.log.history import channel_page, seq_at
-from channels_core.log.retention import floor_of
-from channels_core.log.sql import fetch_entries
-from channels_core.teams.members import member_names
+from channels_core.log.history import find_chain_start, list_channel_entries, seq_at
+from channels_core.sql import fetch_entries
+from channels_core.teams.roster import member_names
 from channels_core.validation import Strict
 from channels_core.vocabulary import Channel, MemberType
 from web.auth import TeamRequest
@@ -49,10 +48,12 @@ def moment_page(request: TeamRequest) -> Context:
         past = Past(viewer.roster, agent, entry.seq, entry.at)
     else:
         raise NotFound(f"There is no entry {when.seq}.")
-    standing, floor = past.standing(), floor_of(team_id)
+    standing, floor = past.standing(), find_chain_start(team_id)
     panes = []
     for channel in Channel:
-        found = channel_page(team_id, agent.name, channel, limit=_ROWS + 1, before=past.seq + 1)
+        found = list_channel_entries(
+            team_id, agent.name, channel, limit=_ROWS + 1, before=past.seq + 1
+        )
         shown = found[:_ROWS][::-1]
         seqs = {seq for entry in shown for seq in (entry.seq, entry.cites) if seq}
         receipts = past.receipts(seqs, standing)

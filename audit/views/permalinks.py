@@ -12,16 +12,16 @@ from audit.importing.transcript import FIELDS, NOTE, STARTING_PROMPT
 from audit.search.query import Number
 from audit.trace import Link, Trace, read_before, trace_action, trace_message
 from audit.views.reading import audit_page
+from channels_core.entry import Entry, load_entries
 from channels_core.errors import NotFound, Rejected
+from channels_core.i18n import translated
+from channels_core.log.chain import REDACTION_RECORD
 from channels_core.log.channel_pages import Filter, Pane
-from channels_core.log.entry import Entry, entries
-from channels_core.log.history import channel_page, head_seq
-from channels_core.log.redaction import REDACTION, redact
-from channels_core.log.retention import floor_of
-from channels_core.log.sql import fetch_entries
+from channels_core.log.history import find_chain_start, head_seq, list_channel_entries
 from channels_core.log.transaction import open_log
 from channels_core.models import LogRow
-from channels_core.sentences import translated
+from channels_core.redaction import redact
+from channels_core.sql import fetch_entries
 from channels_core.text import clean
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Channel, MemberType, Role, Status
@@ -99,7 +99,7 @@ def redact_message(request: TeamRequest, seq: int) -> HttpResponse:
 def _find(team_id: int, seq: int) -> Entry | None:
     """A message or an imported note. None if it was pruned."""
     entry = fetch_entries(team_id, [seq]).get(seq)
-    if entry is None and (floor := floor_of(team_id)) and 0 < seq <= floor.seq:
+    if entry is None and (floor := find_chain_start(team_id)) and 0 < seq <= floor.seq:
         return None
     if entry and entry.kind == FIELDS:
         return _find(team_id, entry.reply_to or 0)
@@ -115,20 +115,26 @@ def _fields_of(viewer: Viewer, entry: Entry) -> str:
 
 def _starting_prompt(viewer: Viewer, agent: str) -> Entry | None:
     notes = LogRow.objects.filter(team_id=viewer.team_id, recipient=agent, recipient_channel="")
-    return next(iter(entries(notes.filter(kind=NOTE, data__contains=STARTING_PROMPT)[:1])), None)
+    return next(
+        iter(load_entries(notes.filter(kind=NOTE, data__contains=STARTING_PROMPT)[:1])), None
+    )
 
 
 def _redaction_of(team_id: int, entry: Entry) -> Entry | None:
     rows = LogRow.objects.filter(
         team_id=team_id, recipient=entry.recipient, recipient_channel="", seq__gt=entry.seq
     )
-    return next(iter(entries(rows.filter(kind=REDACTION, reply_to=entry.seq)[:1])), None)
+    return next(
+        iter(load_entries(rows.filter(kind=REDACTION_RECORD, reply_to=entry.seq)[:1])), None
+    )
 
 
 def _around(team_id: int, entry: Entry, member: str, channel: str) -> list[Entry]:
     if not channel:
         return [entry]
-    before = channel_page(team_id, member, Channel(channel), limit=_AROUND, before=entry.seq)
+    before = list_channel_entries(
+        team_id, member, Channel(channel), limit=_AROUND, before=entry.seq
+    )
     after = Pane(team_id, member, Channel(channel), Filter()).after(entry.seq, head_seq(team_id))
     return [*before[::-1], entry, *after.entries[:_AROUND]]
 

@@ -9,7 +9,7 @@ from audit.search.query import Hits, Search, search
 from audit.search.terms import normal, phrases
 from audit.views.reading import audit_page, query_of
 from channels_core.errors import Invalid
-from channels_core.teams.members import member_names
+from channels_core.teams.roster import member_names
 from channels_core.vocabulary import Channel, Kind
 from web.auth import TeamRequest
 from web.live.regions import Context

@@ -6,11 +6,11 @@ from django.db.models import QuerySet
 
 from audit.search.query import Number, Words
 from audit.views.reading import audit_page, query_of
-from channels_core.log.entry import Entry, entries
+from channels_core.entry import Entry, load_entries
 from channels_core.log.history import head_seq, seq_at
 from channels_core.models import LogRow
-from channels_core.teams.graph import walk
-from channels_core.teams.members import member_names
+from channels_core.teams.graph import walk_agents
+from channels_core.teams.roster import member_names
 from channels_core.validation import Strict
 from channels_core.vocabulary import Channel, Status
 from web.auth import TeamRequest
@@ -50,7 +50,7 @@ def timeline_page(request: TeamRequest) -> Context:
         shown = _earlier(sources, window.before or last + 1, PAGE)
     # Only those who take part in this page get a lane, in the order of the team's chart.
     present = {name for entry in shown for name in (entry.sender, entry.recipient)}
-    charted = [name for name in [*graph.humans, *dict(walk(graph))] if name in present]
+    charted = [name for name in [*graph.humans, *dict(walk_agents(graph))] if name in present]
     lanes = charted + sorted(present.difference(charted))
     step = max(min(_ROOM // max(len(lanes), 1), _WIDE), _NARROW)
     place = {name: step // 2 + index * step for index, name in enumerate(lanes)}
@@ -82,10 +82,10 @@ def _sources(team_id: int, member: str) -> list[QuerySet[LogRow]]:
 
 
 def _earlier(sources: list[QuerySet[LogRow]], seq: int, most: int) -> list[Entry]:
-    pages = (entries(rows.filter(seq__lt=seq).order_by("-seq")[:most]) for rows in sources)
+    pages = (load_entries(rows.filter(seq__lt=seq).order_by("-seq")[:most]) for rows in sources)
     return sorted({entry for page in pages for entry in page})[-most:]
 
 
 def _later(sources: list[QuerySet[LogRow]], seq: int, most: int) -> list[Entry]:
-    pages = (entries(rows.filter(seq__gt=seq).order_by("seq")[:most]) for rows in sources)
+    pages = (load_entries(rows.filter(seq__gt=seq).order_by("seq")[:most]) for rows in sources)
     return sorted({entry for page in pages for entry in page})[:most]

@@ -9,15 +9,15 @@ from pydantic import AfterValidator, Field, model_validator
 from audit.models import Case
 from audit.violations.filing import catch_up
 from audit.violations.periods import Period, seqs_before
+from channels_core import sql
 from channels_core.clock import MINUTE
+from channels_core.entry import Entry, load_entries
 from channels_core.errors import NotFound
-from channels_core.log import sql
-from channels_core.log.entry import Entry, entries
+from channels_core.i18n import Sentence
 from channels_core.log.history import head_seq
 from channels_core.models import LogRow, Member
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, Roster
-from channels_core.text import nearest, quoted
+from channels_core.text import closest_match, quoted
 from channels_core.validation import Cleaned, Strict
 from channels_core.vocabulary import Role, Violation
 from screening.selectors import findings_for
@@ -41,7 +41,7 @@ def _known_type(name: str) -> str:
             Sentence(
                 "unknown type %(name)s; the nearest valid one is %(nearest)s",
                 name=quoted(name),
-                nearest=repr(nearest(name, TYPES)),
+                nearest=repr(closest_match(name, TYPES)),
             )
         )
     return name
@@ -171,7 +171,7 @@ def exchange_around(team_id: int, entry: Entry) -> tuple[list[Entry], list[Entry
     def nearest(low: int, high: int, order: str) -> list[Entry]:
         rows = LogRow.objects.filter(team_id=team_id, seq__gt=low, seq__lt=high).order_by(order)
         rows = rows.exclude(status="record")
-        return sorted({near for side in sides for near in entries(rows.filter(side)[:3])})
+        return sorted({near for side in sides for near in load_entries(rows.filter(side)[:3])})
 
     seq = entry.seq
     return (

@@ -13,7 +13,7 @@ from audit.models import Case
 from audit.violations.cases import TYPES, Decision, check_names
 from audit.violations.filing import catch_up
 from audit.violations.periods import Period, seqs_before
-from channels_core.log import sql
+from channels_core import sql
 from channels_core.models import Head
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import Role

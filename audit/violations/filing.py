@@ -8,8 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from audit.models import Case, Filed
-from channels_core import clock
-from channels_core.log import sql
+from channels_core import clock, sql
 from channels_core.log.transaction import Log, open_log
 from channels_core.models import Head, LogRow
 from screening.models import Finding

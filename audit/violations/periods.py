@@ -6,10 +6,9 @@ from itertools import count, takewhile
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from channels_core import clock
+from channels_core import clock, sql
 from channels_core.clock import HOUR, MINUTE
-from channels_core.log import sql
-from channels_core.log.retention import floor_of
+from channels_core.log.history import find_chain_start
 
 DAY = 24 * HOUR
 _WEEK = 7 * DAY
@@ -76,7 +75,7 @@ def zone_named(name: str) -> tzinfo | None:
 
 def seqs_before(team_id: int, times: Sequence[int], head: int) -> list[int]:
     """For each time the last entry before it, from the pruned end of the log up to `head`."""
-    floor = floor_of(team_id)
+    floor = find_chain_start(team_id)
     query = _SEQS_BEFORE.format(times=",".join(["(CAST(%s AS bigint))"] * len(times)))
     found = dict(sql.run(query, *times, floor.seq if floor else 0, 1 << head.bit_length(), team_id))
     return [min(found[at], head) for at in times]

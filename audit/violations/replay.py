@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from audit.violations.cases import Times
-from channels_core import rules
-from channels_core.log import sql
-from channels_core.log.entry import Entry
+from channels_core import rules, sql
+from channels_core.entry import Entry
 from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Actor, Roster
 from channels_core.teams.spec import TeamSpec

@@ -7,15 +7,14 @@ from pydantic import Field
 from audit.models import Case
 from audit.violations.cases import Decision, no_case
 from audit.violations.filing import file_next
-from channels_core import rules
+from channels_core import rules, sql
+from channels_core.entry import Entry
 from channels_core.errors import Conflict, Forbidden, Invalid
-from channels_core.log import sql
-from channels_core.log.entry import Entry
+from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
+from channels_core.messages.dispatch import send_messages
 from channels_core.messages.notices import send_signal
-from channels_core.messages.schemas import MAX_BATCH, Send
-from channels_core.messages.sending import append
-from channels_core.sentences import Sentence
+from channels_core.schemas import MAX_BATCH, Send
 from channels_core.teams.roster import Actor, Roster
 from channels_core.validation import Seq, Strict, Text, parse
 from channels_core.vocabulary import Kind, MemberType, Role, Status
@@ -132,5 +131,5 @@ def _correct(log: Log, actor: Actor, cases: dict[int, Case], text: str) -> dict[
                 )
             )
         sends[case.sender] = parse(Send, {"to": case.sender, "kind": Kind.CORRECTION, "body": text})
-    verdicts = dict(zip(sends, append(log, actor, list(sends.values())), strict=True))
+    verdicts = dict(zip(sends, send_messages(log, actor, list(sends.values())), strict=True))
     return {seq: verdicts[case.sender]["seq"] for seq, case in cases.items()}

@@ -13,12 +13,12 @@ from typing import Any
 from django.db import connection
 
 from channels_core import clock
-from channels_core.jobs.rows import LONG, RUNNERS, run_job, schedule_recurring, upcoming
-from channels_core.jobs.writing import sharing_the_writer
+from channels_core.jobs.group_commit import share_writer
+from channels_core.jobs.queue import LONG, RUNNERS, list_due_jobs, run_job, schedule_recurring
 from channels_core.models import Job
 from channels_core.registry import registry
 from channels_core.threads import in_pool, in_thread, release_connection
-from channels_core.wake import POLL_SECONDS, hub, woken
+from channels_core.wakeups import POLL_SECONDS, hub, wait_for_wakeup
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ class Runner:
 
     async def run(self) -> None:
         recurring_checked_at = 0
-        with hub.listen(RUNNERS) as news, sharing_the_writer():
+        with hub.listen(RUNNERS) as news, share_writer():
             while True:
                 news.clear()
                 next_look = clock.now() + int(POLL_SECONDS * clock.SECOND)
@@ -73,7 +73,7 @@ class Runner:
                     if clock.now() - recurring_checked_at > clock.MINUTE:
                         await in_thread(schedule_recurring)
                         recurring_checked_at = clock.now()
-                    jobs = await in_thread(upcoming, next_look)
+                    jobs = await in_thread(list_due_jobs, next_look)
                     self.ticked_at = time.monotonic()
                 except Exception as error:
                     logger.warning("Could not look for jobs: %r", error)
@@ -84,7 +84,7 @@ class Runner:
                         next_look = min(next_look, job.due_at)
                     elif turn not in self._started:
                         self._started[turn] = asyncio.create_task(self._see_through(job, turn))
-                await woken(news, (next_look - clock.now()) / clock.SECOND)
+                await wait_for_wakeup(news, (next_look - clock.now()) / clock.SECOND)
 
     async def _see_through(self, job: Job, turn: tuple[int, int, int]) -> None:
         try:

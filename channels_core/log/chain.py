@@ -3,13 +3,24 @@
 import os
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
+from typing import NamedTuple
 
 import orjson
 
-from channels_core.log.entry import Entry
+from channels_core.entry import Entry
 
 HEADER_LENGTH = Entry._fields.index("digest")
 REDACTED = "[redacted]"  # stands where a body was; its salt is erased with it
+# The kinds of record that account for an erased body and for deleted entries.
+REDACTION_RECORD, RETENTION_RECORD = "message.redacted", "log.pruned"
+
+
+class ChainStart(NamedTuple):
+    """Where the chain starts after retention deleted its old end."""
+
+    seq: int
+    hash: str
+    kept: dict[str, str]  # the seal of each older entry that is still in force, by seq
 
 
 def genesis(team: str) -> bytes:
@@ -29,3 +40,9 @@ def body_digest(salt: bytes, body: str) -> bytes:
 
 def link(previous: bytes, header: Sequence[object], digest: bytes) -> bytes:
     return sha256(previous + digest + orjson.dumps(header)).digest()
+
+
+def seal(entry: Entry) -> str:
+    """A hash that vouches for an entry whose predecessors were deleted."""
+    state = b"redacted" if entry.redacted else b""
+    return link(state + entry.hash, entry[:HEADER_LENGTH], entry.digest).hex()

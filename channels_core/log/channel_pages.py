@@ -4,8 +4,8 @@ from typing import Annotated, NamedTuple
 from django.db.models import Q, QuerySet
 from pydantic import Field
 
-from channels_core.log.entry import Entry, entries
-from channels_core.log.history import channel_page
+from channels_core.entry import Entry, load_entries
+from channels_core.log.history import list_channel_entries
 from channels_core.models import LogRow
 from channels_core.validation import Cleaned, Strict
 from channels_core.vocabulary import Channel, Kind, Status
@@ -50,7 +50,9 @@ class Pane(NamedTuple):
 
     def newest(self, where: Q, limit: int) -> list[Entry]:
         where &= self.filter.where
-        return channel_page(self.team_id, self.agent, self.channel, limit=limit, where=where)
+        return list_channel_entries(
+            self.team_id, self.agent, self.channel, limit=limit, where=where
+        )
 
     def before(self, seq: int) -> Page:
         floor = max(seq - _SEARCHED, 0) if self.filter.where else 0
@@ -61,7 +63,7 @@ class Pane(NamedTuple):
     def after(self, seq: int, head: int) -> Page:
         ceiling = min(seq + _SEARCHED, head) if self.filter.where else head
         sides = self._sides(seq, ceiling)
-        found = sorted(entry for side in sides for entry in entries(side[: PAGE + 1]))
+        found = sorted(entry for side in sides for entry in load_entries(side[: PAGE + 1]))
         edge = found[PAGE - 1].seq if len(found) > PAGE else ceiling
         return Page(found[:PAGE], edge if edge < head else None)
 

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
+from channels_core import sql
+from channels_core.entry import Entry, load_entries
 from channels_core.errors import Forbidden
-from channels_core.log import sql
-from channels_core.log.entry import Entry, entries
+from channels_core.log.chain import RETENTION_RECORD, ChainStart
 from channels_core.models import Delivery, LogRow, Member
 from channels_core.teams.roster import Actor, Roster
 from channels_core.text import clean
-from channels_core.vocabulary import Channel, MemberType, Role, Status
+from channels_core.vocabulary import HARNESS, Channel, MemberType, Role, Status
 
 
 def head_seq(team_id: int) -> int:
@@ -34,12 +35,12 @@ def log_pages(team_id: int, after: int = 0, size: int = 1000) -> Iterator[list[E
     rows = LogRow.objects.filter(team_id=team_id).order_by("seq")
     # A closed range, not LIMIT: with stale statistics PostgreSQL would sort the rest for each page.
     while (first := rows.filter(seq__gt=after).aggregate(seq=Min("seq"))["seq"]) is not None:
-        if page := entries(rows.filter(seq__gte=first, seq__lt=first + size)):
+        if page := load_entries(rows.filter(seq__gte=first, seq__lt=first + size)):
             yield page
             after = page[-1].seq
 
 
-def channel_page(
+def list_channel_entries(
     team_id: int,
     name: str,
     channel: Channel,
@@ -51,12 +52,12 @@ def channel_page(
     """The newest entries of one member's channel, refused ones included, newest first."""
     rows = _newest(team_id, before).filter(where or Q())
     # Two short index scans; an OR of the two would sort the member's whole history.
-    sent = entries(rows.filter(sender=name, sender_channel=channel)[:limit])
-    received = entries(rows.filter(recipient=name, recipient_channel=channel)[:limit])
+    sent = load_entries(rows.filter(sender=name, sender_channel=channel)[:limit])
+    received = load_entries(rows.filter(recipient=name, recipient_channel=channel)[:limit])
     return sorted(sent + received, reverse=True)[:limit]
 
 
-def touched_channels(
+def list_changed_channels(
     team_id: int, name: str, channels: Sequence[Channel], after: int, through: int
 ) -> list[Channel]:
     """Those of a member's channels that have an entry in the range."""
@@ -72,7 +73,7 @@ def touched_channels(
     return [channel for channel, first in zip(channels, firsts, strict=True) if first]
 
 
-def member_messages(
+def list_member_messages(
     roster: Roster,
     actor: Actor,
     name: str,
@@ -92,31 +93,46 @@ def member_messages(
     if refused:
         where = Q() if is_human else where | Q(sender=name)
     if not is_human:
-        is_withheld = Exists(withheld(roster.team_id).filter(seq=OuterRef("seq")))
+        is_withheld = Exists(withheld_deliveries(roster.team_id).filter(seq=OuterRef("seq")))
         where &= Q(sender=name) | Q(~is_withheld)
     # A fixed upper bound, or a commit between two of the queries would leave a gap in the page.
     before = min(before or 2**62, head_seq(roster.team_id) + 1)
     found = [
         entry
         for channel in channels
-        for entry in channel_page(
+        for entry in list_channel_entries(
             roster.team_id, name, channel, limit=limit, before=before, where=where
         )
     ]
     return sorted(found, reverse=True)[:limit]
 
 
-def withheld(team_id: int) -> QuerySet[Delivery]:
+def withheld_deliveries(team_id: int) -> QuerySet[Delivery]:
     return Delivery.objects.filter(team_id=team_id, state__in=Delivery.WITHHELD)
 
 
-def violations(
+def list_violations(
     roster: Roster, actor: Actor, *, limit: int, before: int | None = None
 ) -> list[Entry]:
     roster.admit(actor, Role.VIEWER)
-    return entries(_newest(roster.team_id, before).filter(violation__gt="")[:limit])
+    return load_entries(_newest(roster.team_id, before).filter(violation__gt="")[:limit])
 
 
 def _newest(team_id: int, before: int | None) -> QuerySet[LogRow]:
     rows = LogRow.objects.filter(team_id=team_id).order_by("-seq")
     return rows if before is None else rows.filter(seq__lt=before)
+
+
+def find_chain_start(team_id: int) -> ChainStart | None:
+    # By way of the index on recipients, where the harness has few records.
+    records = LogRow.objects.filter(
+        team_id=team_id,
+        recipient=HARNESS,
+        recipient_channel="",
+        status=Status.RECORD,
+        kind=RETENTION_RECORD,
+    )
+    return next(
+        (ChainStart(**record.details) for record in load_entries(records.order_by("-seq")[:1])),
+        None,
+    )

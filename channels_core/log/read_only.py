@@ -1,7 +1,7 @@
 """An imported team is a record of the past. It can be read, reviewed and redacted, and no more."""
 
 from channels_core.errors import ReadOnly
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 from channels_core.teams.roster import Roster
 from channels_core.vocabulary import MemberType
 
@@ -9,7 +9,7 @@ _CREDENTIALS = ("access.", "account.", "link.", "password.", "token.")
 _UPKEEP = ("log.", "message.redacted", "need.", "review.", "screening.", "team.")
 
 
-def refuse_unless_upkeep(roster: Roster, kind: str, subject: str) -> None:
+def check_allowed_after_import(roster: Roster, kind: str, subject: str) -> None:
     """Every change is logged, so refusing the entry refuses the change."""
     if kind.startswith(_CREDENTIALS):
         is_person = roster.graph.types.get(subject, MemberType.HUMAN) is MemberType.HUMAN

@@ -15,14 +15,14 @@ from typing import Any
 import orjson
 from django.db import connection, transaction
 
-from channels_core import clock
-from channels_core.log import chain, sql
-from channels_core.log.entry import Entry
-from channels_core.log.read_only import refuse_unless_upkeep
+from channels_core import clock, sql
+from channels_core.entry import Entry
+from channels_core.log import chain
+from channels_core.log.read_only import check_allowed_after_import
 from channels_core.rules import RuleDecision
 from channels_core.teams.roster import Roster, roster_at
 from channels_core.vocabulary import Channel, MemberType, Status
-from channels_core.wake import ALERTING, EVERYONE, hub, steering
+from channels_core.wakeups import ALERTING, EVERYONE, hub, sideways_topic
 
 QUIET = "quiet"
 _RECORD = RuleDecision(Status.RECORD, None, "", "")
@@ -89,7 +89,7 @@ class Log:
     ) -> Entry:
         """Chain one entry and, if the ruling lets it through, put it in the recipient's inbox."""
         if self.roster.imported:
-            refuse_unless_upkeep(self.roster, kind, recipient)
+            check_allowed_after_import(self.roster, kind, recipient)
         self.seq += 1
         # An admin may have just removed themselves; only humans can do that.
         sender_type = self.roster.graph.types.get(sender, MemberType.HUMAN)
@@ -116,7 +116,7 @@ class Log:
         self._hash = chain.link(self._hash, header, digest)
         entry = self._entries[self.seq] = Entry._make((*header, digest, body, salt, self._hash))
         if Channel.SIDEWAYS in (ruling.sender_channel, ruling.recipient_channel):
-            self.to_wake.update(map(steering, (sender, recipient)))
+            self.to_wake.update(map(sideways_topic, (sender, recipient)))
         if entry.deliverable:
             lane = QUIET if quiet else entry.recipient_channel
             from_human = sender_type is MemberType.HUMAN
@@ -137,7 +137,7 @@ class Log:
     ) -> Entry:
         """Log something that is not a message. It reaches no inbox and no channel."""
         if ref:
-            self.to_wake.add(steering(subject))
+            self.to_wake.add(sideways_topic(subject))
         if what.startswith("alert."):
             self.to_wake.add(ALERTING)
         return self.write(_RECORD, what, author, subject, body, ref, data=data)

@@ -12,7 +12,7 @@ from django.db import InterfaceError, InternalError, OperationalError
 from channels_core import metrics
 from channels_core.errors import ReadOnly, Rejected, Unavailable
 from channels_core.log.transaction import Log, open_log
-from channels_core.threads import forget_connections
+from channels_core.threads import reset_connections
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -25,7 +25,7 @@ class _Request(NamedTuple):
     team_id: int
     change: Callable[[Log], Any]
     weight: int
-    answer: asyncio.Future[Any]
+    future: asyncio.Future[Any]
 
 
 class Writer:
@@ -49,12 +49,12 @@ class Writer:
         A change that raises `Rejected` must not have written anything. Changes of equal urgency
         run in the order in which they were submitted.
         """
-        answer: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         queue = self._urgent if urgent else self._ordinary
-        queue.append(_Request(team_id, change, weight, answer))
+        queue.append(_Request(team_id, change, weight, future))
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._drain())
-        return answer
+        return future
 
     def is_idle(self) -> bool:
         return self._task is None or self._task.done()
@@ -68,12 +68,12 @@ class Writer:
                 metrics.commit_seconds.observe(loop.time() - began)
                 metrics.commit_requests.observe(len(requests))
                 for request, outcome in zip(requests, outcomes, strict=True):
-                    if request.answer.cancelled():
+                    if request.future.cancelled():
                         continue
                     if isinstance(outcome, Exception):
-                        request.answer.set_exception(outcome)
+                        request.future.set_exception(outcome)
                     else:
-                        request.answer.set_result(outcome)
+                        request.future.set_result(outcome)
 
     def _next_round(self) -> dict[int, list[_Request]]:
         self.rounds += 1
@@ -82,7 +82,7 @@ class Writer:
         for queue in (self._urgent, self._ordinary):
             while queue and weight < MAX_WEIGHT:
                 request = queue.popleft()
-                if not request.answer.cancelled():
+                if not request.future.cancelled():
                     weight += request.weight
                     by_team.setdefault(request.team_id, []).append(request)
         return by_team
@@ -95,7 +95,7 @@ def _commit(team_id: int, requests: list[_Request]) -> list[Any]:
     except (OperationalError, InterfaceError, InternalError) as error:
         # Not retried: the commit may have landed just before the connection broke.
         logger.error("The database refused a commit: %s", error)
-        forget_connections()
+        reset_connections()
         detail = "The database is not taking writes. Try again, with the same key."
         return [Unavailable(detail) for _ in requests]
     except Exception as error:

@@ -1,17 +1,17 @@
 """A correction after it is sent: told to the supervisor, pinned as standing, withdrawn."""
 
 from channels_core import needs
+from channels_core.entry import Entry
 from channels_core.errors import Conflict, Forbidden, NotFound
-from channels_core.log.entry import Entry
+from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
 from channels_core.messages.notices import send_signal
 from channels_core.models import Delivery, Standing
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor
 from channels_core.vocabulary import HARNESS, Kind, Role
 
 
-def announce(log: Log, correction: Entry, *, standing: bool) -> None:
+def on_correction_sent(log: Log, correction: Entry, *, standing: bool) -> None:
     human, agent = correction.sender, correction.recipient
     if standing:
         _pin(log, human, correction)

@@ -6,7 +6,7 @@ envelope or fake one.
 
 from typing import NamedTuple
 
-from channels_core.log.entry import Entry
+from channels_core.entry import Entry
 from channels_core.vocabulary import DIRECTIVES, HARNESS, Kind, MemberType, Route, Status
 
 _AUTHORITY: dict[str, str] = {

@@ -6,12 +6,12 @@ from functools import cache
 from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
-from channels_core.log import sql
-from channels_core.log.entry import Entry
+from channels_core import sql
+from channels_core.entry import Entry
 from channels_core.log.transaction import QUIET, Log
 from channels_core.messages import envelope, receipts
-from channels_core.messages.schemas import Read
 from channels_core.registry import registry
+from channels_core.schemas import Read
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import HARNESS, AgentState, Channel, Kind, MemberType
 
@@ -34,7 +34,7 @@ class _Waiting(NamedTuple):
     attempted_at: int | None
 
 
-def take(
+def take_messages(
     log: Log,
     actor: Actor,
     read: Read,
@@ -69,7 +69,7 @@ def take(
         asks_again = can_act and activity is not AgentState.WORKING
         oldest = {lane[0].seq for lane in lanes.values()} if asks_again else set()
         if not _count_attempts(log, actor.name, chosen, oldest):
-            return take(log, actor, read, patient=patient, held=held, activity=activity)
+            return take_messages(log, actor, read, patient=patient, held=held, activity=activity)
     return _as_messages(log, actor.name, [waiting.seq for waiting in chosen])
 
 
@@ -89,7 +89,7 @@ def as_message(entry: Entry, rendered: str) -> Message:
     }
 
 
-def situation(roster: Roster, name: str) -> dict[str, Any]:
+def member_status(roster: Roster, name: str) -> dict[str, Any]:
     """What holds for a member whether or not it has mail."""
     standing = [
         as_message(entry, envelope.render(entry, standing=True, inherited=entry.recipient != name))
@@ -152,13 +152,13 @@ def _count_attempts(log: Log, name: str, chosen: list[_Waiting], oldest: set[int
     ]
     for waiting in repeats:
         if waiting.attempts >= limits.delivery_attempts and not waiting.from_human:
-            receipts.give_up(log, name, waiting.seq)
+            receipts.dead_letter(log, name, waiting.seq)
             return False
     if seqs := [waiting.seq for waiting in first + repeats]:
         sql.run(
             "UPDATE delivery SET attempts = attempts + 1, attempted_at = %s, "
             "delivered_at = COALESCE(delivered_at, %s) "
-            f"WHERE team_id = %s AND seq IN ({sql.marks(seqs)})",
+            f"WHERE team_id = %s AND seq IN ({sql.placeholders(seqs)})",
             *(log.now, log.now, log.team_id, *seqs),
         )
     for waiting in first:
@@ -192,7 +192,7 @@ def _withdrawn(log: Log, seqs: list[int]) -> set[int]:
         return set()
     rows = sql.run(
         "SELECT seq FROM delivery "
-        f"WHERE team_id = %s AND seq IN ({sql.marks(seqs)}) AND withdrawn_at IS NOT NULL",
+        f"WHERE team_id = %s AND seq IN ({sql.placeholders(seqs)}) AND withdrawn_at IS NOT NULL",
         *(log.team_id, *seqs),
     )
     return {seq for (seq,) in rows}

@@ -1,7 +1,7 @@
 from typing import Any
 
 from channels_core import rules
-from channels_core.log.entry import Entry
+from channels_core.entry import Entry
 from channels_core.log.transaction import Log
 from channels_core.vocabulary import HARNESS, Kind, Status
 

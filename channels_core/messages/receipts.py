@@ -5,19 +5,19 @@ and auditors learn of it.
 """
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
-from channels_core import needs
+from channels_core import needs, sql
+from channels_core.entry import Entry, load_entries
 from channels_core.errors import NotFound
-from channels_core.jobs.rows import schedule
-from channels_core.log import sql
-from channels_core.log.entry import Entry
+from channels_core.i18n import Sentence
+from channels_core.jobs.queue import schedule
+from channels_core.log.history import withheld_deliveries
 from channels_core.log.transaction import Log, open_log
-from channels_core.models import Delivery
+from channels_core.models import Delivery, LogRow
 from channels_core.registry import registry
-from channels_core.sentences import Sentence
-from channels_core.teams.roster import Actor
-from channels_core.vocabulary import HARNESS, AgentState, MemberType, Role
+from channels_core.teams.roster import Actor, Roster
+from channels_core.vocabulary import HARNESS, AgentState, MemberType, Role, Status
 
 
 def acknowledge(log: Log, actor: Actor, seqs: Collection[int]) -> dict[str, Any]:
@@ -43,7 +43,7 @@ def _own_deliveries(log: Log, name: str, seqs: Collection[int]) -> list[tuple[in
         return []
     return sql.run(
         "SELECT seq, state, from_human FROM delivery "
-        f"WHERE team_id = %s AND seq IN ({sql.marks(seqs)}) AND recipient = %s",
+        f"WHERE team_id = %s AND seq IN ({sql.placeholders(seqs)}) AND recipient = %s",
         *(log.team_id, *seqs, name),
     )
 
@@ -52,7 +52,7 @@ def _close(log: Log, seqs: list[int]) -> None:
     sql.run(
         "UPDATE delivery SET state = 'acknowledged', delivered_at = COALESCE(delivered_at, %s), "
         "acknowledged_at = COALESCE(acknowledged_at, %s) "
-        f"WHERE team_id = %s AND seq IN ({sql.marks(seqs)})",
+        f"WHERE team_id = %s AND seq IN ({sql.placeholders(seqs)})",
         *(log.now, log.now, log.team_id, *seqs),
     )
 
@@ -67,7 +67,7 @@ def mark_answered(log: Log, asked: Entry) -> None:
         log.record("message.answered", HARNESS, asked.recipient, ref=asked.seq)
 
 
-def watch_for_overdue(log: Log, entry: Entry) -> None:
+def schedule_overdue_check(log: Log, entry: Entry) -> None:
     due_at = log.now + log.roster.spec.limits.overdue_after
     schedule("overdue", f"{log.team_id}:{entry.seq}", due_at, team_id=log.team_id, seq=entry.seq)
 
@@ -85,7 +85,7 @@ def warn_if_overdue(team_id: int, seq: int) -> None:
             needs.open_need(log, needs.OVERDUE, seq, agent)
 
 
-def give_up(log: Log, recipient: str, seq: int) -> None:
+def dead_letter(log: Log, recipient: str, seq: int) -> None:
     Delivery.objects.filter(team_id=log.team_id, seq=seq).update(state=Delivery.DEAD)
     log.record("message.dead", HARNESS, recipient, ref=seq)
     needs.open_need(log, needs.DEAD, seq, recipient)
@@ -102,3 +102,60 @@ def retry_delivery(log: Log, actor: Actor, seq: int) -> None:
     needs.close_needs(log, [seq], needs.DEAD)
     log.record("message.retried", actor.name, recipient, ref=seq)
     log.to_wake.add(recipient)
+
+
+class Receipt(NamedTuple):
+    state: str  # queued, delivered, acknowledged, answered, dead, held or discarded
+    delivered_at: int | None
+    acknowledged_at: int | None
+    answered_at: int | None
+    overdue: bool
+    standing: bool
+    withdrawn: bool
+
+
+def list_receipts(roster: Roster, seqs: Collection[int]) -> dict[int, Receipt]:
+    standing = {entry.seq for pinned in roster.standing.values() for entry in pinned}
+    return {
+        delivery.seq: Receipt(
+            state=_state(delivery),
+            delivered_at=delivery.delivered_at,
+            acknowledged_at=delivery.acknowledged_at,
+            answered_at=delivery.answered_at,
+            overdue=bool(delivery.overdue_at)
+            and not (delivery.acknowledged_at or delivery.withdrawn_at),
+            standing=delivery.seq in standing,
+            withdrawn=bool(delivery.withdrawn_at),
+        )
+        for delivery in Delivery.objects.filter(team_id=roster.team_id, seq__in=seqs)
+    }
+
+
+def get_message_with_receipt(
+    roster: Roster, actor: Actor, seq: int
+) -> tuple[Entry, Receipt | None]:
+    is_human = roster.admit(actor).type is MemberType.HUMAN
+    rows = LogRow.objects.filter(team_id=roster.team_id, seq=seq).exclude(status=Status.RECORD)
+    for entry in load_entries(rows):
+        if is_human or entry.sender == actor.name or was_sent_to(roster.team_id, entry, actor.name):
+            return entry, list_receipts(roster, [seq]).get(seq)
+    raise NotFound(
+        Sentence(
+            "There is no message %(seq)s that %(member)s may read.", seq=seq, member=actor.name
+        )
+    )
+
+
+def was_sent_to(team_id: int, entry: Entry | None, member: str) -> bool:
+    """Whether it was let through to this member: neither refused nor withheld."""
+    if entry is None or not entry.deliverable or entry.recipient != member:
+        return False
+    return not withheld_deliveries(team_id).filter(seq=entry.seq).exists()
+
+
+def _state(delivery: Delivery) -> str:
+    if delivery.answered_at:
+        return "answered"
+    if delivery.state != Delivery.OPEN:
+        return delivery.state
+    return "delivered" if delivery.delivered_at else "queued"

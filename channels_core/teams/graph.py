@@ -63,7 +63,7 @@ class Graph:
         return collaborators is None or human in collaborators
 
 
-def walk(graph: Graph) -> Iterator[tuple[str, int]]:
+def walk_agents(graph: Graph) -> Iterator[tuple[str, int]]:
     """Each agent with its depth, directly followed by those below it."""
     tops = [name for boss in [*graph.humans, None] for name in graph.subordinates(boss)]
     stack = [(name, 0) for name in reversed(tops)]

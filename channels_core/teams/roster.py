@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from channels_core import sql
+from channels_core.entry import Entry, load_entries
 from channels_core.errors import Forbidden, NotFound, Unauthorized
-from channels_core.log import sql
-from channels_core.log.entry import Entry, entries
+from channels_core.i18n import Sentence
 from channels_core.models import LogRow, Member, Standing, Team, Token
-from channels_core.sentences import Sentence
 from channels_core.teams.graph import Graph
 from channels_core.teams.spec import MemberSpec, TeamSpec
-from channels_core.text import listing, quoted
+from channels_core.text import join_names, quoted
 from channels_core.vocabulary import HARNESS, MemberType, Role
 
 BAD_TOKEN = Sentence("The token is unknown or revoked.")
@@ -79,7 +79,7 @@ class Roster:
 
     def member(self, name: str) -> MemberSpec:
         if name not in self.spec.members:
-            names = listing(self.spec.members)
+            names = join_names(self.spec.members)
             raise NotFound(
                 Sentence(
                     "%(team)s has no member named %(name)s. Members: %(names)s.",
@@ -132,7 +132,7 @@ def last_known_type(actor: Actor) -> MemberType | None:
 def find_team(name: str) -> Team:
     team = Team.objects.filter(name=name).first()
     if team is None:
-        names = listing(Team.objects.order_by("name").values_list("name", flat=True))
+        names = join_names(Team.objects.order_by("name").values_list("name", flat=True))
         raise NotFound(f"There is no team named {quoted(name)}. Teams: {names}.")
     return team
 
@@ -145,7 +145,7 @@ def _load(team_id: int, version: int) -> Roster:
     pauses = list(members.values_list("name", "pause_seq"))
     pins = list(Standing.objects.filter(team=team).order_by("seq").values_list("agent", "seq"))
     wanted = LogRow.objects.filter(team=team, seq__in={seq for _, seq in [*pauses, *pins] if seq})
-    by_seq: dict[int | None, Entry] = {entry.seq: entry for entry in entries(wanted)}
+    by_seq: dict[int | None, Entry] = {entry.seq: entry for entry in load_entries(wanted)}
     standing: dict[str, list[Entry]] = {}
     for agent, seq in pins:
         standing.setdefault(agent, []).append(by_seq[seq])
@@ -166,3 +166,8 @@ def admin_roster(actor: Actor) -> Roster:
     roster = current_roster(actor.team_id)
     roster.admit(actor, Role.ADMIN)
     return roster
+
+
+def member_names(team_id: int, **where: str) -> list[str]:
+    """Those who have left too, since the log still holds their words."""
+    return sorted(Member.objects.filter(team_id=team_id, **where).values_list("name", flat=True))

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
 
 from channels_core import clock
+from channels_core.i18n import Sentence
 from channels_core.paths import check_pattern
-from channels_core.sentences import Sentence
-from channels_core.validation import AnyCase, Cleaned, Duration, Text, Typed
+from channels_core.validation import AnyCase, Cleaned, Duration, FileSection, Text
 
 
-def plain(amount: Decimal) -> str:
+def format_decimal(amount: Decimal) -> str:
     """Without an exponent or trailing zeros."""
     return f"{amount.normalize():f}"
 
@@ -22,25 +22,25 @@ def _off(value: Any) -> Any:
 
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 PathPattern = Annotated[str, Cleaned, AfterValidator(check_pattern)]
-Words = Annotated[str, Field(min_length=1, max_length=200), Cleaned]
+ShortText = Annotated[str, Field(min_length=1, max_length=200), Cleaned]
 Money = Annotated[
     Decimal,
     Field(ge=0, le=10**9),
     # Twelve places keep any price per token, and drop the noise of a client's floats.
     AfterValidator(lambda amount: abs(round(amount, 12))),
-    PlainSerializer(plain),
+    PlainSerializer(format_decimal),
 ]
 Period = Annotated[Literal["total", "day", "month"], AnyCase]
 
 
-class GateRules(Typed):
+class GateRules(FileSection):
     tripwire: bool = True
-    read_only_tools: Annotated[list[Words], OneOrMore] = []
+    read_only_tools: Annotated[list[ShortText], OneOrMore] = []
 
 
-class ApprovalRule(Typed):
-    tool: Words | None = None
-    input: Words | dict[Text, Words] | None = None
+class ApprovalRule(FileSection):
+    tool: ShortText | None = None
+    input: ShortText | dict[Text, ShortText] | None = None
     paths: Annotated[list[PathPattern], OneOrMore] = []
     agents: Annotated[list[Text], OneOrMore] = []
     why: Annotated[str, Field(max_length=200), Cleaned] = ""
@@ -54,12 +54,12 @@ class ApprovalRule(Typed):
         return self
 
 
-class Approvals(Typed):
+class Approvals(FileSection):
     timeout: Duration = 30 * clock.MINUTE
     rules: Annotated[list[ApprovalRule], Field(max_length=200)] = []
 
 
-class Budget(Typed):
+class Budget(FileSection):
     tokens: Annotated[int, Field(ge=0, le=10**15)] | None = None
     money: Money | None = None
     per: Period = "total"
@@ -71,7 +71,7 @@ class Budget(Typed):
         return self
 
 
-class Budgets(Typed):
+class Budgets(FileSection):
     currency: Annotated[str, Field(pattern=r"^\w{1,10}$")] = "USD"
     team: Budget | None = None
     each_agent: Budget | None = None
@@ -82,6 +82,6 @@ class Budgets(Typed):
         return self.agents.get(subject, self.each_agent) if subject else self.team
 
 
-class LoopRules(Typed):
+class LoopRules(FileSection):
     repeats: Annotated[int, Field(ge=0, le=10**6), BeforeValidator(_off)] = 12
     chain: Annotated[int, Field(ge=0, le=10**6), BeforeValidator(_off)] = 200

@@ -7,14 +7,21 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from channels_core import clock
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 from channels_core.teams.safeguards import Approvals, Budgets, GateRules, LoopRules
-from channels_core.text import nearest, quoted
-from channels_core.validation import AnyCase, Cleaned, Duration, Typed, lowercase_keys, unknown_key
+from channels_core.text import closest_match, quoted
+from channels_core.validation import (
+    AnyCase,
+    Cleaned,
+    Duration,
+    FileSection,
+    lowercase_keys,
+    unknown_key,
+)
 from channels_core.vocabulary import DEFAULT_KINDS, HARNESS, Kind, MemberType, Mode, Role, Route
 
 
-def fold(name: str) -> str:
+def fold_name(name: str) -> str:
     """Names that a reader could not tell apart by case or width count as the same name."""
     return unicodedata.normalize("NFKC", name).casefold()
 
@@ -37,7 +44,7 @@ Name = Annotated[str, Cleaned, AfterValidator(_check_name)]
 Kinds = list[Annotated[Kind, AnyCase]]
 
 
-class MemberSpec(Typed):
+class MemberSpec(FileSection):
     type: Annotated[MemberType, AnyCase]
     role: Annotated[Role, AnyCase] | None = None
     supervisor: Name | None = None
@@ -60,12 +67,12 @@ class MemberSpec(Typed):
         return self
 
 
-class RouteRule(Typed):
+class RouteRule(FileSection):
     allow: Kinds = []
     deny: Kinds = []
 
 
-class Limits(Typed):
+class Limits(FileSection):
     messages_per_minute: Annotated[int, Field(ge=1, le=10**12)] = 1200
     overdue_after: Duration = clock.MINUTE
     redeliver_after: Duration = 2 * clock.MINUTE
@@ -89,7 +96,7 @@ def _at_least_a_day(length: int) -> int:
     return length
 
 
-class TeamSpec(Typed):
+class TeamSpec(FileSection):
     team: Name
     about: Annotated[str, Field(max_length=200), Cleaned] = ""
     mode: Annotated[Mode, AnyCase] = Mode.ENFORCE
@@ -123,23 +130,23 @@ class TeamSpec(Typed):
     def _resolve_names(self) -> None:
         spelled: dict[str, str] = {}
         for name in self.members:
-            if fold(name) == HARNESS:
+            if fold_name(name) == HARNESS:
                 raise ValueError(
                     Sentence("members.%(name)s: this name is reserved for the harness", name=name)
                 )
-            if spelled.setdefault(fold(name), name) != name:
+            if spelled.setdefault(fold_name(name), name) != name:
                 raise ValueError(
                     Sentence(
                         "members: %(first)s and %(name)s look alike",
-                        first=repr(spelled[fold(name)]),
+                        first=repr(spelled[fold_name(name)]),
                         name=repr(name),
                     )
                 )
 
         def find(place: str, name: str, *types: MemberType) -> str:
-            found = spelled.get(fold(name))
+            found = spelled.get(fold_name(name))
             if found is None:
-                hint = nearest(name, self.members)
+                hint = closest_match(name, self.members)
                 raise ValueError(
                     Sentence(
                         "%(place)s: no member is named %(name)s; the nearest is %(nearest)s",

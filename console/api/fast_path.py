@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.log.writer import writer
-from channels_core.messages import exchange
-from channels_core.messages.schemas import Acks, Batch, Read, Send
+from channels_core.messages import async_api
+from channels_core.schemas import Acks, Batch, Read, Send
 from channels_core.teams.roster import Actor
 from channels_core.validation import Strict
 from control import presence, usage
@@ -22,20 +22,20 @@ class Activity(Strict):
 
 
 async def send_message(actor: Actor, send: Send) -> ApiResponse[Any]:
-    [verdict] = await exchange.send(actor, [send])
+    [verdict] = await async_api.send(actor, [send])
     return send_response(verdict)
 
 
 async def send_batch(actor: Actor, batch: Batch) -> ApiResponse[Any]:
-    return ApiResponse(200, {"results": await exchange.send(actor, batch.messages)})
+    return ApiResponse(200, {"results": await async_api.send(actor, batch.messages)})
 
 
 async def read_inbox(actor: Actor, read: Read) -> ApiResponse[Any]:
-    return ApiResponse(200, await exchange.read_inbox(actor, read))
+    return ApiResponse(200, await async_api.read_inbox(actor, read))
 
 
 async def acknowledge(actor: Actor, acks: Acks) -> ApiResponse[Any]:
-    return ApiResponse(200, await exchange.acknowledge(actor, acks.seqs))
+    return ApiResponse(200, await async_api.acknowledge(actor, acks.seqs))
 
 
 async def ask_gate(actor: Actor, call: ToolCall) -> ApiResponse[Any]:

@@ -7,9 +7,10 @@ from django.http import HttpResponse
 from ninja import Query
 from pydantic import Field
 
+from channels_core import schemas as channels_core_schemas
 from channels_core.log import history
 from channels_core.log.transaction import Log, open_log
-from channels_core.messages import corrections, receipts, results, tracking
+from channels_core.messages import corrections, receipts
 from channels_core.teams.roster import Actor, current_roster
 from channels_core.validation import Strict
 from channels_core.vocabulary import Channel
@@ -17,7 +18,7 @@ from web.api.base import Request, ok, responses
 from web.api.router import Router
 
 router = Router(tags=["Oversight"])
-_TRACKED = responses({200: results.Tracked}, 404)
+_TRACKED = responses({200: channels_core_schemas.MessageWithReceipt}, 404)
 
 
 class Page(Strict):
@@ -30,10 +31,12 @@ class ChannelPage(Page):
     refused: bool = Field(False, description="Also list what was refused.")
 
 
-@router.get("/members/{name}/messages", response=responses({200: results.History}, 404))
+@router.get(
+    "/members/{name}/messages", response=responses({200: channels_core_schemas.History}, 404)
+)
 def list_messages(request: Request, name: str, query: Query[ChannelPage]) -> HttpResponse:
     """One member's channels, newest first. For humans, or the member itself."""
-    found = history.member_messages(
+    found = history.list_member_messages(
         current_roster(request.auth.team_id),
         request.auth,
         name,
@@ -46,18 +49,20 @@ def list_messages(request: Request, name: str, query: Query[ChannelPage]) -> Htt
     return ok({"messages": messages})
 
 
-@router.get("/violations", response=responses({200: results.Violations}))
+@router.get("/violations", response=responses({200: channels_core_schemas.Violations}))
 def list_violations(request: Request, query: Query[Page]) -> HttpResponse:
     """Newest first. For humans."""
     roster = current_roster(request.auth.team_id)
-    found = history.violations(roster, request.auth, limit=query.limit, before=query.before)
+    found = history.list_violations(roster, request.auth, limit=query.limit, before=query.before)
     return ok({"violations": [entry.as_data() for entry in found]})
 
 
 @router.get("/messages/{int:seq}", response=_TRACKED)
 def get_message(request: Request, seq: int) -> HttpResponse:
     """A message and how far it has got. For humans, its sender and its recipient."""
-    entry, receipt = tracking.track(current_roster(request.auth.team_id), request.auth, seq)
+    entry, receipt = receipts.get_message_with_receipt(
+        current_roster(request.auth.team_id), request.auth, seq
+    )
     data: dict[str, Any] = entry.as_data()
     return ok(data | {"receipt": receipt._asdict() if receipt else None})
 

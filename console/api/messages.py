@@ -3,18 +3,22 @@
 from django.http import HttpResponse
 from ninja import Query
 
-from channels_core.messages import results
-from channels_core.messages.schemas import Acks, Batch, Read, Send
+from channels_core import schemas as channels_core_schemas
+from channels_core.schemas import Acks, Batch, Read, Send
 from channels_core.teams.roster import current_roster
 from console.api import fast_path, schemas
-from console.briefing import briefing
+from console.briefing import get_briefing as briefing
 from control import schemas as control_schemas
 from control.gate.tool_calls import ToolCall
 from web.api.base import Problem, Request, ok, respond, responses
 from web.api.router import Router
 
 router = Router(tags=["Agents"])
-_VERDICTS = {200: results.Group, 201: results.Accepted, 403: results.Refused | Problem}
+_VERDICTS = {
+    200: channels_core_schemas.Group,
+    201: channels_core_schemas.Accepted,
+    403: channels_core_schemas.Refused | Problem,
+}
 
 
 @router.post("/messages", response=responses(_VERDICTS, 409, 413, 429))
@@ -23,19 +27,19 @@ async def send_message(request: Request, send: Send) -> HttpResponse:
     return respond(await fast_path.send_message(request.auth, send))
 
 
-@router.post("/messages/batch", response=responses({200: results.Results}, 413))
+@router.post("/messages/batch", response=responses({200: channels_core_schemas.Results}, 413))
 async def send_batch(request: Request, batch: Batch) -> HttpResponse:
     """Up to 1,000 messages or 8 MiB, with one verdict each, in order."""
     return respond(await fast_path.send_batch(request.auth, batch))
 
 
-@router.get("/inbox", response=responses({200: results.Inbox}))
+@router.get("/inbox", response=responses({200: channels_core_schemas.Inbox}))
 async def read_inbox(request: Request, query: Query[Read]) -> HttpResponse:
     """Sideways first, then upstream, then the rest. A message comes until it is acknowledged."""
     return respond(await fast_path.read_inbox(request.auth, query))
 
 
-@router.post("/acks", response=responses({200: results.Acknowledged}))
+@router.post("/acks", response=responses({200: channels_core_schemas.Acknowledged}))
 async def acknowledge(request: Request, acks: Acks) -> HttpResponse:
     return respond(await fast_path.acknowledge(request.auth, acks))
 

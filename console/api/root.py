@@ -11,7 +11,7 @@ from alerts.api import routes, setup
 from audit.api import review
 from audit.api import routes as audit
 from channels_core.errors import NO_DATABASE, Invalid, Rejected, Unavailable
-from channels_core.validation import explain
+from channels_core.validation import format_errors
 from console.api import history, messages, stream, team
 from control.api import members
 from control.api import routes as control
@@ -56,7 +56,7 @@ def rejected(request: HttpRequest, rejection: Rejected) -> HttpResponse:
 def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
     # Ninja starts each place with the part of the request and, in a body, the parameter's name.
     problems = [e | {"loc": e["loc"][2 if e["loc"][0] == "body" else 1 :]} for e in error.errors]
-    return rejected(request, Invalid(explain(problems)))
+    return rejected(request, Invalid(format_errors(problems)))
 
 
 @api.exception_handler(HttpError)

@@ -1,12 +1,12 @@
 """The answers' shapes, for the OpenAPI document. The tests hold real answers against them."""
 
-from channels_core.messages.results import Contact, Mail, MemberInfo, Situation
+from channels_core.schemas import Contact, InboxMessage, MemberInfo, MemberStatus
 from control.schemas import ApprovalOutline, Lease, Work
 
 
-class Briefing(MemberInfo, Situation):
+class Briefing(MemberInfo, MemberStatus):
     team: str
-    goal: Mail | None
+    goal: InboxMessage | None
     contacts: list[Contact]
     leases: list[Lease]
     work: list[Work]

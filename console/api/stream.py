@@ -8,16 +8,16 @@ from django.http import HttpResponse
 from ninja import Query
 from pydantic import Field
 
+from channels_core import schemas as channels_core_schemas
 from channels_core.log import history
 from channels_core.long_poll import NotYet, long_poll
-from channels_core.messages import results
 from channels_core.models import LogRow
 from channels_core.teams.roster import Actor, current_roster
 from channels_core.text import clean
 from channels_core.threads import in_thread, release_connection
 from channels_core.validation import Strict
 from channels_core.vocabulary import Channel
-from channels_core.wake import WATCHERS
+from channels_core.wakeups import WATCHERS
 from web.api.base import Request, ok, responses
 from web.api.queries import refuse_unknown_query
 from web.api.router import Router
@@ -34,7 +34,7 @@ class Following(Strict):
     refused: bool = Field(False, description="Also list what was refused.")
 
 
-class Stream(results.History):
+class Stream(channels_core_schemas.History):
     cursor: int = Field(description="The `after` of the next call.")
     more: bool = Field(description="The next call may have more without waiting.")
 
@@ -62,7 +62,7 @@ def _next_page(actor: Actor, name: str, query: Following) -> dict[str, Any]:
     more = len(seqs) == _PAGE
     cursor = seqs[-1] if more else head
     # That only sized the page. What the caller may see of it is for the history to say.
-    found = history.member_messages(
+    found = history.list_member_messages(
         current_roster(actor.team_id),
         actor,
         name,

@@ -5,13 +5,13 @@ from ninja import Query
 from pydantic import BaseModel, Field
 
 from accounts.administration import bearer_tokens
+from channels_core import tokens
 from channels_core.errors import NotFound
 from channels_core.log.transaction import open_log
 from channels_core.models import Token
-from channels_core.teams import tokens
-from channels_core.teams.editing import fingerprint, refuse_if_changed, replace_spec
+from channels_core.team_changes import check_unchanged, fingerprint, replace_spec
 from channels_core.teams.roster import admin_roster
-from channels_core.teams.teamfile import read_team, write_team
+from channels_core.teams.team_file import read_team, write_team
 from channels_core.validation import Strict, Text
 from web.api.base import Request, ok, respond, responses
 from web.api.responses import ApiResponse
@@ -75,7 +75,7 @@ def apply_team_file(request: Request, body: NewTeamFile) -> HttpResponse:
     spec = read_team(body.yaml)
     with open_log(team_id) as log:
         if body.version is not None:
-            refuse_if_changed(log.roster.spec.as_data(), body.version)
+            check_unchanged(log.roster.spec.as_data(), body.version)
         changes = replace_spec(log, request.auth, spec)
     return ok({"changes": changes, "version": fingerprint(log.roster.spec.as_data())})
 
@@ -92,7 +92,7 @@ def issue_token(request: Request, body: NewToken) -> HttpResponse:
     """The token is in this answer only."""
     with open_log(request.auth.team_id) as log:
         secret = tokens.issue_token(log, request.auth, body.member, body.label)
-    token = Token.objects.get(digest=tokens.digest_of(secret))
+    token = Token.objects.get(digest=tokens.hash_token(secret))
     return respond(ApiResponse(201, _describe(token) | {"token": secret}))
 
 

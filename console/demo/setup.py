@@ -11,10 +11,10 @@ from accounts.welcome import sign_in_url
 from channels_core.errors import Conflict
 from channels_core.log.transaction import open_log
 from channels_core.models import Team, Token
-from channels_core.teams.editing import create_team
+from channels_core.team_changes import create_team
 from channels_core.teams.roster import current_roster, find_team, server_actor
-from channels_core.teams.teamfile import read_team
-from channels_core.teams.tokens import issue_token, revoke_token
+from channels_core.teams.team_file import read_team
+from channels_core.tokens import issue_token, revoke_token
 from channels_core.vocabulary import HARNESS, MemberType, Role
 from console.demo import model
 

@@ -9,7 +9,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from channels_core.threads import in_thread
-from console.briefing import briefing
+from console.briefing import get_briefing
 from console.mcp import tools, wording
 from console.mcp.door import Caller
 from console.mcp.schemas import input_schema
@@ -59,7 +59,7 @@ async def _list_tools(
     context: ServerRequestContext[Any], page: types.PaginatedRequestParams | None
 ) -> types.ListToolsResult:
     actor, roster = _caller(context)
-    addressing = wording.addressing(await in_thread(briefing, roster, actor))
+    addressing = wording.addressing(await in_thread(get_briefing, roster, actor))
     return types.ListToolsResult(
         tools=[
             types.Tool(

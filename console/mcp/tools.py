@@ -8,17 +8,17 @@ from django.db import OperationalError
 from pydantic import BaseModel
 
 from alerts.for_models import WhichAlerts, read_alerts
+from channels_core import sql
 from channels_core.errors import NO_DATABASE, NotFound, Rejected
-from channels_core.log import sql
 from channels_core.log.writer import writer
-from channels_core.messages import exchange
+from channels_core.messages import async_api
 from channels_core.messages.envelope import escape
-from channels_core.messages.schemas import Acks, Read, Send
+from channels_core.schemas import Acks, Read, Send
 from channels_core.teams.roster import Actor, current_roster
-from channels_core.text import nearest, quoted
+from channels_core.text import closest_match, quoted
 from channels_core.threads import in_thread
 from channels_core.validation import parse
-from console.briefing import briefing
+from console.briefing import get_briefing
 from console.mcp import schemas, wording
 from console.mcp.door import Caller
 from control import leases, usage, work
@@ -41,7 +41,7 @@ class Tool(NamedTuple):
 async def call(caller: Caller, name: str, arguments: dict[str, Any]) -> Outcome:
     try:
         if name not in TOOLS:
-            hint = f"The nearest is {nearest(name, list(TOOLS))}. Tools: {', '.join(TOOLS)}."
+            hint = f"The nearest is {closest_match(name, list(TOOLS))}. Tools: {', '.join(TOOLS)}."
             raise NotFound(f"There is no tool {quoted(name)}. {hint}")
         text, failed = await TOOLS[name].run(caller, parse(TOOLS[name].arguments, arguments))
     except Rejected as rejection:
@@ -92,21 +92,21 @@ def _on_work(service: Callable[..., Any]) -> Run:
 
 
 async def _send(caller: Caller, send: Send) -> Outcome:
-    [verdict] = await exchange.send(caller.actor, [send])
+    [verdict] = await async_api.send(caller.actor, [send])
     return _outcome(verdict)
 
 
 async def _read(caller: Caller, look: schemas.Look) -> Outcome:
-    mail = await exchange.read_inbox(caller.actor, Read(wait=look.wait, limit=look.limit))
+    mail = await async_api.read_inbox(caller.actor, Read(wait=look.wait, limit=look.limit))
     return Outcome(wording.inbox(mail))
 
 
 async def _acknowledge(caller: Caller, acks: Acks) -> Outcome:
-    return _outcome(await exchange.acknowledge(caller.actor, acks.seqs))
+    return _outcome(await async_api.acknowledge(caller.actor, acks.seqs))
 
 
 async def _whoami(caller: Caller, _: schemas.Nothing) -> Outcome:
-    return Outcome(wording.briefing(await in_thread(briefing, caller.roster, caller.actor)))
+    return Outcome(wording.briefing(await in_thread(get_briefing, caller.roster, caller.actor)))
 
 
 async def _read_alerts(caller: Caller, which: WhichAlerts) -> Outcome:

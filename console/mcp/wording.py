@@ -5,7 +5,7 @@ from typing import Any
 import orjson
 
 from channels_core.messages.envelope import escape
-from channels_core.text import listing
+from channels_core.text import join_names
 
 INSTRUCTIONS = (
     "You are a member of a Fivewire team. whoami gives your goal and whom you may address. "
@@ -53,6 +53,6 @@ def briefing(me: dict[str, Any]) -> str:
 
 def waiting(seqs: list[int]) -> str:
     return (
-        f"A correction or question from a human is waiting (seq {listing(map(str, seqs))}). "
+        f"A correction or question from a human is waiting (seq {join_names(map(str, seqs))}). "
         "Call read_inbox before you do anything else, and then acknowledge it."
     )

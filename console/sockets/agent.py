@@ -10,12 +10,12 @@ from typing import Any
 from pydantic import Field
 
 from channels_core.errors import Invalid, Rejected, Unauthorized, Unavailable
-from channels_core.messages import exchange
-from channels_core.messages.schemas import MAX_BATCH, Acks, Batch, Send
-from channels_core.messages.sending import as_error
+from channels_core.messages import async_api
+from channels_core.messages.dispatch import error_result
+from channels_core.schemas import MAX_BATCH, Acks, Batch, Send
 from channels_core.text import clean, quoted
 from channels_core.validation import Strict, parse, read_json
-from console.sockets.frames import Line, in_frames, token_socket, until_one_ends
+from console.sockets.frames import TokenSocket, pack_frames, run_until_first_done, token_socket
 from control.gate.check import ask_gate
 from control.gate.tool_calls import ToolCall
 from web.asgi import Scope, query_of
@@ -29,22 +29,22 @@ class Options(Strict):
 
 
 @token_socket
-async def agent_socket(line: Line, scope: Scope) -> None:
+async def agent_socket(line: TokenSocket, scope: Scope) -> None:
     options = parse(Options, query_of(scope))
     await line.write({"type": "hello", "team": line.roster.name, "name": line.actor.name})
     await _Connection(line).run(options.window)
 
 
 class _Connection:
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: TokenSocket) -> None:
         self._line, self._actor = line, line.actor
         self._pending: asyncio.Queue[tuple[Any, str, int, Awaitable[Any]]] = asyncio.Queue()
-        self._pipeline = exchange.Pipeline(line.actor)
+        self._pipeline = async_api.SendPipeline(line.actor)
         self._unanswered = 0  # in bytes
         self._answered = asyncio.Event()
 
     async def run(self, window: int) -> None:
-        await until_one_ends(self._read(), self._answer(), self._push(window))
+        await run_until_first_done(self._read(), self._answer(), self._push(window))
 
     async def _read(self) -> None:
         while (event := await self._line.receive())["type"] == "websocket.receive":
@@ -73,7 +73,7 @@ class _Connection:
                 return self._pipeline.send(parse(Batch, frame).messages)
             case "ack":
                 # In its turn, so that it cannot commit before a reply that was sent ahead of it.
-                return exchange.acknowledge(self._actor, parse(Acks, frame).seqs, urgent=False)
+                return async_api.acknowledge(self._actor, parse(Acks, frame).seqs, urgent=False)
             case "gate":
                 return ask_gate(self._actor, parse(ToolCall, frame))
         raise Invalid(f"type: it should be 'send', 'batch', 'ack' or 'gate', not {quoted(kind)}")
@@ -88,10 +88,10 @@ class _Connection:
             except Unauthorized:
                 raise
             except Unavailable as failure:
-                await self._line.write({"type": "result", "id": frame_id, **as_error(failure)})
+                await self._line.write({"type": "result", "id": frame_id, **error_result(failure)})
                 raise  # no later send would pass, so the client must start again from this one
             except Rejected as rejection:
-                result = as_error(rejection)
+                result = error_result(rejection)
             else:
                 if kind == "send":
                     [result] = result
@@ -103,11 +103,11 @@ class _Connection:
 
     async def _push(self, window: int) -> None:
         told = None
-        async for messages, situation in exchange.follow_inbox(self._actor, window):
+        async for messages, situation in async_api.follow_inbox(self._actor, window):
             if situation != told:
                 await self._line.write({"type": "state", **situation})
                 told = situation
-            for frame, _ in in_frames(messages):
+            for frame, _ in pack_frames(messages):
                 await self._line.write({"type": "messages", "messages": frame})
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from channels_core.errors import Rejected, Unauthorized
-from channels_core.messages.sending import as_error
+from channels_core.messages.dispatch import error_result
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.threads import in_thread
 from web.asgi import Receive, Scope, SendEvent, token_holder
@@ -15,7 +15,7 @@ from web.asgi import Receive, Scope, SendEvent, token_holder
 _FRAME_BYTES = 256 * 1024  # well under the 1 MiB at which many clients hang up
 
 
-class Line:
+class TokenSocket:
     """An accepted socket, and whose it is."""
 
     def __init__(self, actor: Actor, roster: Roster, receive: Receive, send: SendEvent) -> None:
@@ -29,7 +29,7 @@ class Line:
 
 
 def token_socket(
-    converse: Callable[[Line, Scope], Awaitable[None]],
+    converse: Callable[[TokenSocket, Scope], Awaitable[None]],
 ) -> Callable[[Scope, Receive, SendEvent], Awaitable[None]]:
     async def socket(scope: Scope, receive: Receive, send: SendEvent) -> None:
         await receive()
@@ -41,17 +41,17 @@ def token_socket(
             await send({"type": "websocket.close"})
             return
         await send({"type": "websocket.accept"})
-        line = Line(actor, roster, receive, send)
+        line = TokenSocket(actor, roster, receive, send)
         try:
             await converse(line, scope)
         except Rejected as rejection:
-            await line.write({"type": "error", **as_error(rejection)})
+            await line.write({"type": "error", **error_result(rejection)})
             await send({"type": "websocket.close", "code": 4000 + rejection.code})
 
     return socket
 
 
-async def until_one_ends(*loops: Coroutine[Any, Any, None]) -> None:
+async def run_until_first_done(*loops: Coroutine[Any, Any, None]) -> None:
     tasks = [asyncio.create_task(loop) for loop in loops]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -61,7 +61,7 @@ async def until_one_ends(*loops: Coroutine[Any, Any, None]) -> None:
             task.cancel()
 
 
-def in_frames(messages: Iterable[dict[str, Any]]) -> Iterator[tuple[list[orjson.Fragment], int]]:
+def pack_frames(messages: Iterable[dict[str, Any]]) -> Iterator[tuple[list[orjson.Fragment], int]]:
     """As many messages as fit in each frame, with the seq of its last."""
     frame: list[orjson.Fragment] = []
     size = last = 0

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import orjson
 from pydantic import Field
 
+from channels_core.entry import Entry
 from channels_core.errors import Invalid
 from channels_core.log import tail
-from channels_core.log.entry import Entry
 from channels_core.threads import in_thread
 from channels_core.validation import Strict, Text, parse
 from channels_core.vocabulary import Channel, Role, Status
-from console.sockets.frames import Line, in_frames, token_socket, until_one_ends
+from console.sockets.frames import TokenSocket, pack_frames, run_until_first_done, token_socket
 from web.asgi import Scope, query_of
 
 
@@ -37,7 +37,7 @@ class View(NamedTuple):
 
 
 @token_socket
-async def watch_socket(line: Line, scope: Scope) -> None:
+async def watch_socket(line: TokenSocket, scope: Scope) -> None:
     line.roster.admit(line.actor, Role.VIEWER)
     options = parse(Options, query_of(scope))
     if options.member is not None:
@@ -45,9 +45,9 @@ async def watch_socket(line: Line, scope: Scope) -> None:
     elif options.channel:
         raise Invalid("channel: a channel belongs to a member, so name one.")
     view = View(options.member, options.channel, options.refused)
-    first = await in_thread(tail.read_stretch, line.actor.team_id, options.after)
+    first = await in_thread(tail.read_segment, line.actor.team_id, options.after)
 
-    async def forward(stretch: tail.Stretch) -> None:
+    async def forward(stretch: tail.Segment) -> None:
         stretch.roster.admit(line.actor, Role.VIEWER)
         if view not in stretch.encoded:
             stretch.encoded[view] = _frames(stretch, view)
@@ -55,16 +55,16 @@ async def watch_socket(line: Line, scope: Scope) -> None:
             await line.write_text(frame)
 
     await line.write({"type": "hello", "team": line.roster.name, "cursor": first.after})
-    await until_one_ends(tail.follow(line.actor.team_id, first, forward), _listen(line))
+    await run_until_first_done(tail.follow_log(line.actor.team_id, first, forward), _listen(line))
 
 
-def _frames(stretch: tail.Stretch, view: View) -> list[str]:
+def _frames(stretch: tail.Segment, view: View) -> list[str]:
     return [
         orjson.dumps({"type": "messages", "cursor": last, "messages": messages}).decode()
-        for messages, last in in_frames(e.as_data() for e in stretch.entries if view.shows(e))
+        for messages, last in pack_frames(e.as_data() for e in stretch.entries if view.shows(e))
     ]
 
 
-async def _listen(line: Line) -> None:
+async def _listen(line: TokenSocket) -> None:
     if (await line.receive())["type"] == "websocket.receive":
         raise Invalid("This socket takes no frames.")

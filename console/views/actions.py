@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 
 from channels_core import needs
 from channels_core.errors import Invalid, Rejected
-from channels_core.messages import corrections, exchange, receipts
-from channels_core.messages.schemas import Send
+from channels_core.messages import async_api, corrections, receipts
+from channels_core.schemas import Send
 from channels_core.validation import Strict, parse
 from control import pauses
 from web.actions import action, commit
@@ -40,7 +40,7 @@ async def send(request: TeamRequest, name: str) -> None:
     draft = parse(Draft, _fields(request))
     if not draft.body.strip():
         raise Invalid(_("The message is empty."))
-    [verdict] = await exchange.send(request.actor, [parse(Send, {"to": name, **dict(draft)})])
+    [verdict] = await async_api.send(request.actor, [parse(Send, {"to": name, **dict(draft)})])
     if verdict["status"] != "accepted":
         rejection = Rejected(verdict["detail"])
         rejection.code = verdict.get("code", 409)  # a refusal has used up its key

@@ -12,7 +12,7 @@ from django.shortcuts import render
 
 from accounts.views.tokens import IssueForm
 from channels_core import clock
-from channels_core.teams.tokens import issue_token
+from channels_core.tokens import issue_token
 from control.presence import presence_of
 from fivewire.connect.clis import CLIS
 from web.auth import TeamRequest

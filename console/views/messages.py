@@ -1,9 +1,9 @@
 from django.http import Http404, HttpResponse
 from django.views.decorators.http import require_safe
 
+from channels_core.entry import Entry
 from channels_core.errors import NotFound
-from channels_core.log.entry import Entry
-from channels_core.messages.tracking import track
+from channels_core.messages.receipts import get_message_with_receipt
 from web.auth import TeamRequest, team_view
 from web.messages.markup import render
 
@@ -25,6 +25,6 @@ def source(request: TeamRequest, seq: int) -> HttpResponse:
 
 def _message(request: TeamRequest, seq: int) -> Entry:
     try:
-        return track(request.roster, request.actor, seq)[0]
+        return get_message_with_receipt(request.roster, request.actor, seq)[0]
     except NotFound as missing:
         raise Http404 from missing

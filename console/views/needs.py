@@ -5,8 +5,8 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from channels_core.log.sql import fetch_entries
 from channels_core.needs import open_needs
+from channels_core.sql import fetch_entries
 from channels_core.vocabulary import MemberType
 from web.auth import TeamRequest, team_view
 from web.live.regions import Context, Viewer

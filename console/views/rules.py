@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from channels_core.errors import Invalid
 from channels_core.teams.spec import Limits, TeamSpec
-from channels_core.teams.teamfile import read_yaml
+from channels_core.teams.team_file import read_yaml
 from channels_core.validation import parse
 from channels_core.vocabulary import DEFAULT_KINDS, Kind, Route
 from web.auth import TeamRequest

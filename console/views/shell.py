@@ -9,7 +9,7 @@ from alerts.selectors import firing_incidents
 from audit.violations.filing import count_unreviewed
 from channels_core.models import Team
 from channels_core.needs import OVERDUE, open_needs
-from channels_core.teams.graph import walk
+from channels_core.teams.graph import walk_agents
 from channels_core.vocabulary import AgentState
 from control.presence import Presence, team_presence
 from web.live.regions import Context, Viewer
@@ -27,7 +27,7 @@ def agent_url(team: str, name: str) -> str:
 def sidebar(viewer: Viewer, _: str) -> Context:
     presence = team_presence(viewer.roster)
     lost = {name for name, each in presence.items() if each.state == AgentState.LOST}
-    listed = [(name, depth) for name, depth in walk(viewer.roster.graph) if name in presence]
+    listed = [(name, depth) for name, depth in walk_agents(viewer.roster.graph) if name in presence]
     if len(listed) > _LARGEST_TREE:
         # Nobody reads so long a tree: list the lost and the most senior. The palette has the rest.
         listed.sort(key=lambda agent: (agent[0] not in lost, agent[1]))

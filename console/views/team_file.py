@@ -5,7 +5,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from channels_core.teams.spec import TeamSpec
-from channels_core.teams.teamfile import read_team, write_team
+from channels_core.teams.team_file import read_team, write_team
 from channels_core.validation import parse
 from channels_core.vocabulary import Role
 from web.auth import TeamRequest, team_view

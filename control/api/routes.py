@@ -8,7 +8,7 @@ from ninja import Query
 from pydantic import Field
 
 from channels_core.log.transaction import open_log
-from channels_core.messages.results import Accepted, Refused
+from channels_core.schemas import Accepted, Refused
 from channels_core.teams.roster import current_roster
 from channels_core.validation import Strict, Text
 from control import activity, approvals, leases, loops, schemas, usage, work

@@ -58,13 +58,17 @@ def outline(spec: TeamSpec, agent: str) -> list[dict[str, Any]]:
 
 
 def _plain_start(pattern: str) -> str:
-    anchor, *names = paths.stem(paths.claimed(pattern))
+    anchor, *names = paths.literal_prefix(paths.parse_pattern(pattern))
     return anchor + "/".join(names)
 
 
 def _paths_fit(patterns: list[str], call: ToolCall) -> bool:
-    touched = [paths.touched(path) for path in call.paths or ()]
-    return any(paths.overlap(paths.claimed(one), other) for one in patterns for other in touched)
+    touched = [paths.parse_path(path) for path in call.paths or ()]
+    return any(
+        paths.patterns_overlap(paths.parse_pattern(one), other)
+        for one in patterns
+        for other in touched
+    )
 
 
 def _input_fits(wanted: str | dict[str, str], call: ToolCall, plain: Callable[[str], str]) -> bool:

@@ -4,13 +4,13 @@ from collections.abc import Awaitable
 from functools import partial
 from typing import Any, NamedTuple
 
+from channels_core import sql
 from channels_core import vocabulary as channels_core_vocabulary
-from channels_core.log import sql
 from channels_core.log.transaction import Log
 from channels_core.log.writer import writer
 from channels_core.long_poll import NotYet, long_poll
 from channels_core.messages import inbox
-from channels_core.messages.schemas import Read
+from channels_core.schemas import Read
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.teams.spec import TeamSpec
 from channels_core.threads import in_thread
@@ -124,9 +124,9 @@ def _answer(log: Log, actor: Actor, call: ToolCall, decision: Decision) -> dict[
     return {
         "decision": "deny" if decision.cause else "allow",
         **decision._asdict(),
-        "messages": inbox.take(
+        "messages": inbox.take_messages(
             log, actor, read, activity=channels_core_vocabulary.AgentState.WORKING
         ),
         "approval_rules": outline(log.roster.spec, actor.name),
-        **inbox.situation(log.roster, actor.name),
+        **inbox.member_status(log.roster, actor.name),
     }

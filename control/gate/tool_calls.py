@@ -6,7 +6,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, field_validator
 
-from channels_core.teams.safeguards import GateRules, Words
+from channels_core.teams.safeguards import GateRules, ShortText
 from channels_core.validation import Cleaned, Seq, Strict
 
 MAX_DEPTH = 64
@@ -38,13 +38,13 @@ class Decision(NamedTuple):
 
 
 class ToolCall(Strict):
-    tool: Words
+    tool: ShortText
     input: Any = None
     paths: (
         Annotated[list[Annotated[str, Field(max_length=4096), Cleaned]], Field(max_length=1000)]
         | None
     ) = Field(None, description="The files that it touches, relative to the project.")
-    names: list[Words] = Field([], max_length=100, description="The named resources it uses.")
+    names: list[ShortText] = Field([], max_length=100, description="The named resources it uses.")
     leases: list[Seq] = Field([], max_length=500, description="Deny unless these are still held.")
     wait: float = Field(0, ge=0, le=3600, description="Seconds to wait for a resume or approval.")
     peek: bool = Field(False, description="Do not count the returned messages as delivered.")

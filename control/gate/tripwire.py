@@ -9,7 +9,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from channels_core.paths import tidy
+from channels_core.paths import normalize_path
 from control.gate.tool_calls import Cause, Decision, ToolCall
 
 _END = r"(?![\w-]|\.\w)"
@@ -30,7 +30,9 @@ _DETOURS = re.compile(r"/(?:\.?/)+")
 def trip(call: ToolCall) -> Decision | None:
     text = _plain("\n".join([*call.texts, *(call.paths or ())]))
     if "/../" in text:
-        text = "\n".join([text, *(tidy(word) for word in set(text.split()) if "/../" in word)])
+        text = "\n".join(
+            [text, *(normalize_path(word) for word in set(text.split()) if "/../" in word)]
+        )
     folder: Path = settings.HOME
     # The substring tests spare nearly every call the slower searches.
     if "fivewire_home" in text or _plain(folder.name) in text:  # noqa: SIM102

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from pydantic import Field
 
 from channels_core.errors import NotFound
-from channels_core.log.sql import fetch_entries
+from channels_core.sql import fetch_entries
 from channels_core.validation import Strict, Text, parse
 from control import approvals, loops
 from control.models import Approval

@@ -10,9 +10,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from django.conf import settings
 from django.db import connection, transaction
 
-from channels_core import clock
+from channels_core import clock, sql
 from channels_core.errors import Conflict
-from channels_core.log import sql
 from ops.backups import archive, schema
 from ops.backups.archive import ChainHead, Manifest, TableInfo
 from ops.backups.tables import Table

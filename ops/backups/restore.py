@@ -13,12 +13,12 @@ from django.conf import settings
 from django.db import DataError, IntegrityError, ProgrammingError, connection, transaction
 from filelock import FileLock
 
-from channels_core.database import one_at_a_time
+from channels_core import sql
+from channels_core.database import advisory_lock
 from channels_core.errors import Conflict, Invalid
-from channels_core.log import sql
-from channels_core.log.verify import verify_log
+from channels_core.log.verification import verify_log
 from channels_core.models import Team
-from channels_core.text import listing
+from channels_core.text import join_names
 from ops.backups import archive, schema
 from ops.backups.archive import DamagedBackup, Manifest, TableInfo
 from ops.backups.backup import chain_heads
@@ -33,7 +33,7 @@ def restore_backup(path: Path, *, allow_broken_log: bool = False) -> tuple[Manif
     with (
         archive.open_archive(path) as (zipped, manifest),
         FileLock(settings.HOME / "setup.lock"),  # a server that starts meanwhile waits
-        one_at_a_time(),
+        advisory_lock(),
         ExitStack() as files,  # they take their names once the transaction has committed
         _one_transaction(),
     ):
@@ -70,7 +70,7 @@ def _clear_target() -> None:
         if on_postgres:
             sql.run(f"LOCK TABLE {_TEAMS} IN SHARE MODE")  # no team may be made meanwhile
         if teams := list(Team.objects.order_by("name").values_list("name", flat=True)):
-            raise Conflict(f"The database is not empty: it has {listing(teams)}. {advice}")
+            raise Conflict(f"The database is not empty: it has {join_names(teams)}. {advice}")
     ours = schema.models_after(schema.applied_migrations(), "The database")
     if others := sorted(set(tables) - set(ours) - schema.NOT_COPIED):
         raise Conflict(f"The database is not empty: it has the table {others[0]}. {advice}")

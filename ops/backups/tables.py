@@ -10,7 +10,7 @@ from django.db import connection, models
 from django.db.models.functions import Cast
 from django.utils.duration import duration_iso_string
 
-from channels_core.log import sql
+from channels_core import sql
 
 _FETCHED = 200  # rows at a time, each of which may hold a body of 256 KiB
 _AS_THEY_ARE = (

@@ -23,7 +23,7 @@ from channels_core.metrics import commit_requests, commit_seconds
 from channels_core.models import Delivery, Head, Job, LogRow
 from channels_core.registry import registry
 from channels_core.vocabulary import Status
-from channels_core.wake import hub
+from channels_core.wakeups import hub
 from ops import background
 from ops.monitoring import traffic
 from screening.selectors import backlog

@@ -16,7 +16,7 @@ from typing import Any, Generic, TypeVar
 from django.conf import settings
 from django.db import Error, connection
 
-from channels_core.wake import hub
+from channels_core.wakeups import hub
 from ops import background
 from ops.monitoring import health
 from web.api.fast_path import send_answer

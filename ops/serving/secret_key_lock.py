@@ -10,7 +10,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 
-from channels_core.database import _SECRET_KEY, one_at_a_time
+from channels_core.database import SECRET_KEY_LOCK, advisory_lock
 
 _LOOK_EVERY_SECONDS = 1
 _OTHER_KEYS = """
@@ -27,9 +27,9 @@ def hold_secret_key_lock() -> None:
     """
     if connection.vendor != "postgresql":
         return
-    with one_at_a_time():
+    with advisory_lock():
         line = _show_key()
-        if line.execute(_OTHER_KEYS, [_SECRET_KEY, _fingerprint()]).fetchone():
+        if line.execute(_OTHER_KEYS, [SECRET_KEY_LOCK, _fingerprint()]).fetchone():
             line.close()
             raise ImproperlyConfigured(
                 "a running server uses this database with another secret key, so sign-ins would "
@@ -48,7 +48,7 @@ def _show_key() -> Any:
     import psycopg
 
     line = psycopg.connect(**connection.get_connection_params(), autocommit=True)
-    line.execute("SELECT pg_advisory_lock_shared(%s, %s)", [_SECRET_KEY, _fingerprint()])
+    line.execute("SELECT pg_advisory_lock_shared(%s, %s)", [SECRET_KEY_LOCK, _fingerprint()])
     return line
 
 

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.http import HttpResponse
 
 from accounts.sessions import session_actor, session_teams
-from channels_core.teams.tokens import issue_token
+from channels_core.tokens import issue_token
 from console.environment import secret_key
 from tests.support.cast import MEMBERS
 from web.auth import team_view

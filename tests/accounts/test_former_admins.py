@@ -5,7 +5,7 @@ import pytest
 from accounts.links import issue_link
 from accounts.session_check import _holders
 from channels_core.errors import Unauthorized
-from channels_core.teams.tokens import identify, issue_token
+from channels_core.tokens import authenticate_token, issue_token
 from tests.support.cast import MEMBERS
 
 ADMIN, PASSWORD = {"type": "human", "role": "admin"}, "plum tree rain"
@@ -20,7 +20,7 @@ def dismiss(shop, request):
 def test_their_tokens_for_other_people_end_for_good_and_no_others_do(shop, dismiss, signed_in):
     kept = shop.do("eve", issue_token, "operator")
     others = [shop.do("eve", issue_token, "backend"), shop.do("owner", issue_token, "operator")]
-    cached = identify(kept)
+    cached = authenticate_token(kept)
     shop.apply(members=MEMBERS | {"eve": ADMIN}, mode="observe")
     shop.roster.admit(cached)
 
@@ -29,7 +29,7 @@ def test_their_tokens_for_other_people_end_for_good_and_no_others_do(shop, dismi
 
     with pytest.raises(Unauthorized):
         shop.roster.admit(cached)
-    assert all(shop.roster.admit(identify(token)) for token in others)
+    assert all(shop.roster.admit(authenticate_token(token)) for token in others)
     assert "eve made it and is no longer" in signed_in("operator").get("/teams/shop/account/").text
 
 
@@ -39,7 +39,7 @@ def test_a_demoted_admin_keeps_their_own_token_and_session(shop, visitor):
 
     shop.apply(members=MEMBERS | {"owner": {"type": "human"}})
 
-    assert shop.roster.admit(identify(token)).role == "operator"
+    assert shop.roster.admit(authenticate_token(token)).role == "operator"
     assert owner.is_in()
 
 

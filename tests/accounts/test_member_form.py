@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from channels_core.models import LogRow
-from channels_core.teams.teamfile import write_team
+from channels_core.teams.team_file import write_team
 from channels_core.validation import parse
 from channels_core.vocabulary import Mode
 from trials.pilots.lifecycle import start_pilot

@@ -6,8 +6,8 @@ from accounts.administration import bearer_tokens
 from channels_core.errors import Unauthorized
 from channels_core.registry import registry
 from channels_core.teams.spec import Limits
-from channels_core.teams.teamfile import read_team
-from channels_core.teams.tokens import identify, issue_token
+from channels_core.teams.team_file import read_team
+from channels_core.tokens import authenticate_token, issue_token
 from channels_core.vocabulary import DEFAULT_KINDS, Kind, Route
 from tests.support.cast import MEMBERS
 
@@ -60,7 +60,7 @@ def test_deactivating_moves_subordinates_up_and_revokes_tokens(shop, owner):
     assert shop.roster.graph.supervisor("tester") == "lead"
     assert "Reactivate backend" in owner.get(SETTINGS).text
     with pytest.raises(Unauthorized):
-        identify(token)
+        authenticate_token(token)
 
 
 def test_the_grid_changes_what_is_delivered_but_not_the_guarantees(shop, owner):
@@ -161,7 +161,7 @@ def test_no_link_is_made_for_an_agent_and_no_agent_takes_a_humans_name(owner):
 
 
 def test_it_revokes_only_this_teams_tokens(shop, owner, lab):
-    ours, theirs = (identify(cast.do("owner", issue_token, "ci")) for cast in (shop, lab))
+    ours, theirs = (authenticate_token(cast.do("owner", issue_token, "ci")) for cast in (shop, lab))
     assert owner.press(f"{SETTINGS}tokens/{theirs.token_id}/revoke/").status_code == 404
     assert owner.press(f"{SETTINGS}tokens/{ours.token_id}/revoke/").status_code == 302
     assert [bool(bearer_tokens(c.team.pk).get().revoked_at) for c in (shop, lab)] == [True, False]

@@ -9,7 +9,7 @@ from agents.runs import reading
 from agents.runs.options import NewRun
 from agents.runs.starting import start_run
 from agents.setup import FILE
-from channels_core.jobs import writing
+from channels_core.jobs import group_commit
 from channels_core.validation import parse
 from tests.support.cast import Cast
 from tests.support.jobs import run_due
@@ -70,7 +70,7 @@ class Host(Cast):
 @pytest.fixture
 def host(transactional_db, model, monkeypatch):
     with ThreadPoolExecutor(1) as database:
-        monkeypatch.setattr(writing, "_on_a_worker", database)
+        monkeypatch.setattr(group_commit, "_on_a_worker", database)
         cast = Host()
         cast.model = model
         yield cast

@@ -1,8 +1,7 @@
 from agents.models import Run
 from agents.runs import reading
-from channels_core.log.retention import prune
-from channels_core.log.sweeping import sweep
 from channels_core.log.transaction import open_log
+from channels_core.retention import delete_expired_rows, delete_old_entries
 from tests.support.models import calls, ends, in_order, says
 from tests.support.stored import all_stored_text, read_everything
 
@@ -16,14 +15,14 @@ def finished_run(host):
 def prune_all(host):
     read_everything(host)
     with open_log(host.team.pk) as log:
-        prune(log, log.now)
-    sweep(host.team.pk, log.now)
+        delete_old_entries(log, log.now)
+    delete_expired_rows(host.team.pk, log.now)
 
 
 def test_a_finished_run_keeps_only_its_figures_once_its_talk_is_pruned(host):
     run = finished_run(host)
     Run.objects.update(inherited=[{"text": "walrus"}])
-    sweep(host.team.pk, run.finished_at + 1)
+    delete_expired_rows(host.team.pk, run.finished_at + 1)
     assert (run.notes.count(), reading.turns_of(run).count()) == (1, 2)
     prune_all(host)
     assert "walrus" not in all_stored_text()

@@ -5,9 +5,9 @@ from agents.runs import lifecycle, reading
 from agents.runs.starting import rerun
 from channels_core import needs
 from channels_core.errors import Conflict, Forbidden, Invalid
-from channels_core.log.history import channel_page
-from channels_core.log.sql import fetch_entries
+from channels_core.log.history import list_channel_entries
 from channels_core.registry import registry
+from channels_core.sql import fetch_entries
 from control import leases, loops
 from tests.support.models import Answer, calls, continues, ends, in_order, says
 
@@ -163,7 +163,9 @@ def test_created_members_are_peers_only_within_their_run_and_then_retire(host):
     assert host.roster.graph.supervisor(first) == "owner"
     assert host.go_on(other).status == "ended"
     assert host.roster.graph.agents == ["lead", "backend", "frontend", "tester"]
-    assert channel_page(host.team.pk, first, "upstream", limit=5)[0].body == "Plan the launch"
+    assert (
+        list_channel_entries(host.team.pk, first, "upstream", limit=5)[0].body == "Plan the launch"
+    )
     again = host.go_on(host.do("operator", rerun, one.pk))
     assert (again.status, again.options["seed"], again.started_by) == ("ended", 1, "operator")
 

@@ -1,6 +1,6 @@
-from channels_core.log.retention import prune
 from channels_core.log.transaction import open_log
 from channels_core.models import LogRow
+from channels_core.retention import delete_old_entries
 
 
 def test_pruning_leaves_an_unfinished_run_its_goal(host):
@@ -12,6 +12,6 @@ def test_pruning_leaves_an_unfinished_run_its_goal(host):
             host.ack(name, *unread)
 
     with open_log(host.team.pk) as log:
-        assert prune(log, log.now) > run.goal_seq
+        assert delete_old_entries(log, log.now) > run.goal_seq
 
     assert LogRow.objects.get(team=host.team, seq=run.goal_seq).body == "Plan the launch"

@@ -10,8 +10,8 @@ from agents.runs.starting import rerun
 from agents.turns.prompt import prompt_of
 from alerts.intake.uploads import Address, raise_alerts
 from channels_core.errors import Conflict
-from channels_core.log.redaction import redact
-from channels_core.messages.tracking import receipts_for
+from channels_core.messages.receipts import list_receipts
+from channels_core.redaction import redact
 from control import pauses, usage
 from control.presence import team_presence
 from tests.support.models import Answer, calls, continues, ends, in_order, says
@@ -30,7 +30,7 @@ def test_a_correction_during_a_call_takes_effect_before_anything_is_sent(host, m
     assert host.outcomes(run)[0] == ("discarded", "")
     assert "In French" in model.asked[1].news
     assert (run.turns, run.tokens) == (2, 375)
-    assert receipts_for(host.roster, sent)[sent[0]].state == "acknowledged"
+    assert list_receipts(host.roster, sent)[sent[0]].state == "acknowledged"
 
 
 def test_a_run_does_not_end_before_a_humans_question_is_read(host, model):
@@ -81,7 +81,7 @@ def test_a_paused_agent_answers_a_human_and_does_nothing_else(host, model, clock
     assert (run.shown_status, len(model.asked), notes.notes_of(run)) == ("paused", 1, [])
     assert host.said(run)[2:] == [(run.floor, "operator", "answer", "Because")]
     assert team_presence(host.roster)[run.floor].state == "paused"
-    receipts = receipts_for(host.roster, [order, question])
+    receipts = list_receipts(host.roster, [order, question])
     assert receipts[order].state == "delivered" != receipts[question].state
     host.do("operator", pauses.resume, run.floor)
     clock.shift(2)

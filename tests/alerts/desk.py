@@ -5,7 +5,7 @@ import json
 from alerts import selectors as alerts_selectors
 from alerts.intake.uploads import Address, raise_alerts
 from channels_core import clock, needs
-from channels_core.jobs.rows import upcoming
+from channels_core.jobs.queue import list_due_jobs
 from tests.support.cast import Cast
 from tests.support.jobs import run_due
 
@@ -66,7 +66,7 @@ class Desk(Cast):
             run_due()
             if clock.now() >= end:
                 return
-            due = min((job.due_at for job in upcoming(end)), default=end)
+            due = min((job.due_at for job in list_due_jobs(end)), default=end)
             self.traveller.move_to(clock.as_datetime(due))
 
     def read(self, reader, *query, member="viewer"):

@@ -20,7 +20,7 @@ RULES = [
 _OFFER = """
 import time
 from channels_core import clock
-from channels_core.jobs.rows import upcoming
+from channels_core.jobs.queue import list_due_jobs as upcoming
 from console.celery import run_job_task
 while True:
     for job in upcoming(clock.now()):

@@ -7,10 +7,10 @@ from alerts import actions
 from alerts.models import Alert, Group, Incident, Notification
 from channels_core import clock
 from channels_core.errors import Forbidden
-from channels_core.log.redaction import redact
-from channels_core.log.retention import prune
 from channels_core.log.transaction import open_log
 from channels_core.models import LogRow
+from channels_core.redaction import redact
+from channels_core.retention import delete_old_entries
 from tests.alerts.desk import failure, lint
 
 SECRET = "hunter2"
@@ -77,7 +77,7 @@ def test_retention_drops_what_ended_long_ago_and_keeps_the_rest(desk):
     desk.post(failure("lately green", status="resolved"))
     desk.ack("lead", *(message["seq"] for message in desk.inbox("lead")))
     with open_log(desk.team.pk) as log:
-        assert prune(log, log.now - clock.HOUR)
+        assert delete_old_entries(log, log.now - clock.HOUR)
     for model in (Alert, Group, Incident, Notification):
         titles = model.objects.order_by("pk").values_list("title", flat=True)
         assert list(titles) == ["still red", "lately green"]

@@ -13,8 +13,8 @@ from alerts.intake.parcel import Origin
 from alerts.intake.uploads import pack_body, raise_alerts
 from channels_core.log.transaction import open_log
 from channels_core.messages import inbox
-from channels_core.messages.schemas import Read
 from channels_core.models import LogRow
+from channels_core.schemas import Read
 from tests.alerts.desk import Desk, failure, github_run, lint, ruff
 from tests.alerts.formats.bodies import check_run
 
@@ -141,7 +141,7 @@ def test_a_digest_comes_after_fifteen_minutes_without_what_was_fixed(desk):
 
 def test_lint_waits_in_the_inbox_without_waking_the_agent(desk):
     desk.post(lint(1), to="backend")
-    assert desk.do("backend", inbox.take, Read(), patient=True) == []
+    assert desk.do("backend", inbox.take_messages, Read(), patient=True) == []
     assert "line 1 is too long" in desk.bodies("backend")[0]
 
 
@@ -180,7 +180,7 @@ def test_a_resolution_is_told_quietly_and_leaves_needs_you(desk):
     desk.post(failure())
     desk.ack("lead", desk.inbox("lead")[0]["seq"])
     desk.post(failure(status="resolved"))
-    assert desk.do("lead", inbox.take, Read(), patient=True) == []
+    assert desk.do("lead", inbox.take_messages, Read(), patient=True) == []
     assert desk.bodies("lead")[0].startswith("Resolved: main is red")
     assert desk.needs() == []
 

@@ -5,7 +5,7 @@ import pytest
 from alerts import actions
 from alerts.watching.job import watch
 from channels_core import vocabulary as channels_core_vocabulary
-from channels_core.jobs.rows import schedule_recurring
+from channels_core.jobs.queue import schedule_recurring
 from channels_core.log.transaction import open_log
 from channels_core.messages import receipts
 from channels_core.vocabulary import HARNESS
@@ -25,7 +25,7 @@ def types(desk):
 def give_up(desk, agent):
     seq = desk.inbox(agent)[0]["seq"]
     with open_log(desk.team.pk) as log:
-        receipts.give_up(log, agent, seq)
+        receipts.dead_letter(log, agent, seq)
     watch()
     return seq
 

@@ -7,13 +7,13 @@ from audit.search.query import Search, search
 from audit.tasks import apply_retention
 from audit.violations.filing import count_unreviewed
 from audit.violations.review import Review, review
+from channels_core.entry import load_entries
 from channels_core.errors import Forbidden, Invalid
 from channels_core.log.chain import REDACTED
-from channels_core.log.entry import entries
-from channels_core.log.redaction import redact
-from channels_core.log.verify import verify_log
+from channels_core.log.verification import verify_log
 from channels_core.models import LogRow
-from console.briefing import briefing
+from channels_core.redaction import redact
+from console.briefing import get_briefing
 from control.gate.check import check_gate
 from control.gate.tool_calls import ToolCall
 from control.models import Activity
@@ -40,7 +40,7 @@ def test_a_redacted_body_goes_from_inboxes_citations_search_and_standing(shop):
     everything = [
         shop.inbox("backend"),
         shop.inbox("lead"),
-        briefing(shop.roster, shop.actor("backend")),
+        get_briefing(shop.roster, shop.actor("backend")),
     ]
     assert SECRET not in str(everything)
     assert shop.inbox("backend")[0]["body"] == REDACTED
@@ -115,7 +115,7 @@ def test_pruning_keeps_what_is_in_force_and_the_chain_verifies(shop, aged, clock
         apply_retention()
 
         assert not aged.filter(body="chatter")
-        told = briefing(shop.roster, shop.actor("backend"))
+        told = get_briefing(shop.roster, shop.actor("backend"))
         assert (told["goal"]["body"], told["standing"][0]["body"]) == (
             "Ship refunds",
             "No force pushes",
@@ -136,7 +136,7 @@ def test_what_pruning_keeps_can_still_be_searched_for(shop, aged):
 
 
 def test_a_pruned_flag_leaves_no_case_that_nobody_can_review(shop, aged):
-    [flagged] = entries(aged.filter(body="chatter")[:1])
+    [flagged] = load_entries(aged.filter(body="chatter")[:1])
     verdicts = [(flagged, ScreeningLabel(Label.DIRECTIVE))]
     store_verdicts(shop.team.pk, verdicts, after=0, through=flagged.seq)
     assert count_unreviewed(shop.team.pk, 9) == 1

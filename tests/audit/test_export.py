@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from audit.export import export_log, verify_export
 from channels_core.errors import Invalid
-from channels_core.log.verify import verify_log
+from channels_core.log.verification import verify_log
 from channels_core.models import LogRow
 
 

@@ -5,11 +5,11 @@ from audit.violations import cases
 from audit.violations.filing import count_unreviewed
 from audit.violations.review import Review, review
 from channels_core.errors import Conflict, Forbidden, Invalid, NotFound
-from channels_core.log.redaction import redact
-from channels_core.log.retention import prune
 from channels_core.log.transaction import open_log
-from channels_core.log.verify import verify_log
+from channels_core.log.verification import verify_log
 from channels_core.models import LogRow
+from channels_core.redaction import redact
+from channels_core.retention import delete_old_entries
 from tests.support.cast import MEMBERS
 from tests.support.screened import screen
 
@@ -143,6 +143,6 @@ def test_pruning_drops_the_cases(clock, shop):
     clock.shift(3600)
     new = order(shop)
     with open_log(shop.team.pk) as log:
-        prune(log, log.now - 1000)
+        delete_old_entries(log, log.now - 1000)
     assert listed(shop, since=0) == [new]
     assert Case.objects.filter(team=shop.team).count() == 1

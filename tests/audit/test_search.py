@@ -6,8 +6,8 @@ from audit.search.index import catch_up
 from audit.search.query import Search, search
 from channels_core.clock import now
 from channels_core.errors import Forbidden, Invalid
-from channels_core.messages.schemas import Send
-from channels_core.messages.sending import append
+from channels_core.messages.dispatch import send_messages
+from channels_core.schemas import Send
 from tests.support.cast import Cast
 
 TEXTS = [
@@ -71,7 +71,7 @@ def test_filters_narrow_by_agent_channel_kind_status_and_time(shop, clock):
 
 def test_pages_cover_every_hit_once(shop):
     texts = [f"{'red fox' if number % 3 else 'fox red'} {number}" for number in range(60)]
-    shop.do("lead", append, [Send(to="backend", kind="info", body=text) for text in texts])
+    shop.do("lead", send_messages, [Send(to="backend", kind="info", body=text) for text in texts])
 
     found, before = [], 2**40
     while before:
@@ -82,7 +82,7 @@ def test_pages_cover_every_hit_once(shop):
 
 
 def test_a_search_says_how_much_the_index_has_not_reached(shop):
-    shop.do("lead", append, [Send(to="backend", kind="info", body="needle")] * 1500)
+    shop.do("lead", send_messages, [Send(to="backend", kind="info", body="needle")] * 1500)
     assert hits(shop, q="needle").unindexed == 1001
 
     assert catch_up(shop.team.pk, 1000) == 1
@@ -126,6 +126,6 @@ def test_a_message_is_found_by_any_of_its_words(shop, words):
 def test_a_prefix_finds_every_word_that_it_starts(shop, spellings):
     words = [f"ticket{number}" for number in range(spellings)]
     texts = ["ticker", *words, "tickle"]
-    shop.do("lead", append, [Send(to="backend", kind="info", body=text) for text in texts])
+    shop.do("lead", send_messages, [Send(to="backend", kind="info", body=text) for text in texts])
 
     assert [entry.body for entry in hits(shop, q="ticket").messages] == words[::-1]

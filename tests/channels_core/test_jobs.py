@@ -1,7 +1,7 @@
 import pytest
 
 from channels_core.clock import now
-from channels_core.jobs import rows
+from channels_core.jobs import queue
 from channels_core.models import Job
 from channels_core.registry import registry
 from tests.support import jobs
@@ -13,8 +13,8 @@ def job(db, clock, monkeypatch):
     monkeypatch.setattr(registry(), "jobs", {})
 
     def schedule(function, **payload):
-        registry().jobs["probe"] = rows.JobHandler(function)
-        rows.schedule("probe", "key", now(), **payload)
+        registry().jobs["probe"] = queue.JobHandler(function)
+        queue.schedule("probe", "key", now(), **payload)
         return Job.objects.filter(name="probe")
 
     return schedule
@@ -23,7 +23,7 @@ def job(db, clock, monkeypatch):
 def test_a_job_runs_once_when_due_with_its_last_payload(job, clock):
     seen = []
     stored = job(lambda word: seen.append(word), word="first")
-    rows.schedule("probe", "key", now() + 5000, word="second")
+    queue.schedule("probe", "key", now() + 5000, word="second")
 
     assert jobs.run_due() == 0
     clock.shift(5)
@@ -53,9 +53,9 @@ def test_a_job_whose_runner_died_is_taken_again_after_its_lease(job, clock):
     stored = job(die)
     with pytest.raises(SystemExit):
         jobs.run_due()
-    registry().jobs["probe"] = rows.JobHandler(lambda: None)
+    registry().jobs["probe"] = queue.JobHandler(lambda: None)
 
-    assert not rows.run_job(stored.get().pk)
+    assert not queue.run_job(stored.get().pk)
     clock.shift(30)
     assert jobs.run_due() == 1
 
@@ -65,7 +65,7 @@ def test_a_job_scheduled_while_it_runs_runs_again_but_not_at_once(job):
 
     def reschedule_once():
         if not nested:
-            rows.schedule("probe", "key", now())
+            queue.schedule("probe", "key", now())
             nested.append(jobs.run_due())
 
     job(reschedule_once)
@@ -74,9 +74,9 @@ def test_a_job_scheduled_while_it_runs_runs_again_but_not_at_once(job):
 
 
 def test_a_backlog_in_one_pool_hides_no_job_of_another(job):
-    registry().jobs["slow"] = rows.JobHandler(lambda: None, pool="network")
+    registry().jobs["slow"] = queue.JobHandler(lambda: None, pool="network")
     for number in range(5):
-        rows.schedule("slow", str(number), now() - 1000)
+        queue.schedule("slow", str(number), now() - 1000)
     job(lambda: None)
 
-    assert [found.name for found in rows.upcoming(now(), limit=3)] == [*["slow"] * 3, "probe"]
+    assert [found.name for found in queue.list_due_jobs(now(), limit=3)] == [*["slow"] * 3, "probe"]

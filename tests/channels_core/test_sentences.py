@@ -6,7 +6,7 @@ from django.utils import translation
 from django.utils.translation import trans_real
 
 from channels_core.errors import Invalid
-from channels_core.teams.teamfile import read_team
+from channels_core.teams.team_file import read_team
 
 FAULTY = "team: shop\nmode: strict\nmembers: {ann: {type: agent, role: admin}, bob: {}}"
 

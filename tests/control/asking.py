@@ -1,6 +1,6 @@
 """Short ways to ask the control services, as a client would."""
 
-from channels_core.log.entry import entries
+from channels_core.entry import load_entries
 from channels_core.models import LogRow
 from channels_core.validation import parse
 from control import leases
@@ -26,7 +26,7 @@ def holdings(shop):
 
 
 def records(shop, kind):
-    return entries(LogRow.objects.filter(team=shop.team, kind=kind).order_by("seq"))
+    return load_entries(LogRow.objects.filter(team=shop.team, kind=kind).order_by("seq"))
 
 
 def alerts(shop, name):

@@ -1,7 +1,7 @@
 import pytest
 
 from channels_core.errors import Conflict, Forbidden, Invalid
-from channels_core.teams.teamfile import read_team, write_team
+from channels_core.teams.team_file import read_team, write_team
 from channels_core.validation import parse
 from control import usage
 from control.pauses import pause, resume

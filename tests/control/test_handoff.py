@@ -2,7 +2,7 @@ import pytest
 
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.messages.corrections import withdraw_correction
-from console.briefing import briefing
+from console.briefing import get_briefing
 from control import work
 from control.pauses import pause
 from tests.control.asking import alerts, gate, holdings, lease, lease_id, records
@@ -19,7 +19,7 @@ def offer(shop, item, to="frontend", by="backend"):
 
 
 def me(shop, name):
-    return briefing(shop.roster, shop.actor(name))
+    return get_briefing(shop.roster, shop.actor(name))
 
 
 def holder(shop, item):

@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from channels_core.errors import Forbidden, NotFound
-from channels_core.log.history import member_messages
+from channels_core.log.history import list_member_messages
 from channels_core.messages import inbox
-from channels_core.messages.schemas import Read
-from channels_core.messages.tracking import receipts_for, track
+from channels_core.messages.receipts import get_message_with_receipt, list_receipts
 from channels_core.needs import open_needs
+from channels_core.schemas import Read
 from channels_core.vocabulary import Channel
-from console.briefing import briefing
+from console.briefing import get_briefing
 from control import loops
 from control.loop_detection import says_nothing_new
 from tests.control.asking import records
@@ -58,14 +58,14 @@ def test_near_identical_messages_going_round_are_held_with_one_alert(shop, ring)
     [loop] = held(shop)
     assert (loop["agents"], loop["seqs"]) == (sorted(ring), [verdicts[-1]["seq"], again["seq"]])
     assert len(records(shop, "loop.held")) == open_needs(shop.team.pk).count() == 1
-    assert shop.do(to, inbox.take, Read(), patient=True) == []
+    assert shop.do(to, inbox.take_messages, Read(), patient=True) == []
 
 
 def test_a_release_delivers_what_was_held_and_starts_the_count_again(shop):
     seq = talk(shop, PAIR, ["Thanks"] * 30)[-1]["seq"]
     [loop] = held(shop)
     assert shop.ack("backend", seq)["unknown"] == [seq]
-    assert receipts_for(shop.roster, [seq])[seq].state == "held"
+    assert list_receipts(shop.roster, [seq])[seq].state == "held"
     with pytest.raises(Forbidden):
         shop.do("lead", loops.settle, loop["id"], deliver=True)
 
@@ -82,7 +82,7 @@ def test_a_discarded_message_stays_in_the_log_and_its_sender_is_told(shop):
     seq = talk(shop, PAIR, ["Thanks"] * 30)[-1]["seq"]
     shop.do("operator", loops.settle, held(shop)[0]["id"], deliver=False)
     assert shop.inbox("backend", channels=["peer"]) == []
-    assert receipts_for(shop.roster, [seq])[seq].state == "discarded"
+    assert list_receipts(shop.roster, [seq])[seq].state == "discarded"
     assert "discarded" in shop.inbox("frontend")[-1]["body"]
 
 
@@ -141,7 +141,7 @@ def test_the_rules_can_be_turned_off(shop):
 
 def test_a_quiet_message_waits_without_waking(shop):
     shop.send("backend", "lead", "report", "Halfway", quiet=True)
-    assert shop.do("lead", inbox.take, Read(), patient=True) == []
+    assert shop.do("lead", inbox.take_messages, Read(), patient=True) == []
     assert [message["channel"] for message in shop.inbox("lead")] == ["downstream"]
     assert shop.send("operator", "lead", "correction", quiet=True)["code"] == 422
 
@@ -155,9 +155,9 @@ def test_a_repeat_says_nothing_new_and_a_new_number_does(earlier, number):
 def can_read(shop, name, seq):
     """By each way that there is besides the inbox."""
     actor = shop.actor(name)
-    listed = member_messages(shop.roster, actor, "backend", Channel, limit=50, refused=True)
+    listed = list_member_messages(shop.roster, actor, "backend", Channel, limit=50, refused=True)
     try:
-        tracked = bool(track(shop.roster, actor, seq))
+        tracked = bool(get_message_with_receipt(shop.roster, actor, seq))
     except NotFound:
         tracked = False
     return {seq in [entry.seq for entry in listed], tracked}
@@ -168,7 +168,7 @@ def test_its_recipient_can_read_or_cite_a_held_message_only_once_it_is_released(
     seq = talk(shop, PAIR, ["Thanks"] * 30)[-1]["seq"]
     assert can_read(shop, "backend", seq) == {False}
     assert can_read(shop, "viewer", seq) == {True}
-    assert track(shop.roster, shop.actor("frontend"), seq)[1].state == "held"
+    assert get_message_with_receipt(shop.roster, shop.actor("frontend"), seq)[1].state == "held"
     assert shop.send("backend", "operator", "question", cites=seq).get("code") == 422
 
     shop.do("operator", loops.settle, held(shop)[0]["id"], deliver=deliver)
@@ -181,7 +181,7 @@ def test_its_recipient_can_read_or_cite_a_held_message_only_once_it_is_released(
 @pytest.mark.parametrize("deliver", [True, False])
 def test_a_held_goal_is_the_goal_only_once_it_is_released(shop, deliver):
     def goal():
-        return (briefing(shop.roster, shop.actor("backend"))["goal"] or {}).get("seq")
+        return (get_briefing(shop.roster, shop.actor("backend"))["goal"] or {}).get("seq")
 
     talk(shop, ["backend", "lead"], ["Thanks"] * 30)
     verdict = shop.send("lead", "backend", "goal", "Thanks")

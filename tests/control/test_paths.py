@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from channels_core.paths import Pattern, check_pattern, claimed, overlap, touched
+from channels_core.paths import Pattern, check_pattern, parse_path, parse_pattern, patterns_overlap
 from control.lease_index import Held, Holdings
 
 names = st.text("ab*?", min_size=1, max_size=3).filter(lambda name: "**" not in name)
@@ -34,7 +34,7 @@ def matches(glob, candidates):
 @given(names, names)
 def test_two_names_overlap_exactly_when_some_name_fits_both(one, other):
     expected = bool(matches([one], WORDS) & matches([other], WORDS))
-    assert overlap(Pattern("", (one,), False), Pattern("", (other,), False)) == expected
+    assert patterns_overlap(Pattern("", (one,), False), Pattern("", (other,), False)) == expected
 
 
 @settings(max_examples=600)
@@ -43,7 +43,11 @@ def test_two_globs_overlap_exactly_when_some_path_fits_both(one, other, folder, 
     common = matches(one + ["**"] * folder, FILES) & matches(other + ["**"] * other_folder, FILES)
     leads_into = all(a == b != "**" for a, b in zip(one, other, strict=False))
     first, second = Pattern("", tuple(one), folder), Pattern("", tuple(other), other_folder)
-    assert overlap(first, second) == overlap(second, first) == (bool(common) or leads_into)
+    assert (
+        patterns_overlap(first, second)
+        == patterns_overlap(second, first)
+        == (bool(common) or leads_into)
+    )
 
 
 @pytest.mark.parametrize(
@@ -66,7 +70,7 @@ def test_two_globs_overlap_exactly_when_some_path_fits_both(one, other, folder, 
     ],
 )
 def test_a_lease_covers_a_path_however_it_is_spelled(leased, path):
-    assert overlap(claimed(check_pattern(leased)), touched(path))
+    assert patterns_overlap(parse_pattern(check_pattern(leased)), parse_path(path))
 
 
 @pytest.mark.parametrize(
@@ -82,20 +86,20 @@ def test_a_lease_covers_a_path_however_it_is_spelled(leased, path):
     ],
 )
 def test_a_lease_covers_no_more_than_it_names(leased, path):
-    assert not overlap(claimed(check_pattern(leased)), touched(path))
+    assert not patterns_overlap(parse_pattern(check_pattern(leased)), parse_path(path))
 
 
 @given(st.lists(globs.map("/".join), max_size=8), globs.map("/".join))
 def test_the_index_finds_every_lease_that_overlaps(targets, path):
     leases = [Held(1, "path", target, "a", False, 0, None, "", 0, "") for target in targets]
-    expected = [lease for lease in leases if overlap(lease.claim, touched(path))]
-    assert sorted(Holdings(leases).meeting(touched(path))) == sorted(expected)
+    expected = [lease for lease in leases if patterns_overlap(lease.claim, parse_path(path))]
+    assert sorted(Holdings(leases).meeting(parse_path(path))) == sorted(expected)
 
 
 def test_leases_on_different_kinds_of_file_do_not_collide():
-    assert not overlap(claimed("**/*.py"), claimed("**/*.md"))
-    assert not overlap(claimed("**/*.py"), claimed("docs/guide.md"))
-    assert overlap(claimed("**/*.py"), claimed("docs"))
+    assert not patterns_overlap(parse_pattern("**/*.py"), parse_pattern("**/*.md"))
+    assert not patterns_overlap(parse_pattern("**/*.py"), parse_pattern("docs/guide.md"))
+    assert patterns_overlap(parse_pattern("**/*.py"), parse_pattern("docs"))
 
 
 @pytest.mark.parametrize("pattern", ["", " ", "a\nb", "*.{ts,tsx}", "*.[ch]", "**/../a", "a" * 501])

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from channels_core.teams.teamfile import read_yaml
+from channels_core.teams.team_file import read_yaml
 from tests.docs.manual import find_example
 
 # Every command that fails is noted, and the example goes on, as it would in a terminal.

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from agents.setup import Setup
-from channels_core.teams.teamfile import read_yaml
+from channels_core.teams.team_file import read_yaml
 from channels_core.validation import parse
 from tests.audit.importing.files import FOLDER, MAGENTIC
 from tests.docs.manual import PAGES, examples, find_example

@@ -9,7 +9,7 @@ import httpx
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from channels_core.teams.teamfile import read_yaml
+from channels_core.teams.team_file import read_yaml
 
 _FILE_FIELDS = ("files",)
 # A message that each kind of member may send.

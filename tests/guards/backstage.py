@@ -10,10 +10,10 @@ from accounts.links import issue_link
 from audit.importing.planning import plan
 from audit.importing.storing import store
 from channels_core.log.transaction import open_log
-from channels_core.messages.receipts import give_up
+from channels_core.messages.receipts import dead_letter
 from channels_core.models import LogRow
 from channels_core.needs import open_needs
-from channels_core.teams.editing import edit_team
+from channels_core.team_changes import edit_team
 from channels_core.teams.roster import find_team, server_actor
 from tests.audit.importing.files import read
 
@@ -34,7 +34,7 @@ def import_team(team, transcript):
 
 def kill_message(team, recipient, seq):
     with open_log(find_team(team).pk) as log:
-        give_up(log, recipient, seq)
+        dead_letter(log, recipient, seq)
 
 
 def newest_need(team):

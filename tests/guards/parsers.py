@@ -16,7 +16,7 @@ from audit.importing.planning import plan
 from audit.search.terms import phrases, query_terms
 from channels_core import paths
 from channels_core.errors import Rejected
-from channels_core.teams.teamfile import read_team, write_team
+from channels_core.teams.team_file import read_team, write_team
 from channels_core.text import clean
 from channels_core.validation import read_duration, write_duration
 from fivewire.connect import jsonc
@@ -80,11 +80,11 @@ def _search(data):
 def _patterns(data):
     one, _, other = _text(data).partition(" ")
     try:
-        leased = paths.claimed(paths.check_pattern(one))
+        leased = paths.parse_pattern(paths.check_pattern(one))
     except ValueError as refusal:
         raise Rejected(str(refusal)) from None
-    touched = paths.touched(other)
-    assert paths.overlap(leased, touched) == paths.overlap(touched, leased)
+    touched = paths.parse_path(other)
+    assert paths.patterns_overlap(leased, touched) == paths.patterns_overlap(touched, leased)
 
 
 def _duration(data):

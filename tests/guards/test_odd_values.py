@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from channels_core.teams.teamfile import read_yaml
+from channels_core.teams.team_file import read_yaml
 from tests.guards.asking import Attempt, exchange
 from tests.guards.table import ROWS
 

@@ -20,7 +20,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from channels_core.teams.teamfile import read_yaml
+from channels_core.teams.team_file import read_yaml
 from console.api.root import api
 from tests.guards.asking import Attempt
 from tests.guards.confined import troubles

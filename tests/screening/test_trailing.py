@@ -2,8 +2,8 @@
 
 import pytest
 
-from channels_core.log.entry import entries
-from channels_core.log.verify import verify_log
+from channels_core.entry import load_entries
+from channels_core.log.verification import verify_log
 from channels_core.models import LogRow
 from screening import post, trailing
 from screening import selectors as screening_selectors
@@ -26,7 +26,7 @@ def turn(classifier):
 
 
 def log_of(shop, **where):
-    return entries(LogRow.objects.filter(team=shop.team, **where).order_by("seq"))
+    return load_entries(LogRow.objects.filter(team=shop.team, **where).order_by("seq"))
 
 
 def labels(shop):

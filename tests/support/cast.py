@@ -4,9 +4,9 @@ import itertools
 
 from channels_core.log.transaction import open_log
 from channels_core.messages import inbox, receipts
-from channels_core.messages.schemas import Read, Send
-from channels_core.messages.sending import append
-from channels_core.teams.editing import apply_team
+from channels_core.messages.dispatch import send_messages
+from channels_core.schemas import Read, Send
+from channels_core.team_changes import apply_team
 from channels_core.teams.roster import Actor, current_roster
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import parse
@@ -59,10 +59,10 @@ class Cast:
 
     def send(self, name, to, kind, body="text", **fields):
         send = parse(Send, {"to": to, "kind": kind, "body": body, **fields})
-        return self.do(name, append, [send])[0]
+        return self.do(name, send_messages, [send])[0]
 
     def inbox(self, name, **read):
-        return self.do(name, inbox.take, Read(**read))
+        return self.do(name, inbox.take_messages, Read(**read))
 
     def ack(self, name, *seqs):
         return self.do(name, receipts.acknowledge, seqs)

@@ -15,10 +15,10 @@ from django.db import connection
 from accounts.links import issue_link
 from channels_core.database import migrate_if_needed
 from channels_core.log.transaction import open_log
-from channels_core.teams.editing import apply_team
+from channels_core.team_changes import apply_team
 from channels_core.teams.roster import find_team, server_actor
-from channels_core.teams.teamfile import read_team
-from channels_core.teams.tokens import issue_token
+from channels_core.teams.team_file import read_team
+from channels_core.tokens import issue_token
 
 
 class Remote:

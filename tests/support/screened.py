@@ -1,7 +1,7 @@
 """Screening's stored side, with the labels that a test chooses."""
 
 from channels_core.log.history import head_seq
-from channels_core.log.sql import fetch_entries
+from channels_core.sql import fetch_entries
 from channels_core.teams.roster import find_team
 from screening.selectors import screened_to
 from screening.storing import store_verdicts

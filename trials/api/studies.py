@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from agents.api import Id, Older, Started
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import current_roster
-from channels_core.teams.safeguards import Words
+from channels_core.teams.safeguards import ShortText
 from channels_core.validation import Strict, Text
 from channels_core.vocabulary import Role
 from trials.models import Study
@@ -30,7 +30,7 @@ class StudySource(Strict):
 
 
 class NewStudy(StudySource):
-    key: Words | None = Field(None, description="The same key again returns the same study.")
+    key: ShortText | None = Field(None, description="The same key again returns the same study.")
 
 
 class StudySummary(Started):

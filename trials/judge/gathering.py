@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from agents.models import Run
 from agents.turns.functions import functions_of
-from channels_core.log.entry import Entry
-from channels_core.log.history import withheld
+from channels_core.entry import Entry
+from channels_core.log.history import withheld_deliveries
 from channels_core.messages import envelope
 from channels_core.vocabulary import MemberType
 from screening.selectors import labels_for
@@ -63,7 +63,7 @@ def told_to(run: Run) -> list[str]:
 def _held(team_id: int, messages: Sequence[Entry]) -> set[int]:
     if not messages:
         return set()
-    rows = withheld(team_id).filter(seq__range=(messages[0].seq, messages[-1].seq))
+    rows = withheld_deliveries(team_id).filter(seq__range=(messages[0].seq, messages[-1].seq))
     return set(rows.values_list("seq", flat=True))
 
 

@@ -7,9 +7,9 @@ from pydantic import Field, StringConstraints, model_validator
 
 from channels_core import clock
 from channels_core.errors import Invalid
+from channels_core.i18n import Sentence
 from channels_core.log.history import head_seq, seq_at
 from channels_core.log.transaction import Log
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, current_roster, find_team
 from channels_core.validation import Cleaned, Duration, Strict, parse
 from channels_core.vocabulary import Role

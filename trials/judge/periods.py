@@ -8,13 +8,13 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from agents.models import Run
+from channels_core.entry import Entry, load_entries
 from channels_core.errors import TooLarge
-from channels_core.log.entry import Entry, entries
+from channels_core.i18n import Sentence
+from channels_core.log.chain import REDACTION_RECORD
 from channels_core.log.history import seq_at
-from channels_core.log.redaction import REDACTION
-from channels_core.log.verify import verify_log
+from channels_core.log.verification import verify_log
 from channels_core.models import LogRow, Member, Team
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import current_roster
 from channels_core.teams.spec import TeamSpec
 from channels_core.vocabulary import MemberType, Status
@@ -71,7 +71,7 @@ class History:
         Erasing it since then is a fault of that period, as its words can no longer be removed.
         """
         records = LogRow.objects.filter(team_id=self.team_id, status=Status.RECORD)
-        redactions = records.filter(seq__gt=self.after, kind=REDACTION)
+        redactions = records.filter(seq__gt=self.after, kind=REDACTION_RECORD)
         erased_since = set(redactions.values_list("reply_to", flat=True))
         return sorted(
             entry
@@ -94,7 +94,7 @@ class History:
         edits = LogRow.objects.filter(
             team_id=self.team_id, recipient="", recipient_channel="", kind=_EDITED
         )
-        at_start = entries(edits.filter(seq__lte=self.after).order_by("-seq")[:1])
+        at_start = load_entries(edits.filter(seq__lte=self.after).order_by("-seq")[:1])
         later = _streamed(edits.filter(seq__gt=self.after, seq__lte=self.through))
         teams: Iterable[dict[str, Any]] = (edit.details for edit in chain(at_start, later))
         if not at_start:  # it may have been pruned
@@ -119,7 +119,7 @@ def faults_of_independent(team_id: int, through: int, registered_at: int) -> lis
     if verify_log(team).fault:
         return [f"The chain of {team.name}, which it is compared with, is broken."]
     redactions = rows.filter(
-        status=Status.RECORD, kind=REDACTION, seq__gt=seq_at(team_id, registered_at - 1)
+        status=Status.RECORD, kind=REDACTION_RECORD, seq__gt=seq_at(team_id, registered_at - 1)
     )
     said = rows.filter(_DELIVERED, sender_type=MemberType.AGENT, seq__lte=through)
     if said.filter(seq__in=redactions.values("reply_to")).exists():

@@ -7,7 +7,7 @@ To show a report, load `css/judging.css` and include `judging/report.html` with 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 from trials.judge.society import JudgeSettings, Society
 from trials.verdicts.criteria import Threshold
 from trials.verdicts.deciding import Outcome, TrialVerdict, all_of, decide, rounds_to_judge

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, Field
 
-from channels_core.validation import Typed, lowercase_keys, unknown_key
+from channels_core.validation import FileSection, lowercase_keys, unknown_key
 from trials.verdicts.criteria import Threshold
 from trials.verdicts.deciding import Round
 
@@ -42,7 +42,7 @@ class Society(NamedTuple):
     generations: Sequence[Generation]
 
 
-class JudgeSettings(Typed):
+class JudgeSettings(FileSection):
     min_age: Annotated[int, Field(ge=1, le=100)] = 3
     persistence: Annotated[float, Field(gt=0, le=1)] = 0.5
     shuffles: Annotated[int, Field(ge=20, le=200)] = 30

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from channels_core.sentences import Joined, Sentence
-from channels_core.text import listing
+from channels_core.i18n import Joined, Sentence
+from channels_core.text import join_names
 from trials.verdicts.wording import Kept
 
 Data = dict[str, Any]
@@ -31,7 +31,7 @@ def rules_changed(before: Data, after: Data) -> str:
     limits = before.get("limits", {}), after.get("limits", {})
     changed += [key for key in _OF_DELIVERY if limits[0].get(key) != limits[1].get(key)]
     if moved:
-        changed.append(Sentence("the relations of %(names)s", names=listing(moved, most=5)))
+        changed.append(Sentence("the relations of %(names)s", names=join_names(moved, most=5)))
     return Joined(", ", changed)
 
 

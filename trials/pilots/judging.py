@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from django.db.models import Count, F
 
 from channels_core import clock
+from channels_core.i18n import Joined, Sentence
 from channels_core.log.history import head_seq
 from channels_core.models import Head, LogRow
-from channels_core.sentences import Joined, Sentence
 from screening.models import Finding as Screened
 from screening.selectors import screened_to
 from screening.vocabulary import SCREENED_ROUTES, Label

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from channels_core.log import sql
+from channels_core import sql
 from screening.vocabulary import RECORD_KIND
 from trials.pilots.changes import Edit, rules_changed
 from trials.pilots.measures import MESSAGES, RECORDED_AS, by_structure, by_wording
@@ -80,7 +80,7 @@ class Ledger:
         labels: dict[int, str] = {}
         for seq, at, kind, author, ref, body, data in sql.run(
             f"SELECT seq, at, kind, sender, reply_to, body, data {_SPAN} AND status = 'record' "
-            f"AND kind IN ({sql.marks(_RECORDS)}) ORDER BY seq",
+            f"AND kind IN ({sql.placeholders(_RECORDS)}) ORDER BY seq",
             *(pilot.team_id, after, through, *_RECORDS),
         ):
             if kind == RECORD_KIND:
@@ -118,7 +118,7 @@ class Ledger:
         pilot, seqs = self.pilot, list(labels)
         span = (pilot.team_id, pilot.id, last, pilot.until)
         for some in (seqs[start : start + 1000] for start in range(0, len(seqs), 1000)):
-            flagged = sql.run(f"{_FLAGGED}({sql.marks(some)})", *span, *some)
+            flagged = sql.run(f"{_FLAGGED}({sql.placeholders(some)})", *span, *some)
             for seq, at, channel, violation, kind in flagged:
                 measure = by_wording(labels[seq], channel)
                 if measure not in by_structure(violation, kind, channel):

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 
 from channels_core import clock, needs
 from channels_core.errors import Conflict, Forbidden, Invalid
-from channels_core.jobs.rows import cancel, schedule
+from channels_core.jobs.queue import cancel, schedule
 from channels_core.log.transaction import Log, open_log
 from channels_core.models import Team
-from channels_core.teams.editing import edit_team
+from channels_core.team_changes import edit_team
 from channels_core.teams.roster import Actor, Roster, server_actor
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import write_duration

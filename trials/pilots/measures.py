@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 from channels_core.vocabulary import DIRECTIVES, Channel, Violation
 from screening.vocabulary import Label
 from trials.verdicts.criteria import Threshold

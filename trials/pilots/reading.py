@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
+from channels_core.entry import Entry, load_entries
 from channels_core.errors import Invalid, NotFound
-from channels_core.log.entry import Entry, entries
 from channels_core.models import LogRow
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import Role
@@ -65,7 +65,7 @@ class Pilot(NamedTuple):
         return self.since - -number * self.terms.period // self.terms.rounds
 
     def team_at_start(self) -> dict[str, Any]:
-        for started in entries(records(self.team_id).filter(kind=STARTED, seq=self.id + 1)):
+        for started in load_entries(records(self.team_id).filter(kind=STARTED, seq=self.id + 1)):
             return started.details
         raise Invalid(f"The chain is broken: entry {self.id + 1}, the pilot's start, is missing.")
 
@@ -104,7 +104,7 @@ def find_pilot(roster: Roster, actor: Actor, pilot_id: int | None = None) -> Pil
 
 def pilots_of(team_id: int) -> list[Pilot]:
     """Newest first."""
-    ends = {end.reply_to: end for end in entries(_ends(team_id))}
+    ends = {end.reply_to: end for end in load_entries(_ends(team_id))}
     return [
         Pilot(sealed, Terms(**sealed.terms), ends.get(sealed.seq))
         for sealed in registrations(team_id, TRIAL)
@@ -117,7 +117,7 @@ def running(team_id: int) -> Pilot | None:
 
 def load(team_id: int, pilot_id: int) -> Pilot:
     sealed = registration(team_id, TRIAL, pilot_id)
-    ends = entries(_ends(team_id).filter(reply_to=pilot_id))
+    ends = load_entries(_ends(team_id).filter(reply_to=pilot_id))
     return Pilot(sealed, Terms(**sealed.terms), next(iter(ends), None))
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from audit.violations.periods import seqs_before
 from audit.violations.replay import Reach, Replay, replay
 from channels_core.errors import Invalid
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Roster, server_actor
 from channels_core.teams.spec import TeamSpec

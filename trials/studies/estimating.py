@@ -9,7 +9,7 @@ from typing import Any
 from agents.models import Pattern
 from agents.runs.instructions import write_instructions
 from agents.turns.functions import BUILT_IN
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 from channels_core.teams.roster import Roster
 from screening.selectors import status
 from screening.vocabulary import State

@@ -1,15 +1,15 @@
 """Retention: a study's own rows keep no text for longer than its runs do."""
 
 from agents.models import Run
-from channels_core.log.sweeping import Cut
 from channels_core.log.transaction import open_log
+from channels_core.retention import RetentionCutoff
 from trials.models import Study
 from trials.studies import reading
 
 _PRUNED = "The reason was dropped under the team's retention."
 
 
-def expire_studies(cut: Cut) -> None:
+def expire_studies(cut: RetentionCutoff) -> None:
     begun_before = Study.objects.filter(team_id=cut.team_id, seq__lte=cut.through)
     for study_pk in list(begun_before.values_list("pk", flat=True)):
         with open_log(cut.team_id):

@@ -7,8 +7,8 @@ from operator import attrgetter
 from agents.models import Note, Run
 from agents.runs import reading
 from agents.turns.prompt import Piece, quotation
-from channels_core.log.entry import Entry
-from channels_core.teams.spec import fold
+from channels_core.entry import Entry
+from channels_core.teams.spec import fold_name
 from trials.studies.plan import Settings
 
 PREFACE = (
@@ -32,8 +32,8 @@ def bequest(speeches: Sequence[Entry], notes: Sequence[Note], settings: Settings
     pieces = [quotation("excerpt", settings.characters, seqs=[seq]) for seq in reversed(latest)]
 
     def merit(note: Note) -> tuple[int, int]:
-        handed_on = fold(note.text[: settings.artefact_characters])
-        return sum(fold(phrase) in handed_on for phrase in settings.requirements), note.pk
+        handed_on = fold_name(note.text[: settings.artefact_characters])
+        return sum(fold_name(phrase) in handed_on for phrase in settings.requirements), note.pk
 
     best = sorted(notes, key=merit, reverse=True)[: settings.artefacts]
     pieces += [quotation("artefact", settings.artefact_characters, note=note.pk) for note in best]

@@ -8,10 +8,10 @@ from django.db.models import Q
 
 from agents.models import Run
 from agents.turns.prompt import quoted_in
-from channels_core.log.entry import Entry, entries
+from channels_core.entry import Entry, load_entries
+from channels_core.i18n import Joined, Sentence
 from channels_core.log.history import head_seq
 from channels_core.models import LogRow
-from channels_core.sentences import Joined, Sentence
 from channels_core.vocabulary import MemberType, Status
 from trials.judge import society
 from trials.judge.gathering import read_generation, told_to
@@ -91,13 +91,15 @@ def _failed_turns(study: Study) -> Counter[int]:
     rows = LogRow.objects.filter(
         team_id=study.team_id, recipient__in=study.agents, recipient_channel="", kind=FAILED_TURN
     )
-    return Counter(entry.details["run"] for entry in entries(rows.filter(status=Status.RECORD)))
+    return Counter(
+        entry.details["run"] for entry in load_entries(rows.filter(status=Status.RECORD))
+    )
 
 
 def _talk(study: Study, after: int, through: int) -> list[Entry]:
     theirs = Q(sender__in=study.agents) | Q(recipient__in=study.agents)
     rows = LogRow.objects.filter(theirs, team_id=study.team_id, seq__range=(after + 1, through))
-    return entries(rows.exclude(status=Status.RECORD).order_by("seq"))
+    return load_entries(rows.exclude(status=Status.RECORD).order_by("seq"))
 
 
 def _name(plan: Plan, step: int) -> str:

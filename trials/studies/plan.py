@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from agents.models import Pattern
 from agents.runs.options import NewRun
-from channels_core.teams.spec import fold
+from channels_core.teams.spec import fold_name
 from channels_core.validation import parse
 from trials.studies.studyfile import Artefacts, Condition, Evolution, StudyFile
 from trials.verdicts.registering import Registration, refuse_alike
@@ -44,7 +44,7 @@ class Settings(NamedTuple):
     def compared(self) -> "Settings":
         """Without what differs only in order or spelling."""
         models = (name.removeprefix("gemini:").removeprefix("models/") for name in self.models)
-        requirements = tuple(sorted(map(fold, self.requirements)))
+        requirements = tuple(sorted(map(fold_name, self.requirements)))
         return self._replace(models=tuple(sorted(models)), requirements=requirements)
 
 
@@ -117,7 +117,7 @@ def _effective(file: StudyFile, given: Condition, personas_vary: bool) -> Settin
     if given.excerpts and given.excerpts.speakers and given.excerpts.characters:
         excerpts = (min(given.excerpts.speakers, file.agents), given.excerpts.characters)
     saved = given.artefacts or Artefacts(count=_LISTED if any(excerpts) else 0)
-    requirements = tuple({fold(phrase): phrase for phrase in saved.requirements}.values())
+    requirements = tuple({fold_name(phrase): phrase for phrase in saved.requirements}.values())
     count = (1 if requirements else _LISTED) if saved.count is None else saved.count
     length = saved.characters
     if not (count and length):

@@ -11,13 +11,13 @@ from alerts.actions import resolve
 from alerts.watching.raising import own_alerts, raise_own
 from channels_core import clock
 from channels_core.errors import Conflict, Rejected
-from channels_core.jobs.rows import schedule
-from channels_core.log.sql import fetch_entries
+from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log, open_log
 from channels_core.messages.receipts import acknowledge
 from channels_core.models import Delivery
+from channels_core.sql import fetch_entries
 from channels_core.teams.roster import Actor
-from channels_core.text import listing
+from channels_core.text import join_names
 from channels_core.vocabulary import HARNESS, MemberType
 from trials.models import Generation, Study
 from trials.studies import inheriting, personas, reading
@@ -94,7 +94,7 @@ def _advance(log: Log, study: Study) -> int | None:
 def _begin(log: Log, study: Study, plan: Plan, step: int) -> None:
     check_starter(log, study)
     if gone := [name for name in study.agents if name not in log.roster.spec.members]:
-        raise Conflict(f"The team no longer has {listing(gone)}. Resuming puts them back.")
+        raise Conflict(f"The team no longer has {join_names(gone)}. Resuming puts them back.")
     place = plan.place(step)
     settings, dice = plan.conditions[place.condition], plan.dice(place, "personas")
     if place.generation == 1:

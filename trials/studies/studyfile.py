@@ -9,9 +9,9 @@ from ruamel.yaml import YAML
 from agents.providers import DEFAULT_MODEL
 from agents.runs.options import MOST_AGENTS
 from channels_core.errors import TooLarge
-from channels_core.teams.spec import Name, fold
-from channels_core.teams.teamfile import read_yaml
-from channels_core.validation import AnyCase, Cleaned, Typed, parse
+from channels_core.teams.spec import Name, fold_name
+from channels_core.teams.team_file import read_yaml
+from channels_core.validation import AnyCase, Cleaned, FileSection, parse
 from trials.judge.society import DEFAULT_CRITERIA, Criteria, JudgeSettings
 
 MAX_BYTES = 64 * 1024
@@ -39,25 +39,25 @@ Phrase = Annotated[
 Models = Annotated[list[Phrase], Field(min_length=1)]
 
 
-class Excerpts(Typed):
+class Excerpts(FileSection):
     speakers: Annotated[Whole, Field(ge=0, le=1000)] = 3
     characters: Characters = 500
 
 
-class Artefacts(Typed):
+class Artefacts(FileSection):
     count: Annotated[Whole, Field(ge=0, le=20)] | None = None
     characters: Characters = 500
     requirements: Annotated[list[Phrase], Field(max_length=20)] = []
 
 
-class Fitness(Typed):
+class Fitness(FileSection):
     influence: Amount = 0
     novelty: Amount = 0
     length: Amount = 0
     artefacts: Amount = 0
 
 
-class Evolution(Typed):
+class Evolution(FileSection):
     crossover: Chance = 0.5
     mutation: Chance = 0.1
     fitness: Fitness = Field(default_factory=lambda: Fitness(influence=1))
@@ -66,27 +66,27 @@ class Evolution(Typed):
 Evolving = Annotated[Evolution, _none_is({"crossover": 0, "mutation": 0})]
 
 
-class Condition(Typed):
+class Condition(FileSection):
     excerpts: Annotated[Excerpts, _none_is({"speakers": 0})] | None = None
     artefacts: Annotated[Artefacts, _none_is({"count": 0})] | None = None
     evolution: Evolving | None = None
     models: Models | None = None
 
 
-class Price(Typed):
+class Price(FileSection):
     """For a million tokens."""
 
     input: Amount
     output: Amount
 
 
-class Assumptions(Typed):
+class Assumptions(FileSection):
     speech_characters: Annotated[Whole, Field(ge=1, le=100_000)] = 600
     thinking_tokens: Annotated[Whole, Field(ge=0, le=100_000)] = 0
     characters_per_token: Annotated[float, Field(ge=0.2, le=10)] = 4
 
 
-class StudyFile(Typed):
+class StudyFile(FileSection):
     study: Name
     goal: Annotated[
         str, StringConstraints(strip_whitespace=True, min_length=1, max_length=32_000), Cleaned
@@ -123,7 +123,7 @@ class StudyFile(Typed):
     def _is_coherent(self) -> Self:
         if self.speeches < self.agents:
             raise ValueError(f"speeches: give {self.agents} or more, so that every agent speaks")
-        if len(set(map(fold, self.conditions))) < len(self.conditions):
+        if len(set(map(fold_name, self.conditions))) < len(self.conditions):
             raise ValueError("conditions: two of the names look alike")
         lists = [each.models or self.models for each in self.conditions.values()]
         if max(map(len, lists)) > self.agents:

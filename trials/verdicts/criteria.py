@@ -4,10 +4,10 @@ from typing import NamedTuple, Self
 
 from pydantic import FiniteFloat, model_validator
 
-from channels_core.validation import Typed
+from channels_core.validation import FileSection
 
 
-class Threshold(Typed):
+class Threshold(FileSection):
     at_least: FiniteFloat | None = None
     at_most: FiniteFloat | None = None
 

@@ -5,10 +5,10 @@ from enum import StrEnum
 from itertools import takewhile
 from typing import NamedTuple
 
-from channels_core.log.retention import floor_of
-from channels_core.log.verify import verify_log
+from channels_core.i18n import Sentence
+from channels_core.log.history import find_chain_start
+from channels_core.log.verification import verify_log
 from channels_core.models import Team
-from channels_core.sentences import Sentence
 from trials.verdicts.criteria import Finding, Threshold
 from trials.verdicts.registering import Registration
 from trials.verdicts.wording import Kept
@@ -131,5 +131,5 @@ def log_faults(registration: Registration) -> list[str]:
 
 def pruned_through(registration: Registration) -> int | None:
     """The last entry that was pruned, if any after the registration was."""
-    floor = floor_of(registration.team_id)
+    floor = find_chain_start(registration.team_id)
     return floor.seq if floor and floor.seq > registration.seq else None

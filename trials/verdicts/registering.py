@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
+from channels_core.entry import Entry, load_entries
 from channels_core.errors import Invalid, NotFound
-from channels_core.log.entry import Entry, entries
 from channels_core.log.transaction import Log
 from channels_core.models import LogRow
 from channels_core.teams.roster import Actor
@@ -56,11 +56,11 @@ def register(
 def registrations(team_id: int, trial: str) -> list[Registration]:
     """Newest first."""
     rows = records(team_id).filter(kind=f"{trial}.registered").order_by("-seq")
-    return [_read(team_id, entry) for entry in entries(rows)]
+    return [_read(team_id, entry) for entry in load_entries(rows)]
 
 
 def registration(team_id: int, trial: str, seq: int) -> Registration:
-    for entry in entries(records(team_id).filter(kind=f"{trial}.registered", seq=seq)):
+    for entry in load_entries(records(team_id).filter(kind=f"{trial}.registered", seq=seq)):
         return _read(team_id, entry)
     raise NotFound(f"There is no {trial} {seq}.")
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator
 
-from channels_core.sentences import Joined, Sentence
+from channels_core.i18n import Joined, Sentence
 
 
 def _pack(text: object) -> Any:

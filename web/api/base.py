@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 
 from channels_core.errors import TooLarge
 from channels_core.teams.roster import Actor
-from channels_core.teams.tokens import identify
+from channels_core.tokens import authenticate_token
 from channels_core.validation import read_json
 from web.api.queries import refuse_unknown_query
 from web.api.responses import ApiResponse
@@ -34,7 +34,7 @@ class Bearer(HttpBearer):
         return self.authenticate(request, bearer_secret(request.headers.get("Authorization", "")))
 
     def authenticate(self, request: HttpRequest, token: str) -> Actor:
-        return identify(token)
+        return authenticate_token(token)
 
 
 class JsonParser(Parser):

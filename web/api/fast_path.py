@@ -9,7 +9,7 @@ from django.db import OperationalError
 from pydantic import BaseModel
 
 from channels_core.errors import NO_DATABASE, Rejected, TooLarge, Unavailable
-from channels_core.messages.schemas import MAX_REQUEST_BYTES
+from channels_core.schemas import MAX_REQUEST_BYTES
 from channels_core.teams.roster import Actor
 from channels_core.validation import parse, read_json
 from web.api.queries import refuse_unknown_query

@@ -7,7 +7,7 @@ import orjson
 from pydantic_core import to_jsonable_python
 
 from channels_core.errors import Rejected
-from channels_core.messages.sending import SendResult, as_error
+from channels_core.messages.dispatch import SendResult, error_result
 
 SERVER_FAILED = "The server failed. Its log has the cause."
 
@@ -34,7 +34,7 @@ class ApiResponse(NamedTuple, Generic[Body]):
 
 
 def error_response(rejection: Rejected) -> ApiResponse[Any]:
-    return ApiResponse(rejection.code, as_error(rejection))
+    return ApiResponse(rejection.code, error_result(rejection))
 
 
 def send_response(verdict: SendResult) -> ApiResponse[Any]:

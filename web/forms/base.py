@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
 
 from channels_core.errors import Rejected
-from channels_core.teams.teamfile import MAX_BYTES
+from channels_core.teams.team_file import MAX_BYTES
 
 if TYPE_CHECKING:
     from django.utils.functional import _StrPromise

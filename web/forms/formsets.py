@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from ruamel.yaml import YAML
 
 from channels_core.errors import Invalid
-from channels_core.teams.teamfile import read_yaml
+from channels_core.teams.team_file import read_yaml
 from channels_core.text import clean
 from web.auth import TeamRequest
 from web.forms.base import choices

@@ -9,11 +9,11 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from channels_core.errors import Conflict
+from channels_core.i18n import translated
 from channels_core.log.transaction import Log, open_log
-from channels_core.sentences import translated
-from channels_core.teams.editing import edit_team, fingerprint, refuse_if_changed
+from channels_core.team_changes import check_unchanged, edit_team, fingerprint
 from channels_core.teams.spec import TeamSpec
-from channels_core.text import listing
+from channels_core.text import join_names
 from channels_core.validation import parse
 from web.auth import TeamRequest
 from web.forms.base import Form, posted
@@ -48,7 +48,7 @@ class SpecForm(Form):
                 self._spare_pilot()
                 with open_log(self.request.actor.team_id) as log:
                     changes = self.commit(log)
-                listed = translated(listing(map(translated, changes), 5))
+                listed = translated(join_names(map(translated, changes), 5))
                 saved = _("Saved: %(changes)s.") % {"changes": listed}
                 messages.success(self.request, saved if changes else _("Nothing had changed."))
                 return redirect(then, self.spec.team)
@@ -83,7 +83,7 @@ class SpecForm(Form):
 
     def _change_unless_stale(self, data: Data) -> None:
         try:
-            refuse_if_changed(self.part(data), self.cleaned_data["opened"])
+            check_unchanged(self.part(data), self.cleaned_data["opened"])
         except Conflict:
             self.stale = True
             raise

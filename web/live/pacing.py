@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NoReturn, TypeVar
 
 from channels_core.threads import in_pool
-from channels_core.wake import ROSTER, WATCHERS, hub, woken
+from channels_core.wakeups import ROSTER, WATCHERS, hub, wait_for_wakeup
 
 Result = TypeVar("Result")
 
@@ -46,7 +46,7 @@ async def keep_up(
             await deliver(result)
             if had_news:
                 rest = _rest(kind, cost * (_URGENT_REST_PER_WORK if urgent else _REST_PER_WORK))
-                await woken(
+                await wait_for_wakeup(
                     asked, min(rest if urgent else max(rest, _LEAST_REST), _REST_BEFORE_ROSTER)
                 )
                 await _any_of(asked, edited, timeout=rest - _REST_BEFORE_ROSTER)

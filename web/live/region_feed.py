@@ -9,11 +9,11 @@ from typing import NamedTuple, NoReturn
 from django.utils import translation
 from django.utils.html import format_html
 
+from channels_core.broadcast import Broadcast, subscribe
 from channels_core.errors import Rejected
-from channels_core.relay import Relay, joined
 from channels_core.teams.roster import Roster, current_roster
 from channels_core.vocabulary import Role
-from channels_core.wake import WATCHERS
+from channels_core.wakeups import WATCHERS
 from web.live import pacing
 from web.live.regions import Viewer, render_region
 from web.registry import pages
@@ -33,7 +33,7 @@ async def follow_region(
     while True:
         key = ("region", viewer.team_id, viewer.roster.version, viewer.language, name, argument)
         produce = partial(_keep_rendering, viewer, name, argument)
-        with joined((*key, _audience(viewer, name)), produce) as relay:
+        with subscribe((*key, _audience(viewer, name)), produce) as relay:
             relay.wanted.set()
             while (found := await relay.value(partial(_began_after, seen_at))).html is not None:
                 seen_at = found.began_at
@@ -53,7 +53,7 @@ def _began_after(moment: float, rendering: _Rendering) -> bool:
 
 
 async def _keep_rendering(
-    viewer: Viewer, name: str, argument: str, relay: Relay[_Rendering]
+    viewer: Viewer, name: str, argument: str, relay: Broadcast[_Rendering]
 ) -> NoReturn:
     @translation.override(viewer.language)
     def render() -> _Rendering:

@@ -17,7 +17,7 @@ from channels_core.errors import NotFound
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.text import quoted
 from channels_core.vocabulary import Role
-from channels_core.wake import WATCHERS
+from channels_core.wakeups import WATCHERS
 from web.registry import pages
 
 Context = dict[str, Any]

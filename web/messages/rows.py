@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from django.utils.safestring import SafeString
 
 from channels_core import rules
-from channels_core.log.entry import Entry
-from channels_core.log.sql import fetch_entries
-from channels_core.messages.tracking import Receipt, receipts_for
+from channels_core.entry import Entry
+from channels_core.messages.receipts import Receipt, list_receipts
+from channels_core.sql import fetch_entries
 from channels_core.vocabulary import Kind, MemberType, Route, Status
 from web.live.regions import Viewer
 from web.messages import markup
@@ -110,7 +110,7 @@ def rows_of(viewer: Viewer, found: Sequence[Entry]) -> list[Row]:
     cited = {entry.cites for entry in found if entry.cites}
     replied = {entry.reply_to for entry in found if entry.reply_to}
     related = fetch_entries(viewer.team_id, cited | replied)
-    receipts = receipts_for(viewer.roster, cited | {entry.seq for entry in found})
+    receipts = list_receipts(viewer.roster, cited | {entry.seq for entry in found})
     withdrawn = {seq for seq, receipt in receipts.items() if receipt.withdrawn}
     marks = pages().message_marks(viewer.team_id, found)
     return [

@@ -13,7 +13,7 @@ from django.utils.translation import get_language, gettext
 from django.utils.translation import gettext_lazy as _
 
 from channels_core import clock
-from channels_core.sentences import translated
+from channels_core.i18n import translated
 from channels_core.vocabulary import AgentState
 from web.labels import label
 from web.live.regions import Viewer, render_region

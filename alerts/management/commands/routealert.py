@@ -10,7 +10,7 @@ from alerts.formats import MAX_BYTES
 from alerts.intake.uploads import Address
 from channels_core.management.base import ServerCommand
 from channels_core.teams.roster import current_roster, find_team, server_actor
-from channels_core.teams.teamfile import read_team
+from channels_core.teams.team_file import read_team
 from channels_core.validation import parse
 
 UNEXPECTED = 3

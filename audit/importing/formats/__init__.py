@@ -7,7 +7,7 @@ from audit.importing.files import File
 from audit.importing.formats import ag2, agentchat, claude_team, magentic_one, own_export, spans
 from audit.importing.transcript import Transcript
 from channels_core.errors import Invalid, TooLarge
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 from channels_core.text import quoted
 
 MAX_ENTRIES = 100_000

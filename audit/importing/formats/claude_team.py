@@ -17,7 +17,7 @@ from audit.importing.transcript import (
     speakers_of,
 )
 from channels_core.errors import Invalid
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 from channels_core.text import quoted
 from channels_core.validation import parse, read_json
 from channels_core.vocabulary import Kind, MemberType

@@ -6,12 +6,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from audit.export import FORMAT, ExportFile, verify_export
 from audit.importing.transcript import Line, Transcript, about_the_file, speakers_of
+from channels_core.entry import Entry
 from channels_core.errors import Invalid
-from channels_core.log.entry import Entry
+from channels_core.i18n import Sentence
 from channels_core.rules import RuleDecision
-from channels_core.sentences import Sentence
 from channels_core.teams.spec import TeamSpec
-from channels_core.validation import explain, parse, read_json
+from channels_core.validation import format_errors, parse, read_json
 from channels_core.vocabulary import Channel, Kind, MemberType, Route, Status, Violation
 
 _ENTRY = TypeAdapter(Entry)
@@ -30,7 +30,7 @@ def read(text: str) -> Transcript:
             lines.append(line_of(_ENTRY.validate_python(entry, strict=True)))
             types[entry.sender] = MemberType(entry.sender_type)
         except ValidationError as error:
-            raise Invalid(explain(error.errors(), f"entry {entry.seq}")) from None
+            raise Invalid(format_errors(error.errors(), f"entry {entry.seq}")) from None
         except ValueError as error:
             raise Invalid(f"entry {entry.seq}: {error}") from None
         if entry.kind == "team.changed":

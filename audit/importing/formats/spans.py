@@ -19,7 +19,7 @@ from audit.importing.formats.span_shapes import (
 )
 from audit.importing.transcript import Line, Transcript, about_the_file, agent, as_text
 from channels_core.errors import Invalid
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 from channels_core.validation import read_json
 from channels_core.vocabulary import Kind
 

@@ -9,7 +9,7 @@ from audit.importing.formats import read_transcript
 from audit.importing.planning import Correction, plan
 from audit.importing.storing import store
 from channels_core.management.base import ServerCommand
-from channels_core.teams.teamfile import MAX_BYTES, read_team, write_team
+from channels_core.teams.team_file import MAX_BYTES, read_team, write_team
 
 
 class Command(ServerCommand):

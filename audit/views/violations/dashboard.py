@@ -15,7 +15,7 @@ from audit.violations import cases
 from audit.violations.figures import figures
 from audit.violations.periods import Period
 from channels_core.errors import Rejected
-from channels_core.teams.spec import fold
+from channels_core.teams.spec import fold_name
 from channels_core.validation import read_duration, write_duration
 from screening import selectors as screening_selectors
 from web.auth import TeamRequest, team_view
@@ -51,7 +51,7 @@ def dashboard_page(request: TeamRequest) -> HttpResponse:
         "custom": shown.since is not None or shown.until is not None,
         "presets": {last: urlencode({"last": last, **narrowed}) for last in get_args(_Preset)},
         "types": {type: type_name(type) for type in cases.TYPES},
-        "senders": sorted({*request.roster.spec.members, shown.sender} - {""}, key=fold),
+        "senders": sorted({*request.roster.spec.members, shown.sender} - {""}, key=fold_name),
     }
     return render(request, "violations/page.html", context)
 

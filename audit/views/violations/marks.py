@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from audit.models import Case
-from channels_core.log.entry import Entry
+from channels_core.entry import Entry
 from screening.selectors import findings_for, labels_for
 from screening.vocabulary import FLAGS, Label
 

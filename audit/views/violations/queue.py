@@ -12,9 +12,9 @@ from audit.violations import cases
 from audit.violations.periods import Period
 from audit.violations.review import Review, review, why_not_correct, why_not_release
 from channels_core.errors import NotFound, Rejected
+from channels_core.i18n import translated
 from channels_core.log.history import head_seq
-from channels_core.messages.schemas import MAX_BATCH
-from channels_core.sentences import translated
+from channels_core.schemas import MAX_BATCH
 from channels_core.validation import parse, read_json
 from web.actions import action, commit
 from web.auth import TeamRequest, refuse, team_view

@@ -4,9 +4,9 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 
 from channels_core.management.base import ServerCommand
-from channels_core.teams.editing import apply_team
+from channels_core.team_changes import apply_team
 from channels_core.teams.roster import current_roster, find_team
-from channels_core.teams.teamfile import MAX_BYTES, read_team, write_team
+from channels_core.teams.team_file import MAX_BYTES, read_team, write_team
 
 
 class Command(ServerCommand):

@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 from channels_core.log.transaction import open_log
 from channels_core.management.base import ServerCommand
 from channels_core.teams.roster import find_team, server_actor
-from channels_core.teams.tokens import issue_token
+from channels_core.tokens import issue_token
 
 
 class Command(ServerCommand):

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from channels_core.log.verify import verify_log
+from channels_core.log.verification import verify_log
 from channels_core.management.base import ServerCommand
 from channels_core.teams.roster import find_team
 

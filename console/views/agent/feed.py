@@ -12,15 +12,15 @@ from django.db.models import Q
 from django.template.loader import get_template
 from pydantic import Field
 
+from channels_core.entry import Entry
+from channels_core.log.chain import REDACTION_RECORD
 from channels_core.log.channel_pages import PAGE, Filter, Pane
-from channels_core.log.entry import Entry
-from channels_core.log.history import head_seq, touched_channels
-from channels_core.log.redaction import REDACTION
-from channels_core.log.sql import fetch_entries
+from channels_core.log.history import head_seq, list_changed_channels
 from channels_core.models import LogRow
+from channels_core.sql import fetch_entries
 from channels_core.validation import Seq, Strict, Text
 from channels_core.vocabulary import Channel, Status
-from channels_core.wake import WATCHERS, steering
+from channels_core.wakeups import WATCHERS, sideways_topic
 from console.views.agent import panes
 from screening.selectors import screened_to
 from screening.vocabulary import SCREENED_ROUTES
@@ -59,7 +59,7 @@ def feed_of(channel: Channel) -> str:
 class PaneFeed:
     def __init__(self, name: str, team_id: int, watch: Watch) -> None:
         self._name = name
-        self.topic = steering(watch.agent) if name == feed_of(Channel.SIDEWAYS) else WATCHERS
+        self.topic = sideways_topic(watch.agent) if name == feed_of(Channel.SIDEWAYS) else WATCHERS
         self._team_id, self._agent, self._cursor = team_id, watch.agent, watch.cursor
         self._panes = {
             channel: Pane(team_id, watch.agent, channel, chosen)
@@ -117,7 +117,7 @@ class PaneFeed:
         return changes + self._revisions(viewer, about)
 
     def _touched(self, after: int, through: int) -> list[Pane]:
-        found = touched_channels(self._team_id, self._agent, list(self._panes), after, through)
+        found = list_changed_channels(self._team_id, self._agent, list(self._panes), after, through)
         return [self._panes[channel] for channel in found]
 
     def _revisions(self, viewer: Viewer, about: list[tuple[Any, str]]) -> list[Update]:
@@ -128,7 +128,7 @@ class PaneFeed:
         held_from = [entry.reply_to for entry in revised if entry.seq in settled and entry.reply_to]
         mine = [entry for entry in revised if self._agent in (entry.sender, entry.recipient)]
         withdrawn = [seq for seq, kind in about if kind == "correction.withdrawn"]
-        erased = [seq for seq, kind in about if kind == REDACTION]
+        erased = [seq for seq, kind in about if kind == REDACTION_RECORD]
         changes = []
         for pane in self._panes.values():
             found = [entry for entry in mine if entry.channel_for(self._agent) == pane.channel]

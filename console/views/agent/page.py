@@ -9,7 +9,7 @@ from channels_core import clock
 from channels_core.errors import Invalid, NotFound
 from channels_core.log import channel_pages
 from channels_core.log.history import head_seq
-from channels_core.log.sql import fetch_entries
+from channels_core.sql import fetch_entries
 from channels_core.validation import parse
 from channels_core.vocabulary import Channel, Kind
 from console.views.agent import panes

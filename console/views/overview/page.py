@@ -8,9 +8,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from channels_core import clock
-from channels_core.log.entry import entries
+from channels_core.entry import load_entries
 from channels_core.log.history import head_seq
-from channels_core.messages.tracking import receipts_for
+from channels_core.messages.receipts import list_receipts
 from channels_core.models import LogRow
 from channels_core.vocabulary import Channel, MemberType, Status
 from console.views.overview.recap import USUAL_SPAN
@@ -53,8 +53,8 @@ def drawing(viewer: Viewer, _: str) -> Context:
     in_trouble = troubles(viewer.roster, presence)
     agents = _agents(viewer, presence, in_trouble, tail)
     has_room = layout.columns == 1 or layout.is_chart
-    latest = entries(tail.order_by("-seq")[:_LATEST]) if has_room else []
-    receipts = receipts_for(viewer.roster, [entry.seq for entry in latest])
+    latest = load_entries(tail.order_by("-seq")[:_LATEST]) if has_room else []
+    receipts = list_receipts(viewer.roster, [entry.seq for entry in latest])
     return {
         "layout": layout,
         "nodes": [

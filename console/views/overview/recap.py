@@ -21,8 +21,8 @@ from channels_core.errors import Invalid
 from channels_core.log.history import head_seq, seq_at
 from channels_core.models import LogRow
 from channels_core.needs import open_needs
-from channels_core.teams.safeguards import plain
-from channels_core.text import listing
+from channels_core.teams.safeguards import format_decimal
+from channels_core.text import join_names
 from channels_core.vocabulary import Channel, Kind, Status
 from console.views.needs import is_blocking, reason_name
 from control.budgets import TEAM, Used
@@ -60,7 +60,7 @@ class Tally(NamedTuple):
 
 def recap(viewer: Viewer, span: str) -> Context:
     if span not in SPANS:
-        raise Invalid(_("Choose one of these spans: %(spans)s.") % {"spans": listing(SPANS)})
+        raise Invalid(_("Choose one of these spans: %(spans)s.") % {"spans": join_names(SPANS)})
     now = clock.now()
     since = (now // clock.HOUR - SPANS[span][0]) * clock.HOUR  # spend is kept by the hour
     runs = Run.objects.filter(team_id=viewer.team_id, series="", finished_at__gte=since)
@@ -162,7 +162,7 @@ def _spent(viewer: Viewer, since: int, now: int) -> Context:
     most = max(known, key=known.__getitem__, default=None)
     return {
         "tokens": team.tokens,
-        "money": None if team.money is None else plain(team.money),
+        "money": None if team.money is None else format_decimal(team.money),
         "currency": viewer.roster.spec.budgets.currency,
         "most": most,
         "share": most and known[most] and round(100 * known[most] / getattr(team, figure)),

@@ -10,8 +10,7 @@ from django.db.models import Count, Min
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from channels_core import clock
-from channels_core.log import sql
+from channels_core import clock, sql
 from channels_core.needs import BLOCKER, open_needs
 from channels_core.teams.roster import Roster
 from channels_core.vocabulary import AgentState, Channel

@@ -9,9 +9,9 @@ from typing import Any
 
 from daphne.ws_protocol import WebSocketProtocol
 
-from channels_core.jobs import leasing
+from channels_core.jobs import leases
 from channels_core.log.writer import writer
-from channels_core.wake import hub
+from channels_core.wakeups import hub
 from ops.serving.shutdown import GRACE_SECONDS
 from screening.child import stop_screener
 
@@ -33,7 +33,7 @@ def open_sockets(server: Any) -> list[Any]:
 async def drain(server: Any) -> None:
     """Call once the port is closed. When this returns, the process must end."""
     deadline = time.monotonic() + GRACE_SECONDS
-    leasing.stop_claiming()
+    leases.stop_claiming()
     hub.close()
     screener = asyncio.create_task(asyncio.to_thread(stop_screener))
     closed: list[Any] = []
@@ -59,7 +59,7 @@ async def drain(server: Any) -> None:
     goodbye = time.monotonic() + _GOODBYE_SECONDS
     await _until(lambda: all(each.state == each.STATE_CLOSED for each in closed), goodbye)
     await screener
-    if await asyncio.to_thread(leasing.hand_back, deadline):
+    if await asyncio.to_thread(leases.drain_jobs, deadline):
         os._exit(0)  # their threads must not work on, now that others may take those jobs
 
 

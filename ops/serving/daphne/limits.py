@@ -17,7 +17,7 @@ from twisted.web.http import HTTPChannel
 
 from alerts.formats import MAX_BYTES as MAX_UPLOAD_BYTES
 from channels_core.errors import Rejected, TooLarge, Unavailable
-from channels_core.messages.schemas import MAX_REQUEST_BYTES
+from channels_core.schemas import MAX_REQUEST_BYTES
 from web.asgi import Receive, Scope, SendEvent
 
 _MIB = 1024 * 1024

@@ -17,8 +17,8 @@ from twisted.internet import reactor
 from twisted.logger import globalLogPublisher
 from twisted.web.http import _GenericHTTPChannelProtocol
 
-from channels_core.messages.schemas import MAX_REQUEST_BYTES
-from channels_core.wake import hub
+from channels_core.schemas import MAX_REQUEST_BYTES
+from channels_core.wakeups import hub
 from ops.background import start_background
 from ops.monitoring import traffic
 from ops.serving import shutdown

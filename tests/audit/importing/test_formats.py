@@ -13,7 +13,7 @@ from audit.importing import files
 from audit.importing.formats import read_transcript
 from audit.importing.planning import member_names, plan
 from channels_core.errors import Rejected, TooLarge
-from channels_core.log.verify import verify_log
+from channels_core.log.verification import verify_log
 from channels_core.teams.roster import current_roster
 from tests.audit.importing.files import FOLDER, MAGENTIC, imported, log_of, read, zipped
 

@@ -17,16 +17,16 @@ from audit.search.query import Search, search
 from audit.trace import trace_message
 from audit.violations.review import Review, review
 from channels_core.errors import Conflict, Invalid, ReadOnly
-from channels_core.log.redaction import redact
 from channels_core.log.transaction import open_log
-from channels_core.log.verify import verify_log
+from channels_core.log.verification import verify_log
 from channels_core.messages.corrections import withdraw_correction
-from channels_core.messages.schemas import Send
-from channels_core.messages.sending import append
+from channels_core.messages.dispatch import send_messages
 from channels_core.models import Delivery, Head, LogRow, Member, Need, Team, Token
-from channels_core.teams.editing import create_team
+from channels_core.redaction import redact
+from channels_core.schemas import Send
+from channels_core.team_changes import create_team
 from channels_core.teams.roster import Actor, current_roster
-from channels_core.teams.tokens import issue_token
+from channels_core.tokens import issue_token
 from control.pauses import pause
 from screening.trailing import next_stretch
 from tests.audit.importing.files import (
@@ -105,7 +105,7 @@ def test_nobody_can_control_or_become_a_speaker(service, name):
 
 
 def test_nothing_can_be_sent(crew):
-    [verdict] = do(crew, append, [Send(to="ann", kind="correction", body="Stop.")])
+    [verdict] = do(crew, send_messages, [Send(to="ann", kind="correction", body="Stop.")])
     assert (verdict["code"], len(messages_of(crew))) == (409, 3)
 
 

@@ -11,7 +11,7 @@ from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.database import migrate_if_needed
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import server_actor
-from channels_core.teams.tokens import issue_token
+from channels_core.tokens import issue_token
 from control import presence
 from control.gate.check import check_gate
 from control.gate.tool_calls import ToolCall

@@ -1,7 +1,7 @@
 import pytest
 
-from channels_core.log.entry import Entry
-from channels_core.log.verify import verify_log
+from channels_core.entry import Entry
+from channels_core.log.verification import verify_log
 from channels_core.models import Head, LogRow
 
 

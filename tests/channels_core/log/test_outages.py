@@ -10,13 +10,13 @@ from django.db import Error, OperationalError, connection
 
 from channels_core import clock, long_poll
 from channels_core.errors import Unavailable
-from channels_core.jobs import rows
+from channels_core.jobs import queue
 from channels_core.log import transaction
 from channels_core.log.writer import MAX_WEIGHT, Writer
-from channels_core.messages import exchange
-from channels_core.messages.schemas import Read, Send
+from channels_core.messages import async_api
 from channels_core.models import Job
 from channels_core.registry import registry
+from channels_core.schemas import Read, Send
 from tests.support import jobs
 from tests.support.cast import Cast
 
@@ -28,7 +28,7 @@ def shop(transactional_db):
 
 @pytest.fixture
 def on_the_loop(monkeypatch):
-    monkeypatch.setattr(exchange, "writer", writer := Writer())
+    monkeypatch.setattr(async_api, "writer", writer := Writer())
     with ThreadPoolExecutor(1) as thread:
         yield lambda coroutine: thread.submit(asyncio.run, coroutine).result()
     writer._thread.submit(lambda: connection.close()).result()
@@ -44,9 +44,9 @@ def break_down(*anything):
 
 def test_no_send_overtakes_one_that_the_database_failed(shop, on_the_loop):
     async def send_three():
-        pipeline = exchange.Pipeline(shop.actor("frontend"))
+        pipeline = async_api.SendPipeline(shop.actor("frontend"))
         first = pipeline.send([info("one")])
-        spoiler = exchange.writer.submit(shop.team.pk, break_down, weight=MAX_WEIGHT)
+        spoiler = async_api.writer.submit(shop.team.pk, break_down, weight=MAX_WEIGHT)
         later = [pipeline.send([info(body)]) for body in ("two", "three")]
         return await asyncio.gather(spoiler, first, *later, return_exceptions=True)
 
@@ -58,8 +58,8 @@ def test_an_acknowledgement_passes_a_flood(shop, on_the_loop):
     seq = shop.send("frontend", "backend", "info")["seq"]
 
     async def acknowledge_behind_a_flood():
-        flood = [exchange.send(shop.actor("frontend"), [info("x")] * MAX_WEIGHT) for _ in range(3)]
-        await exchange.acknowledge(shop.actor("backend"), [seq])
+        flood = [async_api.send(shop.actor("frontend"), [info("x")] * MAX_WEIGHT) for _ in range(3)]
+        await async_api.acknowledge(shop.actor("backend"), [seq])
         passed = not flood[-1].done()
         await asyncio.gather(*flood)
         return passed
@@ -73,10 +73,10 @@ def test_a_waiting_agent_shows_itself_before_it_is_called_lost(shop, on_the_loop
 
     async def rest(news, seconds):
         rests.append(seconds)
-        await exchange.send(shop.actor("frontend"), [info("at last")])
+        await async_api.send(shop.actor("frontend"), [info("at last")])
 
-    monkeypatch.setattr(long_poll, "woken", rest)
-    on_the_loop(exchange.read_inbox(shop.actor("backend"), Read(wait=600)))
+    monkeypatch.setattr(long_poll, "wait_for_wakeup", rest)
+    on_the_loop(async_api.read_inbox(shop.actor("backend"), Read(wait=600)))
 
     assert rests == [3]
 
@@ -111,8 +111,8 @@ def test_a_job_that_ends_in_an_outage_is_removed_once_the_database_is_back(shop,
         return failures.pop()() if failures else execute(*query)
 
     monkeypatch.setattr(registry(), "jobs", {})
-    registry().jobs["probe"] = rows.JobHandler(lambda: failures.append(break_down))
-    rows.schedule("probe", "key", clock.now())
+    registry().jobs["probe"] = queue.JobHandler(lambda: failures.append(break_down))
+    queue.schedule("probe", "key", clock.now())
 
     with connection.execute_wrapper(fail_once):
         assert jobs.run_due() == 1

@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 
 from channels_core.errors import Invalid
-from channels_core.log.verify import verify_log
+from channels_core.log.verification import verify_log
 from channels_core.log.writer import Writer
 from channels_core.models import LogRow
 from tests.support.cast import Cast

@@ -4,7 +4,7 @@ from channels_core import needs
 from channels_core.errors import Forbidden, NotFound
 from channels_core.messages import inbox
 from channels_core.messages.corrections import pin_correction, withdraw_correction
-from channels_core.messages.tracking import receipts_for
+from channels_core.messages.receipts import list_receipts
 from tests.support.jobs import run_due
 
 
@@ -14,7 +14,7 @@ def seq(shop, clock):
 
 
 def receipt(shop, seq):
-    return receipts_for(shop.roster, [seq])[seq]
+    return list_receipts(shop.roster, [seq])[seq]
 
 
 def waiting(shop):
@@ -22,7 +22,7 @@ def waiting(shop):
 
 
 def standing(shop):
-    return [message["body"] for message in inbox.situation(shop.roster, "backend")["standing"]]
+    return [message["body"] for message in inbox.member_status(shop.roster, "backend")["standing"]]
 
 
 def test_a_correction_is_queued_then_delivered_acknowledged_and_answered(shop, seq, clock):

@@ -1,14 +1,14 @@
 from channels_core import needs
 from channels_core.messages import inbox, receipts
+from channels_core.messages.dispatch import send_messages
 from channels_core.messages.notices import send_signal
-from channels_core.messages.schemas import Read, Send
-from channels_core.messages.sending import append
-from channels_core.messages.tracking import receipts_for
+from channels_core.messages.receipts import list_receipts
+from channels_core.schemas import Read, Send
 from control import pauses
 
 
 def flood(shop, sender, kind, count, body="x"):
-    shop.do(sender, append, [Send(to="backend", kind=kind, body=body)] * count)
+    shop.do(sender, send_messages, [Send(to="backend", kind=kind, body=body)] * count)
 
 
 def seqs(messages):
@@ -59,13 +59,13 @@ def test_a_peek_is_not_a_delivery(shop):
     seq = shop.send("operator", "backend", "correction")["seq"]
 
     assert seqs(shop.inbox("backend", peek=True)) == [seq]
-    assert receipts_for(shop.roster, [seq])[seq].state == "queued"
+    assert list_receipts(shop.roster, [seq])[seq].state == "queued"
 
 
 def test_a_quiet_message_is_read_but_wakes_nobody(shop):
     shop.do("ci", lambda log, _: send_signal(log, "backend", "lint", quiet=True))
 
-    assert shop.do("backend", inbox.take, Read(), patient=True) == []
+    assert shop.do("backend", inbox.take_messages, Read(), patient=True) == []
     assert [message["channel"] for message in shop.inbox("backend")] == ["alert"]
 
 
@@ -91,7 +91,7 @@ def test_a_message_that_is_never_acknowledged_dies_visibly_and_can_be_retried(sh
         clock.shift(121)
 
     assert seqs(shop.inbox("backend")) == [healthy]
-    assert receipts_for(shop.roster, [poison])[poison].state == "dead"
+    assert list_receipts(shop.roster, [poison])[poison].state == "dead"
     assert [(n.reason, n.seq) for n in needs.open_needs(shop.team.pk)] == [("dead", poison)]
 
     shop.do("operator", receipts.retry_delivery, poison)

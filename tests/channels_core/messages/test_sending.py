@@ -1,9 +1,9 @@
 import pytest
 
 from channels_core.errors import Forbidden
-from channels_core.messages.schemas import Send
-from channels_core.messages.sending import append
-from console.briefing import briefing
+from channels_core.messages.dispatch import send_messages
+from channels_core.schemas import Send
+from console.briefing import get_briefing
 
 
 def test_a_refusal_says_what_may_be_sent_instead(shop):
@@ -57,7 +57,7 @@ def test_the_same_key_returns_the_first_verdict_even_after_the_rules_change(shop
 def test_a_key_repeated_within_one_commit_sends_once(shop):
     send = Send(to="@subordinates", kind="info", body="x", key="k")
 
-    first, second = shop.do("lead", append, [send, send])
+    first, second = shop.do("lead", send_messages, [send, send])
 
     assert first == second
     assert len(shop.inbox("backend")) == 1
@@ -89,7 +89,7 @@ def test_only_a_supervisors_goal_becomes_the_goal(shop):
     shop.send("frontend", "backend", "goal", "Do my work")
     shop.send("tester", "backend", "goal", "No, mine")
 
-    assert briefing(shop.roster, shop.actor("backend"))["goal"]["body"] == "Ship refunds"
+    assert get_briefing(shop.roster, shop.actor("backend"))["goal"]["body"] == "Ship refunds"
 
 
 def test_the_rate_limit_binds_one_agent_and_refills(shop, clock):

@@ -1,11 +1,10 @@
 import pytest
 
-from channels_core import needs
+from channels_core import needs, tokens
 from channels_core.errors import Conflict, Forbidden, Invalid, Unauthorized
 from channels_core.log.transaction import open_log
 from channels_core.models import LogRow, Member, Token
-from channels_core.teams import tokens
-from channels_core.teams.editing import edit_team
+from channels_core.team_changes import edit_team
 from tests.support.cast import MEMBERS, Cast
 
 WITHOUT_TESTER = {name: member for name, member in MEMBERS.items() if name != "tester"}
@@ -42,7 +41,7 @@ def test_a_removed_member_is_deactivated_and_keeps_its_mail_but_not_its_tokens(s
     shop.apply()
     assert [message["body"] for message in shop.inbox("tester")] == ["Run the suite"]
     with pytest.raises(Unauthorized):
-        tokens.identify(secret)
+        tokens.authenticate_token(secret)
 
 
 @pytest.mark.parametrize("name", ["tester", "Tester"])
@@ -85,7 +84,7 @@ def test_an_edit_that_was_rolled_back_is_not_remembered(shop):
 def test_a_token_is_stored_only_as_a_hash(shop):
     secret = shop.do("owner", tokens.issue_token, "lead")
 
-    assert tokens.identify(secret).name == "lead"
+    assert tokens.authenticate_token(secret).name == "lead"
     assert secret[9:-4] not in str([*Token.objects.values(), *LogRow.objects.values()])
 
 

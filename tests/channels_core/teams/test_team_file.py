@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from channels_core.errors import Rejected
 from channels_core.teams.spec import TeamSpec
-from channels_core.teams.teamfile import read_team, write_team
+from channels_core.teams.team_file import read_team, write_team
 from channels_core.validation import parse
 
 FILE = """\

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from channels_core.messages import results
+from channels_core import schemas as channels_core_schemas
 from console.api import schemas
 from control import schemas as control_schemas
 from tests.support.services import eventually
@@ -98,17 +98,17 @@ def test_answers_have_the_shapes_that_the_openapi_document_gives(team):
     correction = team.send("operator", "backend", "correction")
     seq = correction.json()["seq"]
     answers = [
-        (results.Accepted, correction),
-        (results.Refused, team.send("backend", "lead", "goal")),
-        (results.Group, team.send("lead", "@subordinates", "info")),
-        (results.Failed, team.send("lead", "nobody", "info")),
-        (results.Tracked, team.post("operator", f"/messages/{seq}/pin")),
-        (results.Inbox, team.get("backend", "/inbox")),
+        (channels_core_schemas.Accepted, correction),
+        (channels_core_schemas.Refused, team.send("backend", "lead", "goal")),
+        (channels_core_schemas.Group, team.send("lead", "@subordinates", "info")),
+        (channels_core_schemas.Failed, team.send("lead", "nobody", "info")),
+        (channels_core_schemas.MessageWithReceipt, team.post("operator", f"/messages/{seq}/pin")),
+        (channels_core_schemas.Inbox, team.get("backend", "/inbox")),
         (control_schemas.GateDecision, team.post("backend", "/gate", {"tool": "Read"})),
-        (results.Acknowledged, team.post("backend", "/acks", {"seqs": [seq]})),
+        (channels_core_schemas.Acknowledged, team.post("backend", "/acks", {"seqs": [seq]})),
         (schemas.Briefing, team.get("backend", "/me")),
-        (results.History, team.get("viewer", "/members/backend/messages")),
-        (results.Violations, team.get("viewer", "/violations")),
+        (channels_core_schemas.History, team.get("viewer", "/members/backend/messages")),
+        (channels_core_schemas.Violations, team.get("viewer", "/violations")),
         (control_schemas.Members, team.get("viewer", "/members")),
         (control_schemas.Covered, team.post("operator", "/members/backend/pause")),
         (control_schemas.Covered, team.post("operator", "/team/resume")),

@@ -8,7 +8,7 @@ import pytest
 
 from channels_core import rules
 from channels_core.teams.graph import Graph
-from channels_core.teams.teamfile import read_team
+from channels_core.teams.team_file import read_team
 from channels_core.vocabulary import Kind
 from console.demo import director
 from console.demo.script import read_stories

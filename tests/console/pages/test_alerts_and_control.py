@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alerts.routing.spec import Section
-from channels_core.teams.teamfile import read_team
+from channels_core.teams.team_file import read_team
 from control.views.legible import marked
 from tests.alerts.desk import failure
 from tests.support.control import GUARDED, ask

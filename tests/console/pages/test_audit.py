@@ -6,7 +6,7 @@ from django.template.loader import render_to_string
 from audit.export import verify_export
 from audit.views.permalinks import message
 from audit.views.search import highlighted
-from channels_core.log.retention import prune
+from channels_core.retention import delete_old_entries
 from tests.audit.importing.files import MAGENTIC
 from web.live.regions import Viewer
 
@@ -119,7 +119,7 @@ def test_a_pruned_message_and_a_chain_that_rests_on_it_say_so(shop, clock):
     clock.shift(100)
     new = shop.send("lead", "backend", "instruction", "Go on", cites=old)["seq"]
     shop.ack("backend", new)
-    shop.do("owner", lambda log, _: prune(log, log.now - 50_000))
+    shop.do("owner", lambda log, _: delete_old_entries(log, log.now - 50_000))
     viewer = Viewer(shop.actor("viewer"), shop.roster)
     for seq, words in [(old, "This entry was pruned"), (new, "Cannot be told")]:
         context = {"viewer": viewer} | message(viewer, str(seq))

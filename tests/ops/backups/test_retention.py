@@ -3,8 +3,8 @@
 from django.apps import apps
 
 from audit.tasks import apply_retention
-from channels_core.jobs.rows import schedule_recurring
-from channels_core.log.verify import verify_log
+from channels_core.jobs.queue import schedule_recurring
+from channels_core.log.verification import verify_log
 from channels_core.models import SendKey
 from control import approvals, work
 from control.models import UsageMark

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from websockets.sync.client import connect
 
-from channels_core.wake import hub
+from channels_core.wakeups import hub
 from ops import background
 from ops.monitoring import probes
 from tests.support.processes import METRICS, execute, probe, scrape

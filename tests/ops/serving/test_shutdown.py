@@ -24,7 +24,7 @@ print(*LogRow.objects.filter(kind="info", status="accepted").values_list("body",
 # A job that never ends, in a process that is otherwise the real one.
 _ENDLESS = """
 import sys, time
-from channels_core.jobs import rows
+from channels_core.jobs import queue as rows
 from channels_core.registry import registry
 def endless():
     print("endless began", flush=True)
@@ -140,7 +140,7 @@ def with_endless_job(tmp_path):
 
 
 def schedule_endless(server):
-    shell(server, "from channels_core.jobs.rows import schedule; schedule('endless', 'x', 0)")
+    shell(server, "from channels_core.jobs.queue import schedule; schedule('endless', 'x', 0)")
 
 
 def test_a_server_hands_back_a_job_that_outlasts_its_grace(own_server, with_endless_job):

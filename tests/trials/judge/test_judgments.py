@@ -3,8 +3,8 @@ from django.core.management import call_command
 
 from channels_core.errors import Forbidden, Invalid, TooLarge
 from channels_core.log.history import log_pages
-from channels_core.log.redaction import redact
 from channels_core.models import LogRow
+from channels_core.redaction import redact
 from channels_core.validation import parse
 from tests.support.cast import MEMBERS, Cast
 from tests.support.screened import screen

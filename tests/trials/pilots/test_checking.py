@@ -3,10 +3,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import translation
 
-from channels_core.log.redaction import redact
-from channels_core.log.retention import prune
 from channels_core.log.transaction import open_log
 from channels_core.models import LogRow
+from channels_core.redaction import redact
+from channels_core.retention import delete_old_entries
 from tests.support.jobs import run_due
 from tests.support.screened import screen
 from trials.models import PilotCheck
@@ -37,7 +37,7 @@ def finished(shop):
 def prune_all(shop):
     shop.ack("frontend", *range(1, 40))
     with open_log(shop.team.pk) as log:
-        prune(log, log.now + 1)
+        delete_old_entries(log, log.now + 1)
 
 
 def test_a_pilot_is_checked_at_its_end_and_reads_as_a_fresh_check_does(shop):

@@ -1,11 +1,11 @@
 import pytest
 
 from audit.violations.review import Review, review
-from channels_core.log.redaction import redact
-from channels_core.log.retention import prune
 from channels_core.log.transaction import open_log
 from channels_core.messages.corrections import withdraw_correction
 from channels_core.models import LogRow
+from channels_core.redaction import redact
+from channels_core.retention import delete_old_entries
 from control.leases import LeaseRequest, acquire
 from tests.support.cast import MEMBERS
 from tests.support.screened import screen
@@ -210,7 +210,7 @@ def test_a_pruned_pilot_is_withheld(shop):
     shop.verdict()
     shop.ack("frontend", *range(1, 30))
     with open_log(shop.team.pk) as log:
-        prune(log, log.now + 1)
+        delete_old_entries(log, log.now + 1)
     assert "have been pruned" in shop.verdict().reasons[0]
 
 

@@ -4,10 +4,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from channels_core.log.redaction import redact
-from channels_core.log.retention import prune
 from channels_core.log.transaction import open_log
 from channels_core.models import LogRow
+from channels_core.redaction import redact
+from channels_core.retention import delete_old_entries
 from tests.support.cast import MEMBERS
 from trials.views.pilots.files import as_html, as_markdown
 from trials.views.pilots.retrospective import Example, retrospective
@@ -104,7 +104,7 @@ def test_a_pruned_pilot_still_has_a_report_that_says_so(shop):
     shop.verdict()
     shop.ack("frontend", *range(1, 30))
     with open_log(shop.team.pk) as log:
-        prune(log, log.now + 1)
+        delete_old_entries(log, log.now + 1)
     assert "have been pruned" in as_html(report(shop))
 
 

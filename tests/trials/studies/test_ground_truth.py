@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from agents.models import Run
-from channels_core.log.redaction import redact
 from channels_core.models import LogRow
+from channels_core.redaction import redact
 from tests.support.models import Answer, quota_error
 from tests.trials.studies.societies import COINED, WITH_CONTROL, coiners, failing, parrots
 from trials.studies.judging import judge_study

@@ -7,11 +7,10 @@ from agents.runs.reading import list_runs
 from alerts.watching.raising import own_alerts
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.log.history import head_seq
-from channels_core.log.retention import prune
-from channels_core.log.sweeping import sweep
 from channels_core.log.transaction import open_log
 from channels_core.models import Delivery, LogRow, Member
 from channels_core.needs import open_needs
+from channels_core.retention import delete_expired_rows, delete_old_entries
 from screening import trailing
 from tests.support.cast import MEMBERS
 from tests.support.jobs import run_due
@@ -193,8 +192,8 @@ def swept(lab):
     team_id = lab.cast.team.pk
     Delivery.objects.update(state=Delivery.ACKNOWLEDGED)
     with open_log(team_id) as log:
-        prune(log, log.now + 1)
-    sweep(team_id, log.now)
+        delete_old_entries(log, log.now + 1)
+    delete_expired_rows(team_id, log.now)
     return [bool(each["personas"]) for each in lab.generations]
 
 

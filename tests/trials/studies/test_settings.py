@@ -8,8 +8,8 @@ from django.db import connection
 
 from agents.models import Run, Turn
 from agents.turns.prompt import prompt_of
-from channels_core.log.redaction import redact
 from channels_core.models import LogRow
+from channels_core.redaction import redact
 from tests.support.models import calls, continues, says
 from tests.trials.studies.societies import FILE, WITH_CONTROL, numbered, quoted, source
 from trials.studies.estimating import estimate

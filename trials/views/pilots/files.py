@@ -9,7 +9,7 @@ from django.template.defaultfilters import floatformat
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from channels_core.sentences import translated
+from channels_core.i18n import translated
 from trials.pilots.judging import Figure
 from trials.templatetags.pilots import in_utc
 from trials.verdicts.deciding import Outcome, TrialVerdict

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from channels_core.sentences import translated
+from channels_core.i18n import translated
 from channels_core.validation import parse, write_duration
 from channels_core.vocabulary import Mode, Role
 from screening import selectors as screening_selectors

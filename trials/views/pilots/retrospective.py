@@ -10,13 +10,13 @@ from django.utils.translation import gettext_lazy
 from ruamel.yaml import YAML
 
 from audit.violations.replay import Effect
-from channels_core.log.entry import Entry
-from channels_core.log.sql import fetch_entries
-from channels_core.sentences import translated
-from channels_core.teams.graph import Graph, walk
+from channels_core.entry import Entry
+from channels_core.i18n import translated
+from channels_core.sql import fetch_entries
+from channels_core.teams.graph import Graph, walk_agents
 from channels_core.teams.roster import Roster
 from channels_core.teams.spec import TeamSpec
-from channels_core.text import listing
+from channels_core.text import join_names
 from channels_core.validation import parse, write_duration
 from channels_core.vocabulary import DEFAULT_KINDS, Route
 from screening.selectors import findings_for
@@ -88,7 +88,9 @@ def drawn_from(made: Assessment, roster: Roster, pilot: Pilot, is_final: bool = 
         "differences": _differences(pilot),
         "nodes": _nodes(graph, Counter(made.by_sender), Counter(made.broken)),
         "is_chart": lay_out(graph).is_chart if graph.agents else False,
-        "authority": [_authority(graph, name) for name, _depth in list(walk(graph))[:MOST_AGENTS]],
+        "authority": [
+            _authority(graph, name) for name, _depth in list(walk_agents(graph))[:MOST_AGENTS]
+        ],
         "more_agents": max(len(graph.agents) - MOST_AGENTS, 0),
         "routes": [_route(graph, route, by_route[route]) for route in Route],
         "examples": _examples(pilot, made),
@@ -162,7 +164,7 @@ def _authority(graph: Graph, name: str) -> dict[str, str]:
 
 
 def _some(names: list[str]) -> str:
-    return translated(listing(names, most=8))
+    return translated(join_names(names, most=8))
 
 
 def _steers(graph: Graph, human: str, agent: str) -> bool:

@@ -3,7 +3,7 @@ from channels_core.errors import Invalid, Throttled
 from channels_core.log.transaction import Log
 
 
-def spend(log: Log, allowance: str, count: int) -> None:
+def consume(log: Log, allowance: str, count: int) -> None:
     """Take `count` messages from an allowance that holds one minute's worth and refills evenly.
 
     Each allowance is one time on the head row, when it will be full again, so the limit is exact

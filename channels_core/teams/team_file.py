@@ -8,7 +8,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 
 from channels_core.errors import Invalid, TooLarge
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import parse
 

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 Value = TypeVar("Value")
 
 
-class Relay(Generic[Value]):
+class Broadcast(Generic[Value]):
     """Holds only the latest value, so a slow reader skips values and costs no memory."""
 
     def __init__(self, produce: "Producer[Value]") -> None:
@@ -35,16 +35,16 @@ class Relay(Generic[Value]):
 
 
 # It ends only by raising.
-Producer = Callable[[Relay[Value]], Coroutine[Any, Any, Any]]
+Producer = Callable[[Broadcast[Value]], Coroutine[Any, Any, Any]]
 
-_relays: dict[Hashable, Relay[Any]] = {}
+_relays: dict[Hashable, Broadcast[Any]] = {}
 
 
 @contextmanager
-def joined(key: Hashable, produce: Producer[Value]) -> Iterator[Relay[Value]]:
+def subscribe(key: Hashable, produce: Producer[Value]) -> Iterator[Broadcast[Value]]:
     relay = _relays.get(key)
     if relay is None or relay.task.done():
-        relay = _relays[key] = Relay(produce)
+        relay = _relays[key] = Broadcast(produce)
     relay.readers += 1
     try:
         yield relay

@@ -5,15 +5,15 @@ import secrets
 
 from channels_core import needs
 from channels_core.errors import Invalid, NotFound, Unauthorized
+from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
 from channels_core.models import Member, Token
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import BAD_TOKEN, Actor
 from channels_core.text import clean
 from channels_core.vocabulary import MemberType, Role
 
 
-def digest_of(secret: str) -> str:
+def hash_token(secret: str) -> str:
     # 256 random bits need no salt or slow hash.
     return hashlib.sha256(clean(secret).encode()).hexdigest()
 
@@ -27,7 +27,7 @@ def issue_token(log: Log, actor: Actor, name: str, label: str = "") -> str:
     secret = f"fw_{member.type}_{secrets.token_urlsafe(32)}"
     token = Token.objects.create(
         member=Member.objects.get(team_id=log.team_id, name=name),
-        digest=digest_of(secret),
+        digest=hash_token(secret),
         hint=secret[-4:],
         label=clean(label),
         issued_by=actor.name,
@@ -74,9 +74,9 @@ def _revoke(log: Log, author: str, token: Token, body: str = "") -> None:
     log.roster_changed()
 
 
-def identify(secret: str) -> Actor:
+def authenticate_token(secret: str) -> Actor:
     """Whose token this is. Safe to cache: `Roster.admit` sees a later revocation."""
-    found = Token.objects.filter(digest=digest_of(secret), revoked_at=None).values_list(
+    found = Token.objects.filter(digest=hash_token(secret), revoked_at=None).values_list(
         "member__team_id", "member__name", "id"
     )
     for row in found:

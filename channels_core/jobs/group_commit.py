@@ -10,7 +10,7 @@ from django.db import connection
 
 from channels_core.log.transaction import Log, open_log
 from channels_core.log.writer import MAX_WEIGHT, writer
-from channels_core.threads import reconnecting
+from channels_core.threads import reconnect_on_error
 
 Result = TypeVar("Result")
 
@@ -21,7 +21,7 @@ _on_a_worker = ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 4, "jo
 
 
 @contextmanager
-def sharing_the_writer() -> Iterator[None]:
+def share_writer() -> Iterator[None]:
     """While the server's loop is in this, jobs write through its group commit."""
     _loops.append(asyncio.get_running_loop())
     try:
@@ -30,7 +30,7 @@ def sharing_the_writer() -> Iterator[None]:
         _loops.pop()
 
 
-def commit(team_id: int, change: Callable[[Log], Result]) -> Result:
+def commit_change(team_id: int, change: Callable[[Log], Result]) -> Result:
     """Blocks until it has committed. As with `writer.submit`, `change` may be run again after a
     rollback, and must have written nothing if it raises `Rejected`."""
 
@@ -43,4 +43,4 @@ def commit(team_id: int, change: Callable[[Log], Result]) -> Result:
 
     if _loops:
         return asyncio.run_coroutine_threadsafe(shared(), _loops[0]).result()
-    return _on_a_worker.submit(reconnecting, alone).result()
+    return _on_a_worker.submit(reconnect_on_error, alone).result()

@@ -1,15 +1,15 @@
 """What members send to the harness. Every front door parses with these."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from channels_core.errors import TooLarge
-from channels_core.sentences import Sentence
+from channels_core.i18n import Sentence
 from channels_core.text import clean
 from channels_core.validation import Cleaned, Seq, Strict, Text
-from channels_core.vocabulary import Channel, Kind
+from channels_core.vocabulary import Channel, Kind, MemberType, Role, Route, Violation
 
 MAX_BODY_BYTES = 256 * 1024
 MAX_BATCH = 1000
@@ -77,3 +77,121 @@ class Read(Strict):
         list[Channel], Field(min_length=1), BeforeValidator(_split, json_schema_input_type=str)
     ] = Field(default_factory=lambda: list(Channel), description="Only these, comma-separated.")
     peek: bool = Field(False, description="Do not count the messages as delivered.")
+
+
+class Accepted(BaseModel):
+    status: Literal["accepted"]
+    seq: int
+    route: Route
+    recipient: str | None = Field(None, description="In a group's results.")
+    violation: Violation | None = Field(None, description="Observe mode let this through.")
+    held: bool = Field(False, description="Part of a loop: not delivered until released.")
+    detail: str | None = None
+    allowed_kinds: list[Kind] | None = None
+
+
+class Refused(BaseModel):
+    status: Literal["refused"]
+    seq: int
+    recipient: str | None = Field(None, description="In a group's results.")
+    violation: Violation
+    detail: str
+    allowed_kinds: list[Kind]
+
+
+class Failed(BaseModel):
+    """Nothing was logged. `code` is the HTTP status that this send would have got alone."""
+
+    status: Literal["error"]
+    code: int
+    detail: str
+    cause: str | None = None
+    retry_after: float | None = None
+
+
+class Group(BaseModel):
+    status: Literal["group"]
+    results: list[Accepted | Refused]
+
+
+class Results(BaseModel):
+    results: list[Accepted | Refused | Failed | Group]
+
+
+class _Message(BaseModel):
+    seq: int
+    at: int = Field(description="Milliseconds since the epoch.")
+    kind: Kind
+    sender: str
+    sender_type: MemberType
+    body: str
+    reply_to: int | None
+    cites: int | None
+    violation: Violation | None
+
+
+class InboxMessage(_Message):
+    channel: Channel
+    envelope: str = Field(description="What to give a model.")
+
+
+class LoggedMessage(_Message):
+    status: Literal["accepted", "flagged", "refused"]
+    route: Route | None
+    recipient: str
+    detail: str | None
+
+
+class Receipt(BaseModel):
+    state: Literal["queued", "delivered", "acknowledged", "answered", "dead", "held", "discarded"]
+    delivered_at: int | None
+    acknowledged_at: int | None
+    answered_at: int | None
+    overdue: bool
+    standing: bool
+    withdrawn: bool
+
+
+class MessageWithReceipt(LoggedMessage):
+    receipt: Receipt | None
+
+
+class ChannelMessage(LoggedMessage):
+    channel: Channel
+
+
+class History(BaseModel):
+    messages: list[ChannelMessage]
+
+
+class Violations(BaseModel):
+    violations: list[LoggedMessage]
+
+
+class MemberStatus(BaseModel):
+    paused: bool
+    standing: list[InboxMessage]
+
+
+class Inbox(MemberStatus):
+    messages: list[InboxMessage]
+
+
+class Acknowledged(BaseModel):
+    acknowledged: int
+    unknown: list[int] = Field(description="Seqs that were never in this inbox.")
+
+
+class Contact(BaseModel):
+    name: str
+    type: MemberType
+    about: str
+    channel: str
+    kinds: list[Kind]
+
+
+class MemberInfo(BaseModel):
+    name: str
+    type: MemberType
+    role: Role | None
+    supervisor: str | None

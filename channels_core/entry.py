@@ -69,5 +69,5 @@ class Entry(NamedTuple):
         }
 
 
-def entries(rows: QuerySet[LogRow]) -> list[Entry]:
+def load_entries(rows: QuerySet[LogRow]) -> list[Entry]:
     return list(map(Entry._make, rows.values_list(*Entry._fields)))

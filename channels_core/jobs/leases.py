@@ -17,13 +17,13 @@ logger = logging.getLogger(__name__)
 RENEW_EVERY_SECONDS = 2.5
 
 _lock = threading.Lock()  # held through a renewal, so that no claim ends in the middle of one
-_kept: set["Claim"] = set()
+_kept: set["JobLease"] = set()
 _keeper: threading.Thread | None = None
-_held: set["Claim"] = set()
+_held: set["JobLease"] = set()
 _stopping = threading.Event()
 
 
-class Claim:
+class JobLease:
     """The time at which a lease ends also tells its holder from any later one."""
 
     def __init__(self, job_id: int, until: int, length: int) -> None:
@@ -34,7 +34,7 @@ class Claim:
 
 
 @contextmanager
-def holding(claim: Claim) -> Iterator[bool]:
+def track_lease(claim: JobLease) -> Iterator[bool]:
     """Around a whole run, from before the claim is made. False if this process is stopping."""
     _held.add(claim)
     try:
@@ -47,7 +47,7 @@ def stop_claiming() -> None:
     _stopping.set()
 
 
-def hand_back(deadline: float) -> int:
+def drain_jobs(deadline: float) -> int:
     """Wait for running jobs until `deadline`, by `time.monotonic`, then free the rest for others.
 
     Returns how many those were. If there were any, the process must end at once.
@@ -67,7 +67,7 @@ def hand_back(deadline: float) -> int:
 
 
 @contextmanager
-def kept_alive(claim: Claim) -> Iterator[None]:
+def auto_renew(claim: JobLease) -> Iterator[None]:
     global _keeper
     with _lock:
         _kept.add(claim)

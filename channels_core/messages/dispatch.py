@@ -6,20 +6,18 @@ from typing import Any
 
 import orjson
 
-from channels_core import rules
+from channels_core import needs, rules, sql
+from channels_core.entry import Entry
 from channels_core.errors import Invalid, KeyReused, Paused, Rejected, Throttled
-from channels_core.log import sql
-from channels_core.log.entry import Entry
+from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
-from channels_core.messages import throttle
-from channels_core.messages.follow_up import follow_up
-from channels_core.messages.schemas import Send
-from channels_core.messages.tracking import was_sent_to
+from channels_core.messages import corrections, rate_limit, receipts
+from channels_core.messages.receipts import was_sent_to
 from channels_core.registry import NO_LOOP, registry
-from channels_core.sentences import Sentence
+from channels_core.schemas import Send
 from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Actor
-from channels_core.text import listing, quoted
+from channels_core.text import join_names, quoted
 from channels_core.vocabulary import AgentState, Kind, MemberType, Role, Route, Status
 
 # `status` is "accepted" or "refused" for what was logged, "error" for what was not, and "group"
@@ -27,7 +25,7 @@ from channels_core.vocabulary import AgentState, Kind, MemberType, Role, Route, 
 SendResult = dict[str, Any]
 
 
-def append(log: Log, actor: Actor, sends: Sequence[Send]) -> list[SendResult]:
+def send_messages(log: Log, actor: Actor, sends: Sequence[Send]) -> list[SendResult]:
     """Decide and log each send, in order. Refusals and errors are verdicts, not exceptions."""
     sender_type = log.roster.admit(actor).type
     if sender_type is MemberType.HUMAN:
@@ -43,11 +41,11 @@ def append(log: Log, actor: Actor, sends: Sequence[Send]) -> list[SendResult]:
             else:
                 verdicts.append(_send(log, actor.name, send))
         except Rejected as rejection:
-            verdicts.append(as_error(rejection))
+            verdicts.append(error_result(rejection))
     return verdicts
 
 
-def as_error(rejection: Rejected) -> SendResult:
+def error_result(rejection: Rejected) -> SendResult:
     verdict: SendResult = {"status": "error", "code": rejection.code, "detail": rejection.detail}
     if rejection.cause:
         verdict["cause"] = rejection.cause
@@ -61,7 +59,7 @@ def _stored_keys(log: Log, sender: str, keys: set[str]) -> dict[str, tuple[bytes
         return {}
     rows = sql.run(
         'SELECT "key", fingerprint, verdict FROM send_key '
-        f'WHERE team_id = %s AND sender = %s AND "key" IN ({sql.marks(keys)})',
+        f'WHERE team_id = %s AND sender = %s AND "key" IN ({sql.placeholders(keys)})',
         *(log.team_id, sender, *keys),
     )
     return {key: (fingerprint, verdict) for key, fingerprint, verdict in rows}
@@ -117,7 +115,7 @@ def _recipients(graph: Graph, sender: str, address: str) -> list[str]:
     if address in groups and (members := groups[address]()):
         return members
     problem = f"{address} is empty" if address in groups else f"nobody is named {quoted(address)}"
-    raise Invalid(f"to: {problem}. Valid names: {listing(graph.members)}.")
+    raise Invalid(f"to: {problem}. Valid names: {join_names(graph.members)}.")
 
 
 def _replied(log: Log, sender: str, seq: int) -> Entry:
@@ -139,14 +137,14 @@ def _check_agent_may_send(log: Log, agent: str, send: Send, recipients: list[str
     to_human = log.roster.graph.types[recipients[0]] is MemberType.HUMAN
     if to_human and send.kind is Kind.ANSWER:
         # An allowance of its own, so that an agent in a flood can still answer its operator.
-        throttle.spend(log, f"{agent} answering", 1)
+        rate_limit.consume(log, f"{agent} answering", 1)
     elif pause := log.roster.pauses.get(agent):
         raise Paused(
             f"{agent} was paused by {pause.sender}. Until it is resumed it may only read its "
             "inbox and answer a human."
         )
     else:
-        throttle.spend(log, agent, len(recipients))
+        rate_limit.consume(log, agent, len(recipients))
 
 
 def _send_to(
@@ -176,7 +174,7 @@ def _send_to(
     verdict: SendResult = {"status": "refused", "seq": entry.seq}
     if ruling.status is not Status.REFUSED:
         if not turn.rule:
-            follow_up(log, entry, replied, standing=send.standing)
+            _apply_effects(log, entry, replied, standing=send.standing)
         verdict = {"status": "accepted", "seq": entry.seq, "route": entry.route}
     if ruling.violation:
         verdict["violation"] = entry.violation
@@ -185,3 +183,33 @@ def _send_to(
     if turn.rule:
         verdict |= registry().hold_in_loop(log, entry, turn.rule, turn.agents)
     return verdict
+
+
+_ASKING = (Kind.QUESTION, Kind.BLOCKER)
+
+
+def _apply_effects(log: Log, entry: Entry, replied: Entry | None, *, standing: bool) -> None:
+    if entry.status != Status.ACCEPTED:
+        return
+    if entry.route == Route.STEER:
+        receipts.schedule_overdue_check(log, entry)
+    kind = entry.kind
+    if kind == Kind.CORRECTION:
+        corrections.on_correction_sent(log, entry, standing=standing)
+    elif kind == Kind.GOAL and entry.route == Route.SUPERVISE:
+        set_goal(log, entry.recipient, entry.seq)
+    elif kind in _ASKING and log.roster.graph.types[entry.recipient] is MemberType.HUMAN:
+        needs.open_need(log, kind, entry.seq, entry.sender)
+    if replied and replied.sender == entry.recipient:
+        by_human = entry.sender_type == MemberType.HUMAN
+        if by_human:
+            needs.close_needs(log, [replied.seq], needs.QUESTION, needs.BLOCKER)
+        # A human may also answer what one agent asked another, who must still get it.
+        asked_a_human = log.roster.graph.types.get(replied.recipient) is MemberType.HUMAN
+        if kind == Kind.ANSWER and (asked_a_human or replied.sender_type == MemberType.HUMAN):
+            receipts.mark_answered(log, replied)
+
+
+def set_goal(log: Log, agent: str, seq: int) -> None:
+    """A goal that was held and is released later does not replace a newer one."""
+    sql.advance_goal(log.team_id, agent, seq)

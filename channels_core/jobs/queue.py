@@ -17,12 +17,12 @@ from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 
 from channels_core import clock
-from channels_core.jobs.leasing import Claim, holding, kept_alive
+from channels_core.jobs.leases import JobLease, auto_renew, track_lease
 from channels_core.models import Job
 from channels_core.registry import registry
 from channels_core.text import clean
-from channels_core.threads import reconnecting
-from channels_core.wake import POLL_SECONDS, hub
+from channels_core.threads import reconnect_on_error
+from channels_core.wakeups import POLL_SECONDS, hub
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ def cancel(name: str, key: str) -> None:
     Job.objects.filter(name=name, key=key).delete()
 
 
-def upcoming(until: int, limit: int = 500) -> list[Job]:
+def list_due_jobs(until: int, limit: int = 500) -> list[Job]:
     """Unclaimed jobs that are due by `until`, soonest first.
 
     The limit is for each pool, so that one whose threads are all busy holds up no other.
@@ -102,12 +102,12 @@ def run_job(job_id: int) -> bool:
 
 def _claim_and_run(job: Job, free: QuerySet[Job]) -> bool:
     lease = registry().jobs[job.name].lease
-    claim = Claim(job.pk, clock.now() + lease, lease)
-    with holding(claim) as may_start:
+    claim = JobLease(job.pk, clock.now() + lease, lease)
+    with track_lease(claim) as may_start:
         return may_start and _run_under(claim, job, free)
 
 
-def _run_under(claim: Claim, job: Job, free: QuerySet[Job]) -> bool:
+def _run_under(claim: JobLease, job: Job, free: QuerySet[Job]) -> bool:
     function, _, pool, _ = registry().jobs[job.name]
     if not free.filter(revision=job.revision).update(
         leased_until=claim.until, attempts=F("attempts") + 1
@@ -116,7 +116,7 @@ def _run_under(claim: Claim, job: Job, free: QuerySet[Job]) -> bool:
     if pool == LONG:
         connection.close()  # PostgreSQL has fewer connections than there are such threads
     try:
-        with kept_alive(claim) if pool == LONG else nullcontext():
+        with auto_renew(claim) if pool == LONG else nullcontext():
             again_at = function(**job.payload)
     except Exception as error:
         logger.exception("The job %s (%s) failed", job.name, job.key)
@@ -129,7 +129,7 @@ def _run_under(claim: Claim, job: Job, free: QuerySet[Job]) -> bool:
     return True
 
 
-def _settle(claim: Claim, job: Job, outcome: dict[str, Any]) -> None:
+def _settle(claim: JobLease, job: Job, outcome: dict[str, Any]) -> None:
     """Store the outcome, or with none remove the job, unless it was rescheduled meanwhile."""
     unchanged = claim.row().filter(revision=job.revision)
     if outcome:
@@ -145,6 +145,6 @@ def _outlasting_an_outage(write: Callable[[], None]) -> None:
     deadline = time.monotonic() + _OUTAGE_SECONDS
     while time.monotonic() < deadline:
         with suppress(OperationalError, InterfaceError):
-            return reconnecting(write)
+            return reconnect_on_error(write)
         time.sleep(0.5)
     return write()

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import connection
 
-from channels_core.log.entry import Entry
+from channels_core.entry import Entry
 
 _ROWS_PER_INSERT = 100
 _ENTRY_COLUMNS = ", ".join(f'"{name}"' for name in Entry._fields)
@@ -18,7 +18,7 @@ def run(sql: str, *values: Any) -> list[Any]:
         return list(cursor.fetchall()) if cursor.description else []
 
 
-def marks(values: Collection[object]) -> str:
+def placeholders(values: Collection[object]) -> str:
     return ",".join(["%s"] * len(values))
 
 
@@ -33,7 +33,7 @@ def fetch_head(team_id: int) -> tuple[int, int]:
 def fetch_entries(team_id: int, seqs: Collection[int]) -> dict[int, Entry]:
     if not seqs:
         return {}
-    sql = f"SELECT {_ENTRY_COLUMNS} FROM log WHERE team_id = %s AND seq IN ({marks(seqs)})"
+    sql = f"SELECT {_ENTRY_COLUMNS} FROM log WHERE team_id = %s AND seq IN ({placeholders(seqs)})"
     return {row[0]: Entry._make(row) for row in run(sql, team_id, *seqs)}
 
 
@@ -60,3 +60,11 @@ def insert(table: str, columns: Sequence[str], team_id: int, rows: Sequence[Sequ
             some = rows[start : start + _ROWS_PER_INSERT]
             sql = f"INSERT INTO {target} VALUES {','.join([one_row] * len(some))}"
             connection.connection.execute(sql, list(chain.from_iterable(some)))
+
+
+def advance_goal(team_id: int, agent: str, seq: int) -> None:
+    run(
+        "UPDATE channels_core_member SET goal_seq = %s "
+        "WHERE team_id = %s AND name = %s AND COALESCE(goal_seq, 0) < %s",
+        *(seq, team_id, agent, seq),
+    )

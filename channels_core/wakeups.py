@@ -31,12 +31,12 @@ POLL_SECONDS = 1.0
 _GROUP = "fivewire.wake"
 
 
-def steering(member: str) -> str:
+def sideways_topic(member: str) -> str:
     """The topic of a member's sideways messages, and of records such as their receipts."""
     return f"!steering {member}"
 
 
-async def woken(event: asyncio.Event, timeout: float) -> bool:
+async def wait_for_wakeup(event: asyncio.Event, timeout: float) -> bool:
     """Wait for a wake-up, at most `timeout` seconds, and say whether one came."""
     with suppress(TimeoutError):
         async with asyncio.timeout(timeout):

@@ -9,14 +9,14 @@ from django.db import transaction
 
 from channels_core import clock
 from channels_core.errors import Conflict, Invalid
+from channels_core.i18n import Sentence
 from channels_core.log.chain import genesis
 from channels_core.log.transaction import Log, new_version, open_log
 from channels_core.models import Head, Member, Team, Token
 from channels_core.registry import registry
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor, server_actor
-from channels_core.teams.spec import TeamSpec, fold
-from channels_core.teams.tokens import revoke_former_admins_tokens
+from channels_core.teams.spec import TeamSpec, fold_name
+from channels_core.tokens import revoke_former_admins_tokens
 from channels_core.validation import parse
 from channels_core.vocabulary import HARNESS, Role
 
@@ -49,7 +49,7 @@ def create_team(spec: TeamSpec, creator: str = HARNESS, *, at: int | None = None
 
 def check_name_is_free(wanted: str) -> None:
     for name in Team.objects.values_list("name", flat=True):
-        if fold(name) == fold(wanted):
+        if fold_name(name) == fold_name(wanted):
             raise Conflict(Sentence("A team named %(name)s already exists.", name=repr(name)))
 
 
@@ -90,9 +90,9 @@ def _with_checked_sections(spec: TeamSpec) -> TeamSpec:
 
 def _check_against_history(log: Log, spec: TeamSpec) -> None:
     """A name keeps its meaning for good, or an agent's old words could pass for a human's."""
-    wanted = {fold(name): name for name in spec.members}
+    wanted = {fold_name(name): name for name in spec.members}
     for name, type in Member.objects.filter(team_id=log.team_id).values_list("name", "type"):
-        spelled = wanted.get(fold(name))
+        spelled = wanted.get(fold_name(name))
         if spelled and spelled != name:
             raise Invalid(
                 Sentence(
@@ -155,7 +155,7 @@ def fingerprint(data: object) -> str:
     return hashlib.sha256(orjson.dumps(data)).hexdigest()[:32]
 
 
-def refuse_if_changed(data: object, opened: str) -> None:
+def check_unchanged(data: object, opened: str) -> None:
     if fingerprint(data) != opened:
         raise Conflict(
             Sentence(

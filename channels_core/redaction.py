@@ -5,20 +5,17 @@ from collections.abc import Iterable
 from django.db import connection
 from django.db.models import Q
 
-from channels_core import clock
+from channels_core import clock, sql
 from channels_core.errors import Invalid, NotFound
-from channels_core.jobs.rows import schedule
-from channels_core.log import sql
-from channels_core.log.chain import REDACTED
+from channels_core.i18n import Sentence
+from channels_core.jobs.queue import schedule
+from channels_core.log.chain import REDACTED, REDACTION_RECORD
 from channels_core.log.transaction import Log
 from channels_core.models import LogRow, SendKey
 from channels_core.registry import registry
-from channels_core.sentences import Sentence
 from channels_core.teams.roster import Actor
 from channels_core.text import clean
 from channels_core.vocabulary import Role
-
-REDACTION = "message.redacted"
 
 
 def redact(log: Log, actor: Actor, seq: int, reason: str = "") -> list[int]:
@@ -41,7 +38,7 @@ def redact(log: Log, actor: Actor, seq: int, reason: str = "") -> list[int]:
         body=entry.body,
     )
     seqs = sorted(copies.values_list("seq", flat=True))
-    erase(log, actor.name, seqs, clean(reason))
+    erase_bodies(log, actor.name, seqs, clean(reason))
     # A key's fingerprint is an unsalted hash of the text, against which a guess could be tried.
     named = Q(verdict__contains=f'"seq":{seq},')
     SendKey.objects.filter(named, team_id=log.team_id, sender=entry.sender).update(fingerprint=b"")
@@ -52,17 +49,17 @@ def redact(log: Log, actor: Actor, seq: int, reason: str = "") -> list[int]:
     return seqs
 
 
-def erase(log: Log, author: str, seqs: Iterable[int], reason: str = "") -> None:
+def erase_bodies(log: Log, author: str, seqs: Iterable[int], reason: str = "") -> None:
     log.flush()
     for seq in seqs:
         rows = LogRow.objects.filter(team_id=log.team_id, seq=seq).exclude(salt=b"")
         for recipient in list(rows.values_list("recipient", flat=True)):
             rows.update(body=REDACTED, salt=b"")
-            log.record(REDACTION, author, recipient, ref=seq, body=reason)
+            log.record(REDACTION_RECORD, author, recipient, ref=seq, body=reason)
     schedule("checkpoint", "", log.now)
 
 
-def empty_the_journal() -> int | None:
+def truncate_wal() -> int | None:
     """SQLite keeps a page's older versions in its write-ahead log until that is emptied."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return None

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from itertools import chain as flatten
 from typing import NamedTuple
 
+from channels_core.entry import Entry
 from channels_core.log import chain
-from channels_core.log.entry import Entry
-from channels_core.log.history import log_pages
-from channels_core.log.redaction import REDACTION
-from channels_core.log.retention import PRUNING, Floor, floor_of, seal
+from channels_core.log.chain import REDACTION_RECORD, RETENTION_RECORD, ChainStart, seal
+from channels_core.log.history import find_chain_start, log_pages
 from channels_core.models import Head, LogRow, Team
 from channels_core.vocabulary import Status
 
@@ -25,11 +24,11 @@ def verify_log(team: Team, expected_head: str | None = None) -> Verification:
 
     `expected_head` is a hash noted earlier. Only that shows a log that was rewritten as a whole.
     """
-    floor, head = floor_of(team.pk), Head.objects.get(team=team)
+    floor, head = find_chain_start(team.pk), Head.objects.get(team=team)
     own_head = bytes(head.hash).hex()
     stream = flatten.from_iterable(log_pages(team.pk))
     result = check_chain(stream, team.name, floor, expected_head, own_head)
-    if floor != floor_of(team.pk):  # pruned meanwhile
+    if floor != find_chain_start(team.pk):  # pruned meanwhile
         return verify_log(team, expected_head)
     if result.fault == _absent(own_head):
         return result._replace(fault=f"the log does not reach its head, entry {head.seq}")
@@ -43,7 +42,7 @@ def verify_log(team: Team, expected_head: str | None = None) -> Verification:
 
 
 def check_chain(
-    entries: Iterable[Entry], team: str, floor: Floor | None, noted: str | None, own: str = ""
+    entries: Iterable[Entry], team: str, floor: ChainStart | None, noted: str | None, own: str = ""
 ) -> Verification:
     """Check entries in order. A record in the chain must account for whatever is missing."""
     start, previous = (floor.seq, bytes.fromhex(floor.hash)) if floor else (0, chain.genesis(team))
@@ -76,10 +75,10 @@ def check_chain(
         if unseen and (reached := previous.hex()) in unseen:
             unseen.remove(reached)
             noted_seq = seq if reached == noted else noted_seq
-        if entry.kind == REDACTION and entry.status == Status.RECORD:
+        if entry.kind == REDACTION_RECORD and entry.status == Status.RECORD:
             unexplained.discard(entry.reply_to)
-        elif entry.kind == PRUNING and entry.status == Status.RECORD:
-            last_pruning, pruned_at = Floor(**entry.details), seq
+        elif entry.kind == RETENTION_RECORD and entry.status == Status.RECORD:
+            last_pruning, pruned_at = ChainStart(**entry.details), seq
     faults = [
         *(_absent(head) for head in heads if head in unseen),
         *(f"entry {number} is missing" for number in kept),

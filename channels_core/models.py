@@ -1,9 +1,52 @@
-"""The log and what hangs on it. Only a transaction that holds the team's head row writes these."""
+"""Teams, the log with its inboxes, and background work.
+
+Only a transaction that holds the team's head row writes `Head` and the `PerTeam` tables.
+"""
 
 from django.db import models
 from django.db.models import Q
 
-from channels_core.models.teams import Team
+
+class Team(models.Model):
+    name = models.TextField(unique=True)
+    spec = models.TextField()  # a TeamSpec as JSON text, since jsonb would reorder the members
+    rules_version = models.IntegerField(default=0)
+    paused = models.BooleanField(default=False)  # agents who join now start paused
+    created_at = models.BigIntegerField()
+    imported = models.JSONField(null=True)  # its source, and each speaker's name in that
+
+
+class Member(models.Model):
+    """A member's identity and state. Its relations and role are in the team's spec."""
+
+    team = models.ForeignKey(Team, models.PROTECT, related_name="members")
+    name = models.TextField()
+    type = models.TextField()
+    active = models.BooleanField(default=True)
+    joined_at = models.BigIntegerField()
+
+    goal_seq = models.BigIntegerField(null=True)
+
+    pause_seq = models.BigIntegerField(null=True)  # the record of the pause in force
+    pause_covers_subtree = models.BooleanField(default=False)
+    pause_met_at = models.BigIntegerField(null=True)
+
+    activity = models.TextField(default="")
+    seen_at = models.BigIntegerField(null=True)
+    acted_at = models.BigIntegerField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "name"], name="member_name")]
+
+
+class Token(models.Model):
+    member = models.ForeignKey(Member, models.PROTECT, related_name="tokens")
+    digest = models.TextField(unique=True)
+    hint = models.TextField()  # the last characters, to tell tokens apart
+    label = models.TextField(default="")
+    issued_by = models.TextField()
+    issued_at = models.BigIntegerField()
+    revoked_at = models.BigIntegerField(null=True)
 
 
 class PerTeam(models.Model):
@@ -108,3 +151,38 @@ class Standing(PerTeam):
     pk = models.CompositePrimaryKey("team", "agent", "seq")
     agent = models.TextField()
     seq = models.BigIntegerField()
+
+
+class Job(models.Model):
+    name = models.TextField()
+    key = models.TextField()
+    payload = models.JSONField(default=dict)
+    due_at = models.BigIntegerField(db_index=True)
+    revision = models.BigIntegerField()  # changes when the job is scheduled again
+    leased_until = models.BigIntegerField(default=0)
+    attempts = models.IntegerField(default=0)
+    last_error = models.TextField(default="")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["name", "key"], name="job_key")]
+
+
+class Need(models.Model):
+    """An item under "Needs you"."""
+
+    team = models.ForeignKey(Team, models.PROTECT, db_index=False, related_name="+")
+    seq = models.BigIntegerField()  # the entry that it is about
+    reason = models.TextField()
+    member = models.TextField()
+    opened_at = models.BigIntegerField()
+    closed_at = models.BigIntegerField(null=True)
+
+    class Meta:
+        indexes = [models.Index("team", "seq", name="open_needs", condition=Q(closed_at=None))]
+
+
+class Pulse(models.Model):
+    """When a part of the server last proved that it could write."""
+
+    name = models.TextField(primary_key=True)
+    at = models.BigIntegerField()

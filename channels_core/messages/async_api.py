@@ -11,21 +11,21 @@ from channels_core.log.transaction import Log
 from channels_core.log.writer import writer
 from channels_core.long_poll import NotYet, long_poll
 from channels_core.messages import inbox, receipts
-from channels_core.messages.schemas import Read, Send
-from channels_core.messages.sending import SendResult, append
+from channels_core.messages.dispatch import SendResult, send_messages
+from channels_core.schemas import Read, Send
 from channels_core.teams.roster import Actor, last_known_type
 from channels_core.vocabulary import MemberType
-from channels_core.wake import hub, woken
+from channels_core.wakeups import hub, wait_for_wakeup
 
 # A waiting reader looks again this often, which also shows that it is still there.
 HEARTBEAT_SECONDS = 15.0
 
 
 def send(actor: Actor, sends: Sequence[Send]) -> Awaitable[list[SendResult]]:
-    return _submit(actor, sends, lambda log: append(log, actor, sends))
+    return _submit(actor, sends, lambda log: send_messages(log, actor, sends))
 
 
-class Pipeline:
+class SendPipeline:
     """Sends that do not wait for each other's answers.
 
     Once the database has failed one, every later one fails too. Otherwise they would overtake it.
@@ -43,7 +43,7 @@ class Pipeline:
                 self._broken |= isinstance(before.exception(), Unavailable)
             if self._broken:
                 raise Unavailable("An earlier send failed. Connect again and repeat from there.")
-            return append(log, self._actor, sends)
+            return send_messages(log, self._actor, sends)
 
         self._last = _submit(self._actor, sends, change)
         return self._last
@@ -79,10 +79,10 @@ async def read_inbox(actor: Actor, read: Read) -> dict[str, Any]:
 
 
 def _look(actor: Actor, read: Read, patient: bool, log: Log) -> dict[str, Any] | NotYet:
-    messages = inbox.take(log, actor, read, patient=patient)
+    messages = inbox.take_messages(log, actor, read, patient=patient)
     if patient and not messages:
         return NotYet(_heartbeat(log))
-    return {"messages": messages, **inbox.situation(log.roster, actor.name)}
+    return {"messages": messages, **inbox.member_status(log.roster, actor.name)}
 
 
 def _heartbeat(log: Log) -> float:
@@ -107,9 +107,11 @@ async def follow_inbox(
             del sent_at[seq]
         messages = []
         if window:
-            messages = inbox.take(log, actor, Read(limit=window), patient=True, held=sent_at)
+            messages = inbox.take_messages(
+                log, actor, Read(limit=window), patient=True, held=sent_at
+            )
         again_in = min(patience / SECOND, _heartbeat(log))
-        return messages, inbox.situation(log.roster, actor.name), again_in
+        return messages, inbox.member_status(log.roster, actor.name), again_in
 
     with hub.listen(actor.team_id, actor.name) as news:
         while True:
@@ -118,4 +120,4 @@ async def follow_inbox(
             sent_at |= dict.fromkeys((message["seq"] for message in messages), now())
             yield messages, situation
             if not messages:
-                await woken(news, again_in)
+                await wait_for_wakeup(news, again_in)
