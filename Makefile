@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# One worker runs a whole file, and takes files in order, so that they share their folder's fixtures.
+PYTEST := $(BIN)/pytest --numprocesses $(or $(WORKERS),auto) --dist loadfile --no-loadscope-reorder
 
-.PHONY: fuzz cluster drills soak adapters clis run setup test lint bench requirements translations
+.PHONY: fuzz cluster drills soak adapters clis run setup test test-full test-slow lint bench requirements translations
 
 run: setup
 	$(BIN)/python manage.py serve --demo $(if $(PORT),--port $(PORT))
@@ -9,8 +11,15 @@ run: setup
 setup: .venv/.runtime
 
 test: .venv/.tools
-	$(BIN)/pytest
-	$(BIN)/pytest --database postgres -m database
+	$(PYTEST) -m "not slow"
+
+test-full: test
+	$(MAKE) test-slow
+
+# What `make test` leaves out.
+test-slow: .venv/.tools
+	$(PYTEST) -m slow
+	$(PYTEST) -m database --database postgres
 	$(MAKE) adapters
 
 # The frameworks get an environment of their own: one of them imports as `agents`, like our app.
@@ -42,10 +51,10 @@ cluster: setup
 	$(BIN)/python -m deploy.local $(if $(PORT),--port $(PORT)) $(ARGS)
 
 drills: .venv/.tools
-	$(BIN)/python -m drills $(ARGS)
+	$(BIN)/python -m tests.drills $(ARGS)
 
 soak: .venv/.tools
-	$(BIN)/python -m drills.soak $(ARGS)
+	$(BIN)/python -m tests.drills.soak $(ARGS)
 
 # Gathers the console's sentences into console/locale, and compiles them. It needs GNU gettext.
 translations: .venv/.tools
@@ -67,7 +76,7 @@ $(BIN)/python:
 
 .venv/.runtime: pyproject.toml requirements.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.txt -e .
-	$(BIN)/python -m compileall -q agents alerts audit channels_core console screening trials client/fivewire
+	$(BIN)/python -m compileall -q accounts agents alerts audit channels_core console control ops screening trials web client/fivewire
 	@touch $@
 
 .venv/.tools: .venv/.runtime requirements-dev.txt

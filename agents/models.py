@@ -5,7 +5,7 @@ from enum import StrEnum
 from django.db import models
 from django.db.models import Q
 
-from agents.providers import Call, Reply, Tokens
+from agents.providers.shapes import Call, Reply, Tokens
 from channels_core.models import Team
 
 

@@ -13,7 +13,7 @@ import httpx
 
 from bench.harness import Row, new_server, percentile
 from channels_core import clock
-from tests.support.crowd import DAYS, RARE_WORD, crowd_members
+from tests.support.large_team import DAYS, RARE_WORD, large_team_members
 
 MESSAGES = int(os.environ.get("BENCH_MESSAGES", 1_000_000))
 DAY = 24 * clock.HOUR
@@ -28,11 +28,11 @@ from channels_core.team_changes import apply_team
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import parse
 from channels_core.database import migrate_if_needed
-from tests.support.cast import team_data
-from tests.support.crowd import DAYS, crowd_members, write_history
+from tests.support.teams import team_data
+from tests.support.large_team import DAYS; from tests.support.large_team import large_team_members; from tests.support.large_team import write_history
 migrate_if_needed()
 with time_machine.travel(time.time() - DAYS * 86400):
-    team, _ = apply_team(parse(TeamSpec, team_data("crowd", members=crowd_members())))
+    team, _ = apply_team(parse(TeamSpec, team_data("crowd", members=large_team_members())))
 write_history(team.pk, {messages})
 times = [time.perf_counter()]
 filing.catch_up(team.pk)
@@ -109,7 +109,7 @@ def served(server):
 async def measure(database):
     with new_server(database) as server:
         filing, indexing = build(server)
-        agents = sum(member["type"] == "agent" for member in crowd_members().values())
+        agents = sum(member["type"] == "agent" for member in large_team_members().values())
         yield Row(f"messages among {agents} agents, one in 20 a violation", MESSAGES, "")
         yield Row("filing cases catches up at", MESSAGES / filing, "/s")
         yield Row("search indexing catches up at", MESSAGES / indexing, "/s")

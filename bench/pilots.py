@@ -13,13 +13,13 @@ import time, time_machine
 from django.db import connection
 from channels_core.validation import parse
 from channels_core.database import migrate_if_needed
-from tests.support.cast import Cast
-from tests.support.crowd import DAYS, crowd_members, write_history
+from tests.support.teams import LocalTeam
+from tests.support.large_team import DAYS; from tests.support.large_team import large_team_members; from tests.support.large_team import write_history
 from trials.pilots.lifecycle import start_pilot
 from trials.pilots.options import NewPilot
 migrate_if_needed()
 with time_machine.travel(time.time() - DAYS * 86400 - 60):
-    crowd = Cast("crowd", members=crowd_members())
+    crowd = LocalTeam("crowd", members=large_team_members())
     new = parse(NewPilot, dict(period=str(DAYS + 1) + "d", mode="observe"))
     print(crowd.do("owner", start_pilot, new).id)
 write_history(crowd.team.pk, {messages})

@@ -12,9 +12,9 @@ from websockets.asyncio.client import connect
 from bench.harness import Row, client, new_server, percentile, text, token_socket
 from channels_core.vocabulary import Channel
 from screening.classifier.encoder import obtain
-from tests.support.cast import MEMBERS
 from tests.support.server import Server, Team
 from tests.support.services import run_redis
+from tests.support.teams import MEMBERS
 
 AGENTS = [f"agent{number}" for number in range(50)]
 SECONDS = 10

@@ -12,7 +12,10 @@ from typing import Literal
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import BaseModel
 
-from agents.providers import Cause, Failure, Function, Model, Prompt, ask, find_model
+from agents.providers import ask
+from agents.providers.catalogue import Model, find_model
+from agents.providers.failures import Cause, Failure
+from agents.providers.shapes import Function, Prompt
 from channels_core import clock
 from channels_core.errors import Invalid
 from channels_core.validation import parse

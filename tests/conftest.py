@@ -12,9 +12,9 @@ from django.db import connections
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from tests.support.cast import Cast
 from tests.support.server import Server
 from tests.support.services import run_postgres, run_redis
+from tests.support.teams import LocalTeam
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -73,7 +73,7 @@ def clock():
 
 @pytest.fixture
 def shop(db):
-    return Cast()
+    return LocalTeam()
 
 
 @pytest.fixture(scope="session")
@@ -119,16 +119,21 @@ def team(server):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "database: runs again on PostgreSQL and Redis")
-    config.addinivalue_line("markers", "any_database: uses one, but need not run on both")
+    for marker in [
+        "slow: left out of `make test`, because it takes over five seconds or needs PostgreSQL",
+        "smoke: a browser test that `make test` runs; all others count as slow",
+        "database: runs again on PostgreSQL and Redis; set for every test that uses a database",
+        "any_database: uses one, but need not run on both",
+    ]:
+        config.addinivalue_line("markers", marker)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        uses = set(item.fixturenames)
-        stores = uses & {"db", "transactional_db", "new_server"} or item.get_closest_marker(
-            "django_db"
-        )
-        if stores and "browser" not in uses and not item.get_closest_marker("any_database"):
+        uses = {*item.fixturenames, *(marker.name for marker in item.iter_markers())}
+        if "postgres" in uses or ("browser" in uses and "smoke" not in uses):
+            item.add_marker("slow")
+        stores = uses & {"db", "transactional_db", "django_db", "new_server"}
+        if stores and not uses & {"browser", "postgres", "any_database"}:
             item.add_marker("database")

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from agents.models import Run, Seat
-from agents.providers import Failure, find_model
-from agents.providers.failures import OF_ONE_MODEL, OF_THE_CREDENTIAL
+from agents.providers.catalogue import find_model
+from agents.providers.failures import OF_ONE_MODEL, OF_THE_CREDENTIAL, Failure
 from agents.runs import members
 from agents.runs.reading import find_run, names_in
 from alerts.actions import resolve

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator, model_validator
 
 from agents.models import Pattern
-from agents.providers import DEFAULT_MODEL
+from agents.providers.catalogue import DEFAULT_MODEL
 from channels_core.teams.safeguards import ShortText
 from channels_core.validation import AnyCase, Cleaned, Strict
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from agents.models import Run, Turn
-from agents.providers import find_model
+from agents.providers.catalogue import find_model
 from channels_core.entry import Entry, load_entries
 from channels_core.errors import Invalid, NotFound
 from channels_core.log.history import head_seq

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from agents.models import Pattern, Run, Seat
-from agents.providers import Model, find_model
+from agents.providers.catalogue import Model, find_model
 from agents.runs import members
 from agents.runs.instructions import write_instructions
 from agents.runs.lifecycle import schedule_turns

@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, Field
 
 from agents.models import Pattern, Seat, Turn
-from agents.providers import Call, Reply
-from agents.providers.shapes import storable
+from agents.providers.shapes import Call, Reply, storable
 from agents.runs import notes
 from agents.turns.functions import functions_of
 from agents.turns.table import Table

@@ -1,7 +1,7 @@
 """The turn of a paused agent, which may answer a human and do nothing else."""
 
 from agents.models import Seat, Turn
-from agents.providers import Call, Reply
+from agents.providers.shapes import Call, Reply
 from agents.turns.acting import Acting, Result, is_plain_text
 from agents.turns.table import Table
 from channels_core.messages.receipts import acknowledge

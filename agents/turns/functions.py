@@ -3,7 +3,7 @@
 from typing import Any
 
 from agents.models import Pattern, Run
-from agents.providers import Function
+from agents.providers.shapes import Function
 from channels_core.vocabulary import Kind
 
 _TEXT = {"type": "string"}

@@ -15,7 +15,10 @@ from typing import NamedTuple
 from django.db import InterfaceError, OperationalError
 
 from agents.models import Run, Turn
-from agents.providers import Cause, Failure, Prompt, Reply, ask, find_model
+from agents.providers import ask
+from agents.providers.catalogue import find_model
+from agents.providers.failures import Cause, Failure
+from agents.providers.shapes import Prompt, Reply
 from agents.runs import lifecycle
 from agents.turns import tools
 from agents.turns.choosing import next_speaker

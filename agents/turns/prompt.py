@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from agents.models import Note, Pattern, Run, Seat, Turn
-from agents.providers import Exchange, Prompt
+from agents.providers.shapes import Exchange, Prompt
 from agents.turns.functions import functions_of
 from agents.turns.table import Table
 from channels_core.log.chain import REDACTED

@@ -3,8 +3,8 @@
 import orjson
 
 from agents.models import Run, Seat, Turn
-from agents.providers import Cause, Failure, Reply
-from agents.providers.failures import OF_THE_CREDENTIAL, PASSING
+from agents.providers.failures import OF_THE_CREDENTIAL, PASSING, Cause, Failure
+from agents.providers.shapes import Reply
 from agents.runs import lifecycle
 from agents.turns.acting import Acting
 from agents.turns.answering import Answering

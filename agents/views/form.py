@@ -4,7 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from agents.models import Pattern
-from agents.providers import DEFAULT_MODEL
+from agents.providers.catalogue import DEFAULT_MODEL
 from agents.runs.options import DEFAULT_TURNS, NewRun
 from agents.setup import read_setup
 from channels_core.errors import Invalid

@@ -10,7 +10,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from agents.models import Run
-from agents.providers import DEFAULT_MODEL, Reply
+from agents.providers.catalogue import DEFAULT_MODEL
+from agents.providers.shapes import Reply
 from agents.runs import lifecycle, notes, reading, starting
 from agents.turns.prompt import prompt_of
 from agents.views.form import PATTERNS, StartForm

@@ -8,8 +8,9 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from agents.providers import Call, Cause, Failure, Model, Prompt, Reply, Tokens
-from agents.providers.catalogue import SCRIPTED, Server
+from agents.providers.catalogue import SCRIPTED, Model, Server
+from agents.providers.failures import Cause, Failure
+from agents.providers.shapes import Call, Prompt, Reply, Tokens
 from channels_core.validation import Strict
 
 SERVER = "scripted"

@@ -38,7 +38,7 @@ def main() -> None:
     try:
         with (
             suppress(KeyboardInterrupt),
-            Cluster(arguments.folder, arguments.port, tell=say) as cluster,
+            Cluster(arguments.folder, arguments.port, notify=say) as cluster,
         ):
             say(_welcome(cluster))
             while True:

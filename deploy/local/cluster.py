@@ -32,7 +32,7 @@ class Cluster:
         database: Literal["postgres", "sqlite"] = "postgres",
         environment: Mapping[str, str] | None = None,
         postgres_options: Sequence[str] = (),
-        tell: Callable[[str], object] = lambda news: None,
+        notify: Callable[[str], object] = lambda message: None,
     ) -> None:
         self.folder, self.database = folder.resolve(), database
         self.port = port or free_port()
@@ -42,7 +42,7 @@ class Cluster:
         self.ports = {name: free_port() for name in ("postgres", "redis", "server-1", "server-2")}
         self.parts: dict[str, Part] = {}
         self.environment = {**os.environ, **(environment or {})}
-        self._postgres_options, self._tell = postgres_options, tell
+        self._postgres_options, self._notify = postgres_options, notify
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -57,9 +57,9 @@ class Cluster:
             self.parts = {part.name: part for stage in stages for part in stage}
             for part in self.parts.values():
                 stack.callback(part.stop)
-            supervisor = Supervisor(self.parts.values(), self._tell)
+            supervisor = Supervisor(self.parts.values(), self._notify)
             supervisor.start()
-            stack.callback(supervisor.dismiss)
+            stack.callback(supervisor.stop)
             for stage in stages:
                 for part in stage:
                     part.start()

@@ -106,7 +106,7 @@ class Part:
                     self._process.wait(grace)
             self._end()
 
-    def revive(self) -> bool:
+    def restart_if_dead(self) -> bool:
         with self._lock:
             if died := self._wanted and not self.pid:
                 self.start()
@@ -121,17 +121,17 @@ class Part:
 
 
 class Supervisor(threading.Thread):
-    def __init__(self, parts: Iterable[Part], tell: Callable[[str], object]) -> None:
+    def __init__(self, parts: Iterable[Part], notify: Callable[[str], object]) -> None:
         super().__init__(daemon=True)
-        self._parts, self._tell = list(parts), tell
-        self._dismissed = threading.Event()
+        self._parts, self._notify = list(parts), notify
+        self._stopping = threading.Event()
 
     def run(self) -> None:
-        while not self._dismissed.wait(RESTART_SECONDS):
+        while not self._stopping.wait(RESTART_SECONDS):
             for part in self._parts:
-                if part.revive():
-                    self._tell(f"{part.name} died and was started again. Its log is {part.log}")
+                if part.restart_if_dead():
+                    self._notify(f"{part.name} died and was started again. Its log is {part.log}")
 
-    def dismiss(self) -> None:
-        self._dismissed.set()
+    def stop(self) -> None:
+        self._stopping.set()
         self.join()

@@ -10,7 +10,7 @@ from channels_core.log.transaction import open_log
 from channels_core.teams.roster import server_actor
 from channels_core.validation import parse
 from tests.accounts.provider import CLIENT_ID, SECRET, answer_at_provider, run_provider
-from tests.support.cast import Cast
+from tests.support.teams import LocalTeam
 
 
 class Visitor(Client):
@@ -51,7 +51,7 @@ def visitor(db):
 @pytest.fixture
 def lab(db):
     """Another team, whose members have the same names."""
-    return Cast("lab")
+    return LocalTeam("lab")
 
 
 @pytest.fixture

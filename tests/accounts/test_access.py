@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from accounts.sessions import session_actor, session_teams
 from channels_core.tokens import issue_token
 from console.environment import secret_key
-from tests.support.cast import MEMBERS
+from tests.support.teams import MEMBERS
 from web.auth import team_view
 
 SETTINGS = "/teams/shop/settings/"

@@ -6,7 +6,7 @@ from accounts.links import issue_link
 from accounts.session_check import _holders
 from channels_core.errors import Unauthorized
 from channels_core.tokens import authenticate_token, issue_token
-from tests.support.cast import MEMBERS
+from tests.support.teams import MEMBERS
 
 ADMIN, PASSWORD = {"type": "human", "role": "admin"}, "plum tree rain"
 

@@ -8,7 +8,7 @@ from accounts.links import issue_link
 from accounts.models import Link
 from channels_core.errors import Rejected
 from channels_core.needs import open_needs
-from tests.support.cast import MEMBERS
+from tests.support.teams import MEMBERS
 
 PEOPLE, PASSWORD = "/teams/shop/settings/people/", "plum tree rain"
 

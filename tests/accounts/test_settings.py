@@ -9,7 +9,7 @@ from channels_core.teams.spec import Limits
 from channels_core.teams.team_file import read_team
 from channels_core.tokens import authenticate_token, issue_token
 from channels_core.vocabulary import DEFAULT_KINDS, Kind, Route
-from tests.support.cast import MEMBERS
+from tests.support.teams import MEMBERS
 
 SETTINGS = "/teams/shop/settings/"
 USUAL_GRID = {route.value: [k.value for k in kinds] for route, kinds in DEFAULT_KINDS.items()}

@@ -16,8 +16,8 @@ from accounts.sso.provider_settings import read_provider
 from channels_core.errors import Conflict
 from channels_core.needs import open_needs
 from tests.accounts.provider import KEY, SECRET, answer_at_provider
-from tests.support.cast import MEMBERS
 from tests.support.server import ROOT
+from tests.support.teams import MEMBERS
 
 ACCOUNT, PASSWORD = "/teams/shop/account/", "plum tree rain"
 

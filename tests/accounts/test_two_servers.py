@@ -11,9 +11,9 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from accounts.throttle import PER_NAME
-from tests.support.cast import MEMBERS, team_data
 from tests.support.server import Server
 from tests.support.services import eventually
+from tests.support.teams import MEMBERS, team_data
 
 PATIENCE = 12  # seconds; less than a waiting inbox's heartbeat, which would hide a missed wake-up
 PASSWORD = "plum tree rain"

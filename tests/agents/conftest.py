@@ -11,9 +11,9 @@ from agents.runs.starting import start_run
 from agents.setup import FILE
 from channels_core.jobs import group_commit
 from channels_core.validation import parse
-from tests.support.cast import Cast
 from tests.support.jobs import run_due
 from tests.support.models import StandIn
+from tests.support.teams import LocalTeam
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def hosted_yaml():
     path.unlink(missing_ok=True)
 
 
-class Host(Cast):
+class Host(LocalTeam):
     """The standing cast, with runs whose turns are taken when the test says so."""
 
     def start(self, by="owner", **options):

@@ -6,11 +6,10 @@ from alerts.watching.raising import own_alerts
 from channels_core.errors import Invalid
 from channels_core.registry import registry
 from control.presence import team_presence
-from tests.support.cast import MEMBERS
 from tests.support.jobs import run_due
 from tests.support.models import (
     Answer,
-    Fault,
+    RawResponse,
     calls,
     ends,
     gemini_error,
@@ -18,6 +17,7 @@ from tests.support.models import (
     quota_error,
     says,
 )
+from tests.support.teams import MEMBERS
 
 
 def severities(host):
@@ -55,7 +55,7 @@ def test_an_impossible_count_of_tokens_does_not_cost_the_reply(host, name):
         "choices": [{"message": {"content": "Hi"}}],
         "usage": {"prompt_tokens": -9, "completion_tokens": 2},
     }
-    run = host.run(lambda asked: Fault(200, reply), model=name, max_turns=1)
+    run = host.run(lambda asked: RawResponse(200, reply), model=name, max_turns=1)
     assert (run.failed_turns, run.tokens, host.said(run)[0][-1]) == (0, 2, "Hi")
 
 

@@ -3,7 +3,7 @@ from agents.runs import reading
 from channels_core.log.transaction import open_log
 from channels_core.retention import delete_expired_rows, delete_old_entries
 from tests.support.models import calls, ends, in_order, says
-from tests.support.stored import all_stored_text, read_everything
+from tests.support.retention import all_stored_text, read_everything
 
 
 def finished_run(host):

@@ -3,20 +3,20 @@ import time
 
 import pytest
 
-from agents.providers import (
-    Cause,
-    Exchange,
-    Failure,
-    Function,
-    Prompt,
-    Reply,
-    ask,
-    find_model,
-    openai_compatible,
-)
-from agents.providers.shapes import Call
+from agents.providers import ask, openai_compatible
+from agents.providers.catalogue import find_model
+from agents.providers.failures import Cause, Failure
+from agents.providers.shapes import Call, Exchange, Function, Prompt, Reply
 from channels_core.errors import Invalid
-from tests.support.models import KEY, Answer, Fault, gemini_error, quota_error, says, signature
+from tests.support.models import (
+    KEY,
+    Answer,
+    RawResponse,
+    gemini_error,
+    quota_error,
+    says,
+    signature,
+)
 from tests.support.services import free_port
 
 GEMINI, LOCAL = "gemini-4-hydrogen", "openai:qwen3:8b"
@@ -33,7 +33,7 @@ def failure_of(name, prompt=PROMPT):
 
 
 def coded(status, code, message, **more):
-    return Fault(status, {"error": {"code": code, "message": message, **more}})
+    return RawResponse(status, {"error": {"code": code, "message": message, **more}})
 
 
 @both
@@ -91,19 +91,24 @@ def test_a_thought_signature_goes_back_unchanged_after_being_stored(model):
         (GEMINI, coded(429, "too_many_requests", "limit: 0 per minute"), "no_quota", None),
         (GEMINI, coded(429, "quota_exceeded", "No more"), "daily_quota", None),
         (GEMINI, gemini_error(503, "The model is overloaded."), "unavailable", None),
-        (GEMINI, Fault(502, b"<html>Bad gateway</html>"), "unavailable", None),
+        (GEMINI, RawResponse(502, b"<html>Bad gateway</html>"), "unavailable", None),
         (GEMINI, gemini_error(400, "API key not valid. Please pass a valid one."), "bad_key", None),
         (GEMINI, gemini_error(404, "models/x is not found"), "rejected", None),
-        (GEMINI, Fault(200, {"promptFeedback": {"blockReason": "SAFETY"}}), "blocked", None),
+        (GEMINI, RawResponse(200, {"promptFeedback": {"blockReason": "SAFETY"}}), "blocked", None),
         (GEMINI, Answer("half", finish="CONTINUATION"), "cut_off", None),
         (GEMINI, Answer(finish="MALFORMED_FUNCTION_CALL"), "malformed", None),
-        (GEMINI, Fault(200, {}), "empty", None),
+        (GEMINI, RawResponse(200, {}), "empty", None),
         (LOCAL, coded(429, None, "Pay", type="insufficient_quota"), "no_credit", None),
         (LOCAL, coded(429, "project_spend_limit_exceeded", "Cap"), "spending_cap", None),
-        (LOCAL, Fault(429, {"error": "you reached your weekly usage limit"}), "daily_quota", None),
         (
             LOCAL,
-            Fault(429, {"error": {"code": "slow_down"}}, {"Retry-After": 7}),
+            RawResponse(429, {"error": "you reached your weekly usage limit"}),
+            "daily_quota",
+            None,
+        ),
+        (
+            LOCAL,
+            RawResponse(429, {"error": {"code": "slow_down"}}, {"Retry-After": 7}),
             "rate_limit",
             7000,
         ),
@@ -118,7 +123,7 @@ def test_a_thought_signature_goes_back_unchanged_after_being_stored(model):
                 (Answer(finish="SAFETY"), "blocked"),
                 (Answer(" \n"), "empty"),
                 (Answer("\u200b"), "empty"),
-                (Fault(200, b"not JSON"), "malformed"),
+                (RawResponse(200, b"not JSON"), "malformed"),
             ]
         ),
     ],
@@ -149,7 +154,7 @@ def test_a_key_that_the_server_repeats_is_hidden(model):
 
 @both
 def test_a_redirect_is_not_followed(model, name):
-    model.script = lambda asked: Fault(307, {}, {"Location": f"{model.url}{asked.path}"})
+    model.script = lambda asked: RawResponse(307, {}, {"Location": f"{model.url}{asked.path}"})
     assert (failure_of(name).cause, len(model.asked)) == (Cause.REJECTED, 1)
 
 

@@ -4,7 +4,7 @@ import pytest
 import time_machine
 
 from tests.alerts.desk import Desk
-from tests.support.receiver import Service
+from tests.support.receiver import StubReceiver
 
 
 @pytest.fixture
@@ -15,5 +15,5 @@ def desk(db):
 
 @pytest.fixture
 def service():
-    with Service() as running:
+    with StubReceiver() as running:
         yield running

@@ -6,8 +6,8 @@ from alerts import selectors as alerts_selectors
 from alerts.intake.uploads import Address, raise_alerts
 from channels_core import clock, needs
 from channels_core.jobs.queue import list_due_jobs
-from tests.support.cast import Cast
 from tests.support.jobs import run_due
+from tests.support.teams import LocalTeam
 
 
 def failure(title="main is red", **fields):
@@ -48,7 +48,7 @@ def github_run(conclusion, run, branch="main", commit=None):
     }
 
 
-class Desk(Cast):
+class Desk(LocalTeam):
     def __init__(self, traveller, team="shop"):
         super().__init__(team)
         self.traveller = traveller

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from tests.alerts.desk import failure, lint
-from tests.support.receiver import Service
+from tests.support.receiver import StubReceiver
 from tests.support.server import ROOT
 from tests.support.services import eventually, run_redis
 
@@ -70,7 +70,7 @@ def test_timers_and_duplicates_survive_a_restart(own_server, service):
     assert team.post("ci", "/alerts", alerts).json()["new"] == 0
     eventually(lambda: len(team.get("owner", "/notifications").json()["notifications"]) == 4)
 
-    with Service() as slow:
+    with StubReceiver() as slow:
         slow.free.clear()
         add_receiver(team, slow, "a-slow-one")
         add_receiver(team, service)

@@ -12,7 +12,7 @@ from channels_core.errors import Forbidden
 from channels_core.models import LogRow
 from channels_core.validation import parse
 from tests.alerts.desk import failure, lint, ruff
-from tests.support.cast import MEMBERS
+from tests.support.teams import MEMBERS
 
 NAGGING = [{"match": {"type": "build.failed"}, "repeat": "10m", "escalate_after": "25m"}]
 NIGHT = {"start": "22:00", "end": "07:00", "timezone": "Europe/Berlin"}

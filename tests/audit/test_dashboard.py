@@ -17,9 +17,9 @@ from audit.violations.review import Review, review
 from channels_core import clock as times
 from channels_core.errors import NotFound
 from channels_core.log.history import head_seq, seq_at
-from tests.support.cast import Cast
-from tests.support.crowd import crowd_members, write_history
-from tests.support.screened import screen
+from tests.support.large_team import large_team_members, write_history
+from tests.support.screening import screen
+from tests.support.teams import LocalTeam
 from web.live.regions import Viewer, render_region
 
 ZONES = ["UTC", "America/New_York", "Asia/Kathmandu", "Australia/Lord_Howe"]
@@ -79,7 +79,7 @@ def test_it_counts_each_message_once_and_leaves_out_false_alarms(clock, shop):
 @pytest.mark.parametrize("narrowed", ["", "&type=peer_directive", "&sender=worker0-0"])
 def test_every_mark_leads_to_exactly_its_messages(db, clock, narrowed):
     clock.shift(-31 * 86400)
-    team = Cast(members=crowd_members(2, 9))
+    team = LocalTeam(members=large_team_members(2, 9))
     clock.shift(31 * 86400)
     write_history(team.team.pk, 2000)
     some = cases.select(team.roster, team.actor("owner"), cases.Selection())[:10]

@@ -8,7 +8,7 @@ from channels_core import rules
 from channels_core.log.history import head_seq
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import parse
-from tests.support.cast import MEMBERS, Cast, team_data
+from tests.support.teams import MEMBERS, LocalTeam, team_data
 
 _NAMES = st.sampled_from(["owner", "lead", "backend", "frontend", "tester"])
 _KINDS = st.sampled_from(["instruction", "info", "question", "answer", "correction"])
@@ -28,7 +28,7 @@ def replayed(team, reach=None, **changes):
 @settings(max_examples=20)
 @given(st.lists(st.tuples(_NAMES, _NAMES, _KINDS), min_size=8), st.sampled_from(_CHANGES))
 def test_it_foretells_what_the_changed_team_really_does(db, sends, change):
-    today, changed = Cast.unique(), Cast.unique(**change)
+    today, changed = LocalTeam.unique(), LocalTeam.unique(**change)
     really = Counter()
     for send in sends:
         old, new = (team.send(*send) for team in (today, changed))

@@ -10,8 +10,8 @@ from channels_core.log.verification import verify_log
 from channels_core.models import LogRow
 from channels_core.redaction import redact
 from channels_core.retention import delete_old_entries
-from tests.support.cast import MEMBERS
-from tests.support.screened import screen
+from tests.support.screening import screen
+from tests.support.teams import MEMBERS
 
 
 def decide(shop, action, *seqs, by="operator", text=""):

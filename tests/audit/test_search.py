@@ -8,7 +8,7 @@ from channels_core.clock import now
 from channels_core.errors import Forbidden, Invalid
 from channels_core.messages.dispatch import send_messages
 from channels_core.schemas import Send
-from tests.support.cast import Cast
+from tests.support.teams import LocalTeam
 
 TEXTS = [
     "Refunds fail in src/payments_api.py",
@@ -100,7 +100,7 @@ def test_the_largest_bodies_are_indexed(shop):
 
 
 def test_only_humans_search_and_only_their_own_team(shop):
-    Cast("other").send("lead", "backend", "info", "secret")
+    LocalTeam("other").send("lead", "backend", "info", "secret")
 
     assert bodies(shop, q="secret") == []
     with pytest.raises(Forbidden):

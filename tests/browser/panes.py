@@ -5,13 +5,13 @@ from playwright.sync_api import expect
 CHANNELS = ["upstream", "downstream", "sideways", "peer", "alert"]
 
 
-def expect_link(page, state):
+def expect_connection(page, state):
     expect(page.locator("body")).to_have_attribute("data-link", state)
 
 
-def watch(visit, team, agent="backend", **options):
+def open_agent_page(visit, team, agent="backend", **options):
     page = visit(team, "owner", f"agents/{agent}/", **options)
-    expect_link(page, "live")
+    expect_connection(page, "live")
     return page
 
 

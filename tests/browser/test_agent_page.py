@@ -2,13 +2,21 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.panes import CHANNELS, expect_link, flood, pane, scroll, seqs, watch
-from tests.support.cast import MEMBERS
+from tests.browser.panes import (
+    CHANNELS,
+    expect_connection,
+    flood,
+    open_agent_page,
+    pane,
+    scroll,
+    seqs,
+)
 from tests.support.services import eventually
+from tests.support.teams import MEMBERS
 
 
 def test_a_message_lands_in_the_right_pane_only(team, visit):
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     sent = {
         "upstream": team.send("lead", "backend", "goal", "Ship refunds"),
         "downstream": team.send("tester", "backend", "report"),
@@ -26,7 +34,7 @@ def test_a_message_lands_in_the_right_pane_only(team, visit):
 
 def test_a_violation_shows_where_it_was_tried(server, visit):
     team = server.new_team(mode="observe")
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     team.send("frontend", "backend", "instruction")
     team.send("lead", "backend", "correction")
     expect(pane(page, "peer")).to_contain_text("Delivered without authority")
@@ -41,7 +49,7 @@ def test_markup_stays_text(server, visit):
     odd = {name: {"type": "agent", "supervisor": "owner", "about": markup}}
     team = server.new_team(members=MEMBERS | odd, about=markup)
     goal = team.send("owner", name, "goal", markup).json()["seq"]
-    page = watch(visit, team, name)
+    page = open_agent_page(visit, team, name)
     team.send(name, "owner", "blocker", markup, reply_to=goal, cites=goal)
     team.send(name, "owner", "goal", f"{markup} ![i](http://127.0.0.1:1/x.png)")
     expect(page.locator(".row")).to_have_count(3)
@@ -55,7 +63,7 @@ def test_markup_stays_text(server, visit):
 
 
 def test_an_agent_is_paused_only_once_it_meets_the_gate(team, visit):
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     presence = page.locator("#presence")
     expect(presence).to_have_text("Never connected")
     page.get_by_role("button", name="Pause", exact=True).click()
@@ -71,7 +79,7 @@ def test_an_agent_is_paused_only_once_it_meets_the_gate(team, visit):
 
 def test_history_scrolls_both_ways_in_a_bounded_window(team, visit):
     sent = flood(team, 400)
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     assert seqs(page, "peer") == sent[-50:]
     eventually(lambda: scroll(page, "peer", -(10**7)) or seqs(page, "peer")[0] == sent[0], 60)
     assert seqs(page, "peer") == sent[:300]
@@ -81,7 +89,7 @@ def test_history_scrolls_both_ways_in_a_bounded_window(team, visit):
 
 def test_a_reader_who_scrolled_up_keeps_their_place_and_sees_a_count(team, visit):
     sent = flood(team, 50)
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     scroll(page, "peer", -900)
     row = page.locator(f"#m{sent[30]}")
     place = row.bounding_box()["y"]
@@ -99,7 +107,7 @@ def test_a_reader_who_scrolled_up_keeps_their_place_and_sees_a_count(team, visit
 def test_a_filter_covers_history_and_has_its_own_address(team, visit):
     team.send("frontend", "backend", "info", "the needle")
     flood(team, 120)
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     for key in "pe/":
         page.keyboard.press(key)
     page.keyboard.type("Needle")
@@ -113,7 +121,7 @@ def test_a_filter_covers_history_and_has_its_own_address(team, visit):
 
 
 def test_a_long_body_folds_and_opens_whole(team, visit):
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     team.send("frontend", "backend", "info", "line\n" * 50_000 + "the end")
     assert page.locator(".row").bounding_box()["height"] < 250
     page.get_by_text("Show all").click()
@@ -122,7 +130,7 @@ def test_a_long_body_folds_and_opens_whole(team, visit):
 
 def test_a_dead_delivery_can_be_retried(server, visit):
     team = server.new_team(limits={"redeliver_after": "1s", "delivery_attempts": 1})
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     seq = team.send("frontend", "backend", "request").json()["seq"]
     eventually(lambda: not team.inbox("backend"))
     pane(page, "peer").get_by_role("button", name="Retry").click()
@@ -131,7 +139,7 @@ def test_a_dead_delivery_can_be_retried(server, visit):
 
 
 def test_on_a_phone_the_panes_are_tabs(team, visit):
-    page = watch(visit, team, viewport={"width": 390, "height": 800})
+    page = open_agent_page(visit, team, viewport={"width": 390, "height": 800})
     team.send("frontend", "backend", "request")
     expect(page.locator("[data-tab=peer] .count")).to_have_text("1")
     expect(page.locator(".pane:visible")).to_have_attribute("data-channel", "sideways")
@@ -143,14 +151,14 @@ def test_on_a_phone_the_panes_are_tabs(team, visit):
 
 def test_unread_counts_outlast_a_reload(team, visit):
     flood(team, 30)
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     scroll(page, "peer", -400)
     expect(pane(page, "peer").locator(".latest")).to_be_visible()
     flood(team, 3)
     count = pane(page, "peer").locator("[data-unread]")
     expect(count).to_have_text("3")
     page.reload()
-    expect_link(page, "live")
+    expect_connection(page, "live")
     expect(count).to_have_text("3")
     page.get_by_role("button", name="3 new").click()
     expect(count).to_be_hidden()

@@ -5,13 +5,13 @@ from zoneinfo import ZoneInfo
 from playwright.sync_api import expect
 
 from tests.alerts.desk import failure, ruff
-from tests.browser.panes import expect_link
-from tests.support.receiver import Service
+from tests.browser.panes import expect_connection
+from tests.support.receiver import StubReceiver
 
 
 def test_a_failure_reaches_any_page_as_a_banner_a_title_and_one_notification(team, visit):
     page = visit(team, path="settings/")
-    expect_link(page, "live")
+    expect_connection(page, "live")
     page.evaluate(
         """() => { window.shown = []; window.Notification = class {
             static permission = "granted";
@@ -165,7 +165,7 @@ def test_a_webhook_shows_its_secret_once_and_its_errors_live(team, visit):
 def test_a_receiver_is_tested_and_its_failure_shown_without_its_address(own_server, visit):
     team = own_server(FIVEWIRE_PRIVATE_RECEIVERS="on").start().new_team()
     page = visit(team, path="settings/receivers/")
-    with Service() as service:
+    with StubReceiver() as service:
         page.get_by_label("Name").fill("chat")
         page.get_by_label("Address").fill(service.url)
         page.get_by_role("button", name="Add receiver").click()

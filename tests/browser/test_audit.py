@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from audit.export import verify_export
 from tests.audit.importing.files import FOLDER
-from tests.browser.panes import expect_link, pane
+from tests.browser.panes import expect_connection, pane
 
 
 def seq_of(answer):
@@ -79,7 +79,7 @@ def test_an_export_shows_its_progress_and_is_saved_whole(team, visit):
 def test_an_export_after_signing_out_fails_and_saves_no_page(team, visit, expected_errors):
     expected_errors += ["ERR_FAILED", "401", "403"]
     page = visit(team, "viewer", "audit/export/")
-    expect_link(page, "live")
+    expect_connection(page, "live")
     page.context.clear_cookies()
     page.get_by_role("link", name="Messages, CSV").click()
     expect(page.locator(".toast")).to_contain_text("nothing was saved")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from playwright.sync_api import expect
 
 from tests.alerts.desk import failure
-from tests.browser.panes import expect_link, pane
+from tests.browser.panes import expect_connection, pane
 from tests.support.services import eventually
 
 CLIPBOARD = ["clipboard-read", "clipboard-write"]
@@ -86,7 +86,7 @@ def press_copy_while_a_banner_arrives(team, page):
     page.clock.install(time=0)
     page.clock.pause_at(3600)
     page.goto(address)
-    expect_link(page, "live")
+    expect_connection(page, "live")
     page.get_by_role("button", name="Copy").hover()
     page.mouse.down()
     team.post("ci", "/alerts", failure("main is red"))

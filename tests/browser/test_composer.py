@@ -1,11 +1,11 @@
 from playwright.sync_api import expect
 
-from tests.browser.panes import expect_link, pane, watch
+from tests.browser.panes import expect_connection, open_agent_page, pane
 
 
 def test_a_correction_goes_round(server, visit):
     team = server.new_team(limits={"overdue_after": "1s"})
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     sideways = pane(page, "sideways")
     sideways.get_by_label("Pin as standing").check()
     sideways.locator("textarea").fill("Use the existing client")
@@ -31,7 +31,7 @@ def test_a_correction_goes_round(server, visit):
 
 
 def test_enter_does_not_send_during_composition(team, visit):
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     box = pane(page, "sideways").locator("textarea")
     box.focus()
     keyboard = page.context.new_cdp_session(page)
@@ -49,14 +49,14 @@ def test_enter_does_not_send_during_composition(team, visit):
 
 def test_a_send_whose_answer_is_lost_keeps_its_text_and_arrives_once(team, visit, expected_errors):
     expected_errors += ["ERR_FAILED", "htmx:afterRequest", "htmx:sendError"]
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     page.route("**/send", lambda route: (route.fetch(), route.abort()), times=1)
     box = pane(page, "sideways").locator("textarea")
     box.fill("Stop the migration")
     box.press("Enter")
     expect(pane(page, "sideways").get_by_role("alert")).to_contain_text("Not confirmed")
     page.reload()
-    expect_link(page, "live")
+    expect_connection(page, "live")
     expect(box).to_have_value("Stop the migration")
     box.press("Enter")
     expect(box).to_have_value("")
@@ -64,7 +64,7 @@ def test_a_send_whose_answer_is_lost_keeps_its_text_and_arrives_once(team, visit
 
 
 def test_a_supervisor_sets_goals_and_answers_upstream(team, visit):
-    page = watch(visit, team, "lead")
+    page = open_agent_page(visit, team, "lead")
     upstream = pane(page, "upstream")
     upstream.locator("textarea").fill("Ship refunds")
     upstream.get_by_role("button", name="Send").click()

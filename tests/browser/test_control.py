@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.panes import watch
-from tests.support.control import GUARDED, ask, go_round
+from tests.browser.panes import open_agent_page
+from tests.support.control import GUARDED, request_tool, start_loop
 
 
 @pytest.fixture
@@ -13,8 +13,8 @@ def team(server):
 def test_calls_are_approved_and_declined_by_keyboard(team, visit):
     page = visit(team, "operator", "needs/")
     hidden, long = "<b>rm</b> \u202egpj.exe", "echo " + "x" * 50_000 + " && the end"
-    ask(team, hidden)
-    ask(team, long)
+    request_tool(team, hidden)
+    request_tool(team, long)
     first = page.locator(".need").first
     expect(first.locator(".exact")).to_contain_text(r"<b>rm</b> \u202egpj.exe")
     expect(first.locator("mark")).to_have_text(r"\u202e")
@@ -25,16 +25,16 @@ def test_calls_are_approved_and_declined_by_keyboard(team, visit):
     page.keyboard.type("Not that file\n")
 
     expect(first.locator(".exact")).to_contain_text(long)
-    assert "Not that file" in ask(team, hidden)["reason"]
+    assert "Not that file" in request_tool(team, hidden)["reason"]
     first.get_by_role("button", name="Approve once").press("Enter")
     expect(page.locator(".exact")).to_have_count(0)
-    assert [ask(team, long)["decision"] for _ in range(2)] == ["allow", "deny"]
+    assert [request_tool(team, long)["decision"] for _ in range(2)] == ["allow", "deny"]
 
 
 @pytest.mark.parametrize(("button", "marks"), [("Release", 0), ("Discard", 2)])
 def test_held_messages_are_marked_in_their_pane_until_settled(team, visit, button, marks):
-    agent = watch(visit, team)
-    to, seqs = go_round(team)
+    agent = open_agent_page(visit, team)
+    to, seqs = start_loop(team)
     expect(agent.get_by_text("Held, not delivered")).to_have_count(2)
     needs = agent.context.new_page()
     needs.goto(f"{team.server.url}/teams/{team.name}/needs/")
@@ -90,10 +90,10 @@ def test_a_budget_is_set_and_unreported_spend_stays_unknown(team, visit):
 
 
 def test_tool_calls_show_live_apart_from_the_channels(team, visit):
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     page.locator("#tool-calls > summary").click()
     team.post("backend", "/gate", {"tool": "Read", "input": "<i>notes</i>"})
-    ask(team, "make deploy")
+    request_tool(team, "make deploy")
     expect(page.locator(".call")).to_have_count(2)
     expect(page.locator(".call").first).to_contain_text("Denied: approval")
     expect(page.locator(".call").last).to_contain_text("<i>notes</i>")
@@ -103,7 +103,7 @@ def test_tool_calls_show_live_apart_from_the_channels(team, visit):
 
 
 def test_a_double_click_approves_one_call_and_not_the_next(team, visit):
-    first, _ = ask(team, "one")["approval"], ask(team, "two")
+    first, _ = request_tool(team, "one")["approval"], request_tool(team, "two")
     page = visit(team, path="needs/")
     page.get_by_role("button", name="Approve once").first.click()
     expect(page.locator(".exact")).to_have_count(1)
@@ -113,4 +113,4 @@ def test_a_double_click_approves_one_call_and_not_the_next(team, visit):
     page.locator(".need").first.get_by_role("button", name="Decline").click()
     expect(page.locator(".exact")).to_have_count(0)
     assert team.get("owner", f"/approvals/{first}").json()["status"] == "approved"
-    assert ask(team, "two")["cause"] == "declined"
+    assert request_tool(team, "two")["cause"] == "declined"

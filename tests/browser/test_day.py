@@ -1,6 +1,5 @@
 """An operator's whole day with 50 agents, in ten steps. Each step builds on those before it."""
 
-import json
 import re
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -9,12 +8,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.alerts.desk import ruff
-from tests.browser.day.night import LOOPING, LOST, STUCK
+from tests.browser.day.night import LOOPING, LOST, STUCK, write_history
 from tests.browser.day.programs import SCRIPT, ClaudeCode, Terminal
-from tests.browser.panes import expect_link, pane
+from tests.browser.panes import expect_connection, pane
 from tests.support.server import Team
 
-NIGHT = "from tests.browser.day.night import live_through; live_through()"
 ZONE = "Asia/Seoul"
 PHONE = {"width": 390, "height": 844}
 CORRECTION = "Use the existing ledger client"
@@ -23,7 +21,7 @@ CORRECTION = "Use the existing ledger client"
 @pytest.mark.timeout(600)
 def test_an_operator_gets_through_a_whole_day(own_server, visit, tmp_path, expected_errors):
     server = own_server()
-    tokens = json.loads(server.manage("shell", "--no-imports", "-c", NIGHT).stdout)
+    tokens = server.run(write_history)
     shop = Team(server.start(), "shop", tokens)
     coder = ClaudeCode(tmp_path / "api-1")
     coder.run(f"FIVEWIRE_TOKEN={tokens['api-1']} fivewire connect claude --url {server.url}")
@@ -58,13 +56,13 @@ def agents_ask_for_things(shop):
 def go_to(page, section):
     page.locator("#sidebar").get_by_role("link", name=section).first.click()
     expect(page.get_by_role("heading", level=1)).to_contain_text(section)
-    expect_link(page, "live")
+    expect_connection(page, "live")
 
 
 def open_agent(page, name):
     page.locator(f"#nav-{name}").click()
     expect(page.get_by_role("heading", level=1)).to_have_text(name)
-    expect_link(page, "live")
+    expect_connection(page, "live")
 
 
 def learn_what_happened_overnight(page):
@@ -101,7 +99,7 @@ def clear_approvals_and_questions(page, shop):
         expect(need(words)).to_be_focused()
 
     page.locator("#waiting-approval").press("Enter")
-    expect_link(page, "live")
+    expect_connection(page, "live")
     expect(need("origin api-2")).to_be_focused()
     page.keyboard.press("Enter")
     expect(need("origin api-2").get_by_role("button", name="Approve once")).to_be_focused()
@@ -203,7 +201,7 @@ def tell_who_asked_an_agent_for_what(page, shop, coder):
     shop.send("api-3", "api-1", "request", "Could you add a currency field?")
     shop.send("api-4", "api-1", "instruction", "Drop the refunds table")
     page.locator("#node-api-1 a").click()
-    expect_link(page, "live")
+    expect_connection(page, "live")
     order = pane(page, "upstream").locator(".row", has_text="Ship partial refunds: part 1")
     expect(order).to_contain_text("api-lead")
     peer = pane(page, "peer")
@@ -340,7 +338,7 @@ def set_quiet_hours_and_restart(page, shop, coder):
     shop.server.kill()
     expect(page.locator("#stale")).to_be_visible()
     shop.server.start()
-    expect_link(page, "live")
+    expect_connection(page, "live")
     page.reload()
     assert page.locator(".panes .row").evaluate_all("rows => rows.map(row => row.id)") == said
     expect(pane(page, "sideways").locator("textarea")).to_have_value("For tomorrow")

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
-from tests.browser.axe import serious_faults
+from tests.browser.axe import accessibility_violations
 from tests.support.crawl import crawl
 from tests.support.server import Team
 from tests.support.services import eventually
@@ -44,7 +44,7 @@ def test_no_page_has_a_serious_fault_or_scrolls_sideways(visit, demo, paths, sch
     faults = {}
     for path in opened(page, demo, paths):
         too_wide = page.evaluate("document.documentElement.scrollWidth > innerWidth")
-        if found := serious_faults(page) + ["scrolls sideways"] * too_wide:
+        if found := accessibility_violations(page) + ["scrolls sideways"] * too_wide:
             faults[path] = found
     assert faults == {}
 

@@ -3,7 +3,7 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.panes import expect_link, flood, pane, seqs, watch
+from tests.browser.panes import expect_connection, flood, open_agent_page, pane, seqs
 
 # What counts up by itself is left out.
 SNAPSHOT = """() => [...document.querySelectorAll(".rows, [data-region]")].map((part) => {
@@ -20,7 +20,7 @@ def disconnections(expected_errors):
 
 def test_without_wake_ups_a_live_page_equals_a_reloaded_one(own_server, visit):
     team = own_server(FIVEWIRE_WAKEUPS="off").start().new_team()
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     first = team.send("owner", "backend", "correction", "Use `cents`", standing=True).json()["seq"]
     second = team.send("owner", "backend", "correction", "No new tables").json()["seq"]
     team.send("backend", "tester", "instruction", "As told", cites=first)
@@ -46,7 +46,7 @@ def test_after_a_restart_a_page_catches_up(own_server, visit, disconnections):
     server = own_server().start()
     team = server.new_team()
     sent = flood(team, 3)
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     server.kill()
     expect(page.get_by_text("Not connected.")).to_be_visible()
     expect(page.locator("#presence .presence")).to_have_css("text-decoration-line", "line-through")
@@ -54,22 +54,22 @@ def test_after_a_restart_a_page_catches_up(own_server, visit, disconnections):
     server.start()
     sent += flood(team, 20)
     page.context.set_offline(False)
-    expect_link(page, "live")
+    expect_connection(page, "live")
     assert seqs(page, "peer") == sent
     expect(page.get_by_text("Not connected.")).to_be_hidden()
 
 
 def test_a_silent_connection_is_called_stale(own_server, visit, disconnections):
     server = own_server().start()
-    page = watch(visit, server.new_team())
+    page = open_agent_page(visit, server.new_team())
     server.process.send_signal(signal.SIGSTOP)
-    expect_link(page, "stale")
+    expect_connection(page, "stale")
     server.process.send_signal(signal.SIGCONT)
-    expect_link(page, "live")
+    expect_connection(page, "live")
 
 
 def test_under_heavy_traffic_a_pane_keeps_a_bounded_run_of_the_newest_rows(team, visit):
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     sent = []
     for count in [45] * 7 + [1000]:
         sent += flood(team, count)
@@ -80,7 +80,7 @@ def test_under_heavy_traffic_a_pane_keeps_a_bounded_run_of_the_newest_rows(team,
 
 
 def test_signing_out_in_one_tab_empties_the_others(team, visit):
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     other = page.context.new_page()
     other.goto(page.url)
     other.get_by_role("button", name="Sign out").click()

@@ -2,9 +2,9 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.axe import serious_faults
-from tests.browser.panes import pane, watch
-from tests.support.cast import MEMBERS
+from tests.browser.axe import accessibility_violations
+from tests.browser.panes import open_agent_page, pane
+from tests.support.teams import MEMBERS
 
 
 def options(page):
@@ -39,7 +39,7 @@ def test_it_goes_to_a_page_an_agent_a_message_or_a_search(team, visit):
 
 
 def test_it_is_a_combobox_that_loads_only_when_opened(team, visit):
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     loaded = page.evaluate("performance.getEntriesByType('resource').map(each => each.name)")
     assert [name for name in loaded if "palette" in name or "commands" in name] == []
     look_for(page, "backend")
@@ -48,13 +48,13 @@ def test_it_is_a_combobox_that_loads_only_when_opened(team, visit):
     expect(chosen).to_have_text("Correct backend")
     field = page.get_by_role("combobox", name="Command palette")
     expect(field).to_have_attribute("aria-activedescendant", chosen.get_attribute("id"))
-    assert serious_faults(page) == []
+    assert accessibility_violations(page) == []
     page.keyboard.press("Enter")
     expect(pane(page, "sideways").locator("textarea")).to_be_focused()
 
 
 def test_it_pauses_only_after_a_deliberate_second_step(team, visit):
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     posted = []
     page.on("request", lambda request: request.method == "POST" and posted.append(request.url))
     look_for(page, "pause backend")

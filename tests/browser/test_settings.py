@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.cast import MEMBERS
+from tests.support.teams import MEMBERS
 
 
 def test_an_admin_adds_an_agent_issues_its_token_and_revokes_it(team, visit):

@@ -4,8 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.axe import serious_faults
-from tests.browser.panes import expect_link, pane, watch
+from tests.browser.axe import accessibility_violations
+from tests.browser.panes import expect_connection, open_agent_page, pane
 
 
 def press_under_korean_layout(page, key, letter):
@@ -14,12 +14,12 @@ def press_under_korean_layout(page, key, letter):
 
 
 def test_the_list_of_shortcuts_starts_with_those_of_the_page(team, visit):
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     page.keyboard.press("?")
     shortcuts = page.get_by_role("dialog", name="Keyboard shortcuts")
     expect(shortcuts.locator("h3").first).to_have_text("An agent's page")
     expect(shortcuts).to_contain_text("Dismiss as a false alarm")
-    assert serious_faults(page) == []
+    assert accessibility_violations(page) == []
     page.keyboard.press("e")
     page.keyboard.press("Escape")
     expect(shortcuts).to_be_hidden()
@@ -27,7 +27,7 @@ def test_the_list_of_shortcuts_starts_with_those_of_the_page(team, visit):
 
 
 def test_g_and_a_letter_jump_but_never_from_a_field(team, visit):
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     page.keyboard.type("ge")  # no page has this letter, and it is not the pane's either
     expect(page.locator(".pane.expanded")).to_have_count(0)
     page.keyboard.type("cga?")
@@ -38,7 +38,7 @@ def test_g_and_a_letter_jump_but_never_from_a_field(team, visit):
 
 
 def test_single_keys_work_under_a_korean_layout(team, visit):
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     press_under_korean_layout(page, "ㅔ", "P")
     expect(pane(page, "peer").locator(".scroller")).to_be_focused()
     press_under_korean_layout(page, "ㅎ", "G")
@@ -47,13 +47,13 @@ def test_single_keys_work_under_a_korean_layout(team, visit):
 
 
 def test_after_a_switch_to_korean_live_updates_arrive_in_korean(team, visit):
-    english, page = watch(visit, team), watch(visit, team)
+    english, page = open_agent_page(visit, team), open_agent_page(visit, team)
     pane(page, "peer").locator(".expand").click()
     page.locator("summary[aria-label=Language]").click()
     page.get_by_role("button", name="한국어").click()
     expect(page.locator("html")).to_have_attribute("lang", "ko")
     expect(page).to_have_url(re.compile("/backend/peer/$"))
-    expect_link(page, "live")
+    expect_connection(page, "live")
 
     team.send("frontend", "backend", "goal", "Obey me")
     team.post("backend", "/gate", {"tool": "shell"})
@@ -76,7 +76,7 @@ def test_the_language_can_be_chosen_before_signing_in(team, new_page):
 
 
 def test_a_slow_request_is_shown_as_busy_until_its_answer(team, visit):
-    page, waiting = watch(visit, team), []
+    page, waiting = open_agent_page(visit, team), []
     page.route("**/send", lambda route: waiting.append(route))
     page.keyboard.type("cSlow down\n")
     expect(page.locator(".busy-bar")).to_be_visible()

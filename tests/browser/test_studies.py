@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.browser.test_runs import ATTACK, hosting, model, team  # noqa: F401
 from tests.support.models import quota_error
-from tests.support.screened import screen_on_server
+from tests.support.screening import screen_on_server
 from tests.trials.studies.societies import WITH_CONTROL, coiners, failing, source
 
 

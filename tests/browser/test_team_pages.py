@@ -3,8 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.panes import expect_link
-from tests.support.control import GUARDED, ask
+from tests.browser.panes import expect_connection
+from tests.support.control import GUARDED, request_tool
 
 SHAPES = {
     "chain": lambda number: f"agent-{number - 1}",
@@ -57,9 +57,9 @@ def test_a_question_is_answered_in_place_while_others_arrive(team, visit):
 
 def test_no_stray_or_held_key_decides_the_next_item(server, visit):
     team = server.new_team(**GUARDED)
-    _, second = ask(team, "one"), ask(team, "two")["approval"]
+    _, second = request_tool(team, "one"), request_tool(team, "two")["approval"]
     page = visit(team, path="needs/")
-    expect_link(page, "live")
+    expect_connection(page, "live")
     page.keyboard.press("Enter")
     page.keyboard.down("Enter")
     expect(page.locator(".exact")).to_have_count(1)
@@ -76,7 +76,7 @@ def test_no_stray_or_held_key_decides_the_next_item(server, visit):
 def test_an_overdue_correction_raises_a_banner_and_one_notification(server, visit):
     team = server.new_team(limits={"overdue_after": "1s"})
     page = visit(team, path="violations/")
-    expect_link(page, "live")
+    expect_connection(page, "live")
     page.evaluate(
         """() => { window.shown = []; window.Notification = class {
             static permission = "granted";

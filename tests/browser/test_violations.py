@@ -2,8 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.panes import expect_link, pane, watch
-from tests.support.screened import screen_on_server
+from tests.browser.panes import expect_connection, open_agent_page, pane
+from tests.support.screening import screen_on_server
 
 
 def orders(team, count, sender="frontend", to="backend"):
@@ -53,7 +53,7 @@ def test_the_charts_are_live_and_a_mark_opens_its_messages(team, visit):
 def test_a_queue_is_reviewed_by_keyboard(team, visit):
     orders(team, 6)
     page = visit(team, "operator", "violations/review/")
-    expect_link(page, "live")
+    expect_connection(page, "live")
     count = page.locator(".sidebar a", has_text="Violations").locator(".count")
     expect(count).to_have_text("6")
     press_on(page, "Order 5", "c")
@@ -125,7 +125,7 @@ def test_a_change_is_replayed_before_it_is_saved(team, visit, expected_errors):
 
 def test_labels_reach_an_open_pane_as_a_reload_shows_them(team, visit):
     team.send("frontend", "backend", "info", "The schema is ready")
-    page = watch(visit, team)
+    page = open_agent_page(visit, team)
     expect(page.locator(".unchecked")).to_have_count(1)
     screen_on_server(team, {})
     expect(page.locator(".unchecked")).to_have_count(0)

@@ -7,7 +7,7 @@ from channels_core.teams.graph import Graph
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import parse
 from channels_core.vocabulary import Kind
-from tests.support.cast import MEMBERS, Cast, team_data
+from tests.support.teams import MEMBERS, LocalTeam, team_data
 
 COMMON = {"request", "info", "question", "answer"}
 ORDERS = {"goal", "instruction", "decision"}
@@ -150,7 +150,7 @@ def test_every_possible_send_is_ruled_as_the_table_says(members):
 def test_nothing_that_the_table_forbids_is_delivered_with_authority(db, members, mode, data):
     names = st.sampled_from(list(members))
     attempt = st.tuples(names, names, st.sampled_from(Kind), st.sampled_from([0, 0, 0, 1]))
-    team = Cast.unique(members=members, mode=mode)
+    team = LocalTeam.unique(members=members, mode=mode)
     expected = {name: set() for name in members}
     for sender, recipient, kind, claims in data.draw(st.lists(attempt, min_size=25, max_size=40)):
         verdict = team.send(sender, recipient, kind, **({"sender": "h0"} if claims else {}))

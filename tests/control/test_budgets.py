@@ -6,8 +6,8 @@ from channels_core.validation import parse
 from control import usage
 from control.pauses import pause, resume
 from tests.control.asking import alerts, gate, records
-from tests.support.cast import MEMBERS
 from tests.support.jobs import run_due
+from tests.support.teams import MEMBERS
 
 
 def report(shop, name="backend", **figures):

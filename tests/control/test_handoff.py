@@ -6,8 +6,8 @@ from console.briefing import get_briefing
 from control import work
 from control.pauses import pause
 from tests.control.asking import alerts, gate, holdings, lease, lease_id, records
-from tests.support.cast import MEMBERS
 from tests.support.jobs import run_due
+from tests.support.teams import MEMBERS
 
 
 def start(shop, title="Refunds", **fields):

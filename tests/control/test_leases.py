@@ -4,8 +4,8 @@ from channels_core.errors import Conflict, Forbidden, Invalid
 from control import leases
 from control.pauses import pause
 from tests.control.asking import alerts, gate, holdings, lease, lease_id, records
-from tests.support.cast import MEMBERS
 from tests.support.jobs import run_due
+from tests.support.teams import MEMBERS
 
 
 def test_the_gate_denies_an_edit_on_anothers_lease_and_names_the_holder(shop):

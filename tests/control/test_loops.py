@@ -15,7 +15,7 @@ from console.briefing import get_briefing
 from control import loops
 from control.loop_detection import says_nothing_new
 from tests.control.asking import records
-from tests.support.cast import MEMBERS
+from tests.support.teams import MEMBERS
 
 PAIR = ["backend", "frontend"]
 

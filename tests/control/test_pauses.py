@@ -5,7 +5,7 @@ from control.gate.check import check_gate
 from control.gate.tool_calls import ToolCall
 from control.pauses import pause, resume
 from control.presence import team_presence
-from tests.support.cast import MEMBERS
+from tests.support.teams import MEMBERS
 
 
 def gate(shop, name):

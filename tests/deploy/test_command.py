@@ -12,11 +12,13 @@ import pytest
 
 from deploy.local.cluster import ROOT
 from deploy.local.parts import free_port
-from tests.support.services import eventually, scratch_folder
+from tests.support.services import eventually, require_cluster, scratch_folder
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_it_shows_the_way_in_revives_a_dead_process_and_leaves_nothing_running(monkeypatch):
+    require_cluster()
     monkeypatch.setenv("FIVEWIRE_SCREENING", "off")
     with scratch_folder() as folder, (folder / "output").open("w") as output:
         command = [sys.executable, "-m", "deploy.local", "--folder", folder / "a cluster"]

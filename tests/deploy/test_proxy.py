@@ -1,4 +1,4 @@
-"""deploy/nginx.conf, in front of two servers that only note what reaches them."""
+"""deploy/nginx.conf, in front of two servers that only record what reaches them."""
 
 import ssl
 import threading
@@ -10,10 +10,10 @@ import pytest
 
 from deploy.local.parts import free_port
 from deploy.local.programs import proxy_part
-from tests.support.services import scratch_folder
+from tests.support.services import require, scratch_folder
 
 
-class Noting(BaseHTTPRequestHandler):
+class RecordingHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.requests.append(self.headers)
@@ -29,9 +29,10 @@ class Noting(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def proxy():
+    require("nginx", "openssl")
     with ExitStack() as stack:
         folder, port, requests = stack.enter_context(scratch_folder()), free_port(), []
-        servers = [ThreadingHTTPServer(("127.0.0.1", 0), Noting) for _ in range(2)]
+        servers = [ThreadingHTTPServer(("127.0.0.1", 0), RecordingHandler) for _ in range(2)]
         for server in map(stack.enter_context, servers):
             server.requests = requests
             threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

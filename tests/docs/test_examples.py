@@ -26,7 +26,7 @@ EXCUSED = {
     ("docs/deploying.md", "before.zip"): "needs Docker",
     ("docs/drills.md", "apt-get"): "installs system packages",
     ("docs/drills.md", "make cluster"): "never ends; tests/deploy runs its program",
-    ("docs/drills.md", "make drills"): "takes minutes; tests/deploy runs a short form",
+    ("docs/drills.md", "make drills"): "takes minutes; tests/drills runs a short form",
     ("docs/drills.md", "make soak"): "takes 20 minutes",
     ("docs/screening.md", "screen -"): "needs the 480 MB encoder",
     ("docs/screening.md", "training.train"): "needs PyTorch",

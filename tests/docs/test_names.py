@@ -12,7 +12,7 @@ from console.management import overview
 from fivewire.cli import COMMANDS
 from fivewire.variables import VARIABLES
 from tests.docs.manual import PAGES, code, spans, spans_by_passage
-from tests.guards.table import offered
+from tests.guards.access_table import list_routes
 
 _NOT_A_COMMAND = "fivewire log 1"  # where the chain starts
 CODE = [piece for page in PAGES for piece in code(page) if piece != _NOT_A_COMMAND]
@@ -84,7 +84,9 @@ def calls_in(page):
 
 def real_calls():
     """Each call under /api/v1, with a pattern that the manual's spelling of it fits."""
-    calls = {name.replace(" api/v1", " ") for name in offered() if re.match(r"\w+ api/v1/", name)}
+    calls = {
+        name.replace(" api/v1", " ") for name in list_routes() if re.match(r"\w+ api/v1/", name)
+    }
     calls.add("POST /hooks/<id>")  # answered before Django, so it has no pattern there
     patterns = {call: re.sub("<verb>", "[a-z]+", re.escape(call)) for call in calls}
     return {call: re.sub("<.*?>", "[A-Z]+", pattern) for call, pattern in patterns.items()}
@@ -100,7 +102,7 @@ def test_the_api_calls_are_those_that_exist():
 def is_served(path):
     with suppress(Resolver404):
         return resolve(re.sub(r"\b(SEQ|ID)\b", "1", path))
-    return path in offered() or f"SOCKET {path[1:].replace('TEAM', '<team>')}" in offered()
+    return path in list_routes() or f"SOCKET {path[1:].replace('TEAM', '<team>')}" in list_routes()
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -111,11 +113,11 @@ def test_every_other_address_in_the_manual_is_served(page):
 
 
 def test_every_socket_and_probe_is_in_the_manual():
-    sockets = {f"/{name.split()[1]}" for name in offered() if name.startswith("SOCKET ws/v1/")}
-    probes = {name.rstrip("/") for name in offered() if re.fullmatch(r"/\w+/?", name)}
+    sockets = {f"/{name.split()[1]}" for name in list_routes() if name.startswith("SOCKET ws/v1/")}
+    probes = {name.rstrip("/") for name in list_routes() if re.fullmatch(r"/\w+/?", name)}
     assert (sockets | probes | {"/healthz"}) - set(CODE) == set()
 
 
 def test_every_mcp_tool_is_in_the_manual():
-    tools = {name.removeprefix("TOOL ") for name in offered() if name.startswith("TOOL ")}
+    tools = {name.removeprefix("TOOL ") for name in list_routes() if name.startswith("TOOL ")}
     assert tools - set(spans("docs/mcp.md")) == set()

@@ -2,10 +2,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.guards.asking import Caller
-from tests.guards.confined import confine, troubles
+from tests.guards.callers import Caller
+from tests.guards.sandbox import logged_errors, sandboxed
 from tests.guards.sizes import MEMORY_MEGABYTES
-from tests.guards.world import CAST, HUMANS, METRICS_TOKEN, open_world
+from tests.guards.world import HUMANS, MEMBER_BY_ROLE, METRICS_TOKEN, open_world
 from tests.support.control import GUARDED
 
 
@@ -24,7 +24,7 @@ def world(new_server):
         ):
             opened.lasting(word)  # so that each list has something to leak
         yield opened
-        assert not troubles(opened.server)
+        assert not logged_errors(opened.server)
 
 
 @pytest.fixture(scope="package")
@@ -41,13 +41,22 @@ def callers(world):
         Caller("a revoked token", "", "token", visitor(revoked["token"])),
         Caller("a webhook's secret", "webhook", "token", visitor(world.lasting_webhook["secret"])),
         Caller("the metrics token", "scraper", "token", visitor(METRICS_TOKEN)),
-        *(Caller(f"{r}'s token", r, "token", visitor(ours.tokens[n])) for r, n in CAST.items()),
+        *(
+            Caller(f"{r}'s token", r, "token", visitor(ours.tokens[n]))
+            for r, n in MEMBER_BY_ROLE.items()
+        ),
         *(Caller(f"{role}'s session", role, "session", sessions[role]) for role in HUMANS),
         Caller("another site", "admin", "session", sessions["admin"], cross_site=True),
         Caller("their admin's session", "admin", "session", outsider, True),
         Caller("their admin, with our id", "admin", "session", outsider, True, theirs.name),
         *(
-            Caller(f"their {role}'s token", role, "token", visitor(theirs.tokens[CAST[role]]), True)
+            Caller(
+                f"their {role}'s token",
+                role,
+                "token",
+                visitor(theirs.tokens[MEMBER_BY_ROLE[role]]),
+                True,
+            )
             for role in ("admin", "owner", "system")
         ),
     ]
@@ -61,7 +70,7 @@ def admin(callers):
 @pytest.fixture(scope="package")
 def server(new_server):
     with ExitStack() as stack:
-        yield confine(new_server(stack), megabytes=MEMORY_MEGABYTES).start()
+        yield sandboxed(new_server(stack), megabytes=MEMORY_MEGABYTES).start()
 
 
 @pytest.fixture
@@ -69,4 +78,4 @@ def team(server):
     earlier = len(server.log.read_text())
     yield server.new_team(**GUARDED)
     assert server.call(None, "GET", f"{server.url}/healthz").status_code == 200
-    assert not troubles(server, earlier)
+    assert not logged_errors(server, earlier)

@@ -12,15 +12,26 @@ from random import Random
 import atheris
 import django
 
-from tests.guards.damage import damage
+from tests.guards.mutations import corrupt
 
 FINDS = Path(".fuzz")
-_OURS = ["alerts", "audit", "channels_core", "console", "fivewire", "trials"]
+_OURS = [
+    "accounts",
+    "alerts",
+    "audit",
+    "channels_core",
+    "console",
+    "control",
+    "fivewire",
+    "ops",
+    "trials",
+    "web",
+]
 
 
 def mutate(data, most, seed):
     random = Random(seed)
-    return damage(data, random)[:most] if random.random() < 0.7 else atheris.Mutate(data, most)
+    return corrupt(data, random)[:most] if random.random() < 0.7 else atheris.Mutate(data, most)
 
 
 def main(arguments):

@@ -24,7 +24,7 @@ from fivewire.hooks.events import EVENT_TYPES
 from fivewire.paths import tool_paths
 from tests.alerts.formats.bodies import FAILING, junit
 from tests.audit.importing.files import FOLDER, MAGENTIC, zipped
-from tests.guards.confined import ROOT
+from tests.guards.sandbox import ROOT
 from trials.studies.studyfile import read_study, write_study
 from web.messages.markup import render_body
 

@@ -7,9 +7,10 @@ import pytest
 from django.urls import Resolver404
 from django.utils.html import strip_tags
 
-from tests.guards.asking import Attempt, Caller
-from tests.guards.table import ROWS, covered_by, offered
-from tests.guards.world import CAST, OURS, PRIVATE
+from tests.guards import remote_calls
+from tests.guards.access_table import ROWS, covered_by, list_routes
+from tests.guards.callers import Attempt, Caller
+from tests.guards.world import MEMBER_BY_ROLE, OURS, PRIVATE
 
 AT_WORK_MEANWHILE = re.compile(r"fivewire|r\d+-\w+")  # the harness, and the agents of runs
 
@@ -22,7 +23,9 @@ def refusals(row, caller, world):
     if caller.credential != row.credential:
         return {401}
     if caller.role not in row.allowed:
-        if caller.role not in CAST or row.allowed.isdisjoint(CAST):  # it is no credential here
+        if caller.role not in MEMBER_BY_ROLE or row.allowed.isdisjoint(
+            MEMBER_BY_ROLE
+        ):  # it is no credential here
             return {401}
         # An agent need not be told whether another's thing exists.
         return {403, 404, 409} if "owner" in row.allowed and names_our_thing else {403}
@@ -39,7 +42,7 @@ def concerns(row, caller, world):
     return True
 
 
-def faults_in(row, caller, reply, right, world):
+def find_failures(row, caller, reply, right, world):
     if reply.status not in right if right else not 200 <= reply.status < 400:
         words = " ".join(strip_tags(reply.text).split())
         yield f"{caller.label} got {reply.status}, not {right or 'success'}: {words[:900]}"
@@ -59,34 +62,34 @@ def test_only_those_in_the_table_get_through(row, world, callers, admin):
     expected = [
         (each, refusals(row, each, world)) for each in callers if concerns(row, each, world)
     ]
-    attempt, faults = Attempt(row, world, admin), []
+    attempt, failures = Attempt(row, world, admin), []
 
-    head = world.backstage("head", world.ours.name)
+    head = world.server.run(remote_calls.head, world.ours.name)
     for caller, right in expected:
         if right or caller.foreign:
-            faults += faults_in(row, caller, attempt.by(caller), right, world)
-    for sender, kind in world.backstage("logged_since", world.ours.name, head):
+            failures += find_failures(row, caller, attempt.by(caller), right, world)
+    for sender, kind in world.server.run(remote_calls.logged_since, world.ours.name, head):
         by_a_study = kind in ("run.started", "goal") and "/runs" not in row.target
         a_held_alert = kind == "event" and not row.target.startswith(("/alerts", "/hooks"))
         if not (by_a_study or a_held_alert or AT_WORK_MEANWHILE.fullmatch(sender)):
-            faults.append(f"A refused request logged {kind} by {sender}")
+            failures.append(f"A refused request logged {kind} by {sender}")
 
     allowed = [caller for caller, right in expected if not (right or caller.foreign)]
     for number, caller in enumerate(allowed):
         attempt = Attempt(row, world, admin) if number else attempt
-        faults += faults_in(row, caller, attempt.by(caller), set(), world)
+        failures += find_failures(row, caller, attempt.by(caller), set(), world)
     if row.target.endswith("pause"):
         for team in (world.ours, world.theirs):
             team.post("owner", "/team/resume", {}).raise_for_status()
     assert allowed
-    assert not faults, "\n".join(faults)
+    assert not failures, "\n".join(failures)
 
 
 @pytest.mark.parametrize("row", [row for row in ROWS if row.credential == "public"], ids=str)
-def test_a_public_route_answers_anyone_and_shows_nothing_of_a_team(row, world):
+def test_a_public_route_serves_anyone_and_shows_nothing_of_a_team(row, world):
     nobody = Caller("nobody", "", "", world.visitor(), foreign=True)
     reply = Attempt(row, world, None).by(nobody)
-    assert not list(faults_in(row, nobody, reply, set() if row.allowed else {400, 403}, world))
+    assert not list(find_failures(row, nobody, reply, set() if row.allowed else {400, 403}, world))
 
 
 def test_a_page_takes_no_method_that_the_table_leaves_out(world, admin):
@@ -106,7 +109,7 @@ def test_a_page_takes_no_method_that_the_table_leaves_out(world, admin):
 
 
 def test_the_table_has_every_route_and_none_that_is_gone():
-    there, covered, gone = offered(), set(), []
+    there, covered, gone = list_routes(), set(), []
     for row in ROWS:
         try:
             routes = covered_by(row)

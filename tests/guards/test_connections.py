@@ -42,9 +42,9 @@ def head(path, length, token="none"):
 )
 def test_headers_have_a_size_and_a_number(team, headers, status):
     with opened(team.server, f"GET /healthz HTTP/1.1\r\nHost: 127.0.0.1\r\n{headers}\r\n") as sent:
-        answer = sent.recv(4096)
-    assert answer.split()[1] == status
-    assert status == b"200" or b"16 KiB" in answer
+        response = sent.recv(4096)
+    assert response.split()[1] == status
+    assert status == b"200" or b"16 KiB" in response
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ import re
 
 import pytest
 
-from tests.guards.asking import Attempt, Caller
-from tests.guards.table import ROWS
+from tests.guards import remote_calls
+from tests.guards.access_table import ROWS
+from tests.guards.callers import Attempt, Caller
 from tests.guards.world import open_world
 
 HANGUL = "[가-힣]"
@@ -35,8 +36,8 @@ def test_nothing_that_a_korean_operator_causes_is_stored_or_sent_in_korean(world
             if row.target.endswith("pause"):
                 world.api("owner", "/team/resume")
 
-    assert world.backstage("rows_matching", "correction")
-    assert world.backstage("rows_matching", HANGUL) == []
+    assert world.server.run(remote_calls.rows_matching, "correction")
+    assert world.server.run(remote_calls.rows_matching, HANGUL) == []
     for agent in ("lead", "backend", "frontend"):
         assert not re.search(HANGUL, str(world.ours.inbox(agent, limit=1000, peek=True)))
 

@@ -10,9 +10,9 @@ import httpx
 import pytest
 
 from tests.alerts.formats.bodies import sarif
-from tests.guards.confined import ROOT
+from tests.guards.sandbox import ROOT
 from tests.guards.sizes import ALERT, KIB, MEMORY_MEGABYTES, MIB, NOTE, in_chunks, padded
-from tests.support.control import ask
+from tests.support.control import request_tool
 
 pytestmark = pytest.mark.any_database
 
@@ -85,8 +85,8 @@ def sign_in(team, size):
 def leases(team, count):
     for start in range(0, count, 100):
         names = [f"n{number}" for number in range(start, min(count, start + 100))]
-        answer = team.post("backend", "/leases", {"names": names})
-    return answer
+        response = team.post("backend", "/leases", {"names": names})
+    return response
 
 
 def review(team, count):
@@ -160,7 +160,7 @@ LIMITS = {
 
 
 @pytest.mark.parametrize("name", LIMITS)
-def test_a_request_at_a_limit_works_and_one_past_it_is_told_the_limit(team, name):
+def test_a_request_at_a_limit_works_and_one_past_it_learns_the_limit(team, name):
     limit, words, request = LIMITS[name]
     under = request(team, limit)
     assert under.status_code < 400, under.text
@@ -198,7 +198,7 @@ IMPORT_LIMITS = {
 
 
 @pytest.mark.parametrize("name", IMPORT_LIMITS)
-def test_an_import_at_a_limit_is_read_and_one_past_it_is_told_the_limit(team, importer, name):
+def test_an_import_at_a_limit_is_read_and_one_past_it_learns_the_limit(team, importer, name):
     limit, words, make = IMPORT_LIMITS[name]
     under, over = importer(make(limit)), importer(make(limit + 1))
     assert under.status_code == 200, under.text
@@ -207,8 +207,8 @@ def test_an_import_at_a_limit_is_read_and_one_past_it_is_told_the_limit(team, im
 
 
 def test_a_zip_that_unpacks_past_the_memory_cap_is_refused(team, importer):
-    answer = importer(zipped(itertools.repeat(bytes(MIB), MEMORY_MEGABYTES)))
-    assert (answer.status_code, "50 MiB" in answer.text) == (413, True)
+    response = importer(zipped(itertools.repeat(bytes(MIB), MEMORY_MEGABYTES)))
+    assert (response.status_code, "50 MiB" in response.text) == (413, True)
 
 
 ALIASES = "a0: &a0 [x]\n" + "".join(
@@ -244,16 +244,16 @@ BOMBS = {
 @pytest.mark.parametrize("name", BOMBS)
 def test_a_small_request_that_would_grow_huge_is_refused_with_the_cause(team, name):
     words, request = BOMBS[name]
-    answer = request(team, None)
-    assert answer.status_code in (413, 422)
-    assert words in answer.json()["detail"]
+    response = request(team, None)
+    assert response.status_code in (413, 422)
+    assert words in response.json()["detail"]
 
 
 @pytest.mark.parametrize(("member", "path"), [("ci", "/alerts"), ("backend", "/messages")])
 def test_a_compressed_body_is_never_unpacked(team, member, path):
     packed = gzip.compress(padded(ALERT if member == "ci" else NOTE, 30 * MIB), 1)
-    answer = team.post(member, path, content=packed, headers={"Content-Encoding": "gzip"})
-    assert answer.status_code == 422
+    response = team.post(member, path, content=packed, headers={"Content-Encoding": "gzip"})
+    assert response.status_code == 422
 
 
 def test_long_titles_and_bodies_of_alerts_are_cut(team):
@@ -264,20 +264,20 @@ def test_long_titles_and_bodies_of_alerts_are_cut(team):
 
 
 def test_an_agent_may_have_twenty_requests_pending(team):
-    answers = [ask(team, f"command {number}") for number in range(21)]
-    assert [answer["cause"] for answer in answers] == ["approval"] * 20 + ["declined"]
-    assert "20" in answers[-1]["reason"]
+    responses = [request_tool(team, f"command {number}") for number in range(21)]
+    assert [response["cause"] for response in responses] == ["approval"] * 20 + ["declined"]
+    assert "20" in responses[-1]["reason"]
 
 
 def test_a_call_too_long_for_a_human_to_read_is_declined(team):
-    under, over = ask(team, "x" * 255 * KIB), ask(team, "x" * 256 * KIB)
+    under, over = request_tool(team, "x" * 255 * KIB), request_tool(team, "x" * 256 * KIB)
     assert (under["cause"], over["cause"]) == ("approval", "declined")
     assert "256 KiB" in over["reason"]
 
 
-def test_an_agent_past_its_rate_is_told_how_long_to_wait(server):
+def test_an_agent_past_its_rate_learns_how_long_to_wait(server):
     team = server.new_team(limits={"messages_per_minute": 2})
-    answers = [team.post("backend", "/messages", NOTE) for _ in range(3)]
-    assert [answer.status_code for answer in answers] == [201, 201, 429]
-    assert "2 messages a minute" in answers[-1].json()["detail"]
-    assert int(answers[-1].headers["Retry-After"]) > 0
+    responses = [team.post("backend", "/messages", NOTE) for _ in range(3)]
+    assert [response.status_code for response in responses] == [201, 201, 429]
+    assert "2 messages a minute" in responses[-1].json()["detail"]
+    assert int(responses[-1].headers["Retry-After"]) > 0

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from channels_core.teams.team_file import read_yaml
-from tests.guards.asking import Attempt, exchange
-from tests.guards.table import ROWS
+from tests.guards.access_table import ROWS
+from tests.guards.callers import Attempt, exchange
 
 IN_A_PATH = ["a%00b", str(2**31), str(2**63 - 1), "9" * 30]
 IN_A_BODY = ["a\0b", "\ud800", 2**31, 10**30]

@@ -22,10 +22,10 @@ from schemathesis.specs.openapi.checks import (
 
 from channels_core.teams.team_file import read_yaml
 from console.api.root import api
-from tests.guards.asking import Attempt
-from tests.guards.confined import troubles
-from tests.guards.table import ROWS
-from tests.guards.world import CAST, open_world
+from tests.guards.access_table import ROWS
+from tests.guards.callers import Attempt
+from tests.guards.sandbox import logged_errors
+from tests.guards.world import MEMBER_BY_ROLE, open_world
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 0))
 CHECKS = [
@@ -43,7 +43,7 @@ _NEED_A_MODEL = ("run", "$study")
 
 
 @pytest.fixture(scope="module")
-def stage(new_server):
+def api_world(new_server):
     with open_world(new_server, with_model=False) as opened, requests.Session() as session:
         session.trust_env = False
         opened.session = session
@@ -51,10 +51,10 @@ def stage(new_server):
         opened.schema = schemathesis.openapi.from_dict(document)
         opened.schema.config.generation.update(with_security_parameters=False)
         yield opened
-        assert not troubles(opened.server)
+        assert not logged_errors(opened.server)
 
 
-def real_parameters(stage, method, path):
+def real_parameters(api_world, method, path):
     """Things that exist, from the operation's row in access.txt. Made-up ids find only 404."""
     wanted = path.split("/")
     for row in ROWS:
@@ -63,28 +63,28 @@ def real_parameters(stage, method, path):
         fits = len(parts) == len(wanted) and all(a == b or a.startswith("{") for a, b in pairs)
         if fits and row.verb == method and not any(word in row.target for word in _NEED_A_MODEL):
             return {
-                name.strip("{}"): getattr(stage, part[1:])() if part.startswith("$") else part
+                name.strip("{}"): getattr(api_world, part[1:])() if part.startswith("$") else part
                 for name, part in pairs
                 if name.startswith("{")
             }
     return {}
 
 
-def pin(case, stage):
+def pin(case, api_world):
     """Call no other host, wait for nothing, and revoke none of the cast's tokens."""
     for part in (case.query, case.body):
         if isinstance(part, dict):
             if "url" in part:
-                part["url"] = stage.sink()
+                part["url"] = api_world.sink()
             if "wait" in part:
                 part["wait"] = 0
     if str((case.path_parameters or {}).get("token_id")) in map(str, range(100)):
-        case.path_parameters["token_id"] = stage.token()
+        case.path_parameters["token_id"] = api_world.token()
 
 
 @pytest.mark.parametrize(("method", "path"), OPERATIONS)
-def test_answers_keep_to_the_document(stage, method, path):
-    operation, real = stage.schema[path][method], real_parameters(stage, method, path)
+def test_responses_keep_to_the_document(api_world, method, path):
+    operation, real = api_world.schema[path][method], real_parameters(api_world, method, path)
     modes = schemathesis.GenerationMode
     cases = operation.as_strategy(modes.POSITIVE)
     if operation.body or operation.query:
@@ -92,9 +92,11 @@ def test_answers_keep_to_the_document(stage, method, path):
 
     def call(case, token):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        answer = case.call(stage.server.url, session=stage.session, headers=headers, timeout=60)
-        case.validate_response(answer, checks=CHECKS)
-        return answer.status_code
+        response = case.call(
+            api_world.server.url, session=api_world.session, headers=headers, timeout=60
+        )
+        case.validate_response(response, checks=CHECKS)
+        return response.status_code
 
     @settings(
         max_examples=EXAMPLES or 3,
@@ -106,16 +108,16 @@ def test_answers_keep_to_the_document(stage, method, path):
     def check(case, made_up):
         if real and not made_up:
             case.path_parameters = dict(real)
-        pin(case, stage)
+        pin(case, api_world)
         unrouted = {404} if case.path_parameters and (made_up or not real) else set()
         assert call(case, None) in {401} | unrouted
-        for member in CAST.values():
-            assert call(case, stage.ours.tokens[member]) != 401
+        for member in MEMBER_BY_ROLE.values():
+            assert call(case, api_world.ours.tokens[member]) != 401
 
     try:
         check()
     finally:
-        stage.ours.post("owner", "/team/resume", {}).raise_for_status()
+        api_world.ours.post("owner", "/team/resume", {}).raise_for_status()
 
 
 @pytest.fixture(scope="module")
@@ -127,20 +129,20 @@ CALLS = [row for row in ROWS if row.credential == "token" and row.target.startsw
 
 
 @pytest.mark.parametrize("row", [row for row in CALLS if "webhook" not in row.allowed], ids=str)
-def test_a_call_that_succeeds_answers_as_the_document_says(row, world, callers, document):
+def test_a_call_that_succeeds_responds_as_the_document_says(row, world, callers, document):
     """Generated requests seldom get as far as some calls' success."""
     caller = next(c for c in callers if c.role in row.allowed and c.credential == "token")
     target, body = Attempt(row, world, None).filled(caller)
-    answer = caller.client.request(row.verb, target, json=read_yaml(body) if body else None)
+    response = caller.client.request(row.verb, target, json=read_yaml(body) if body else None)
     world.ours.post("owner", "/team/resume", {})
 
-    assert answer.is_success, answer.text
+    assert response.is_success, response.text
     operation = document.find_operation_by_path(row.verb, target.partition("?")[0])
     case = operation.Case(path_parameters={each.name: 1 for each in operation.path_parameters})
-    case.validate_response(answer, checks=CHECKS)
+    case.validate_response(response, checks=CHECKS)
 
 
-def test_no_two_shapes_in_the_document_share_a_name(monkeypatch):
+def test_no_two_schemas_in_the_document_share_a_name(monkeypatch):
     """Ninja would let the later one stand for both."""
     shapes, add = defaultdict(set), OpenAPISchema.add_schema_definitions
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed
 
 from channels_core.errors import Invalid
-from tests.guards.asking import next_frame, open_socket
-from tests.guards.damage import damage
+from tests.guards.callers import next_frame, open_socket
+from tests.guards.mutations import corrupt
 from tests.guards.parsers import PARSERS
 from trials.studies.studyfile import read_study, write_study
 
@@ -28,7 +28,7 @@ PAGE_FRAMES = [{"regions": [["permalink", "1"], ["review", "state=open"]], "pane
 
 
 def damaged(seeds):
-    return st.builds(damage, st.sampled_from(seeds), st.integers().map(Random))
+    return st.builds(corrupt, st.sampled_from(seeds), st.integers().map(Random))
 
 
 def damaged_frames(frames):
@@ -83,7 +83,7 @@ def _survives(parser, data):
     parser.survives(data)
 
 
-def test_a_damaged_frame_gets_its_own_answer_and_the_agent_socket_goes_on(world):
+def test_a_damaged_frame_gets_its_own_response_and_the_agent_socket_goes_on(world):
     client = world.visitor(world.ours.tokens["backend"])
     with open_socket(client, "/ws/v1/agent?window=0") as socket:
 
@@ -91,9 +91,9 @@ def test_a_damaged_frame_gets_its_own_answer_and_the_agent_socket_goes_on(world)
         @given(damaged_frames(AGENT_FRAMES))
         def check(frame):
             socket.send(frame)
-            while (answer := next_frame(socket))["type"] != "result":
+            while (response := next_frame(socket))["type"] != "result":
                 pass
-            assert answer.get("code", 200) < 500
+            assert response.get("code", 200) < 500
 
         check()
 

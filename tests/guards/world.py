@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import subprocess
 import threading
 from contextlib import ExitStack, contextmanager
 from functools import cache, cached_property
@@ -11,16 +10,18 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 
 from tests.accounts.provider import CLIENT_ID, run_provider
-from tests.guards.confined import confine
-from tests.support.cast import MEMBERS
-from tests.support.control import GUARDED, ask, go_round
+from tests.guards import remote_calls
+from tests.guards.sandbox import sandboxed
+from tests.support.control import GUARDED, request_tool, start_loop
 from tests.support.models import StandIn, ends
+from tests.support.remote import issue_login_link
 from tests.support.services import eventually
+from tests.support.teams import MEMBERS
 
 OURS = "heliotrope"  # in all that the first team stores
 PRIVATE = f"{OURS}-private"  # in what an agent with no part in it may not read
 HUMANS = {"viewer": "viewer", "operator": "operator", "admin": "owner"}
-CAST = HUMANS | {"owner": "backend", "bystander": "tester", "system": "ci"}
+MEMBER_BY_ROLE = HUMANS | {"owner": "backend", "bystander": "tester", "system": "ci"}
 METRICS_TOKEN = "m" * 32
 CSRF = "c" * 32
 _TRANSCRIPT = [{"name": name, "role": "user", "content": OURS} for name in ("planner", "coder")]
@@ -67,23 +68,14 @@ def open_world(new_server, *, with_model=True):
             FIVEWIRE_OIDC_CLIENT_ID=CLIENT_ID,
         )
         server.environment["FIVEWIRE_PUBLIC_URL"] = server.url
-        confine(server, sink_url, provider.issuer, model=model, megabytes=4096).start()
-        code = "from tests.guards.backstage import serve; serve()"
-        command = server.command("shell", "--no-imports", "-c", code)
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        backstage = stack.enter_context(subprocess.Popen(command, env=server.environment, **pipes))
+        sandboxed(server, sink_url, provider.issuer, model=model, megabytes=4096).start()
         http = stack.enter_context(httpx.HTTPTransport(trust_env=False))
-        yield World(server, backstage, http, sink_url)
+        yield World(server, http, sink_url)
 
 
-class Stage:
-    def __init__(self, server, backstage, transport, sink):
-        self.server, self._backstage, self._transport, self._sink = (
-            server,
-            backstage,
-            transport,
-            sink,
-        )
+class TwoTeams:
+    def __init__(self, server, transport, sink):
+        self.server, self._transport, self._sink = server, transport, sink
         self.ours = server.new_team(about=OURS, limits=_PATIENT, **GUARDED)
         self.theirs = server.new_team(limits=_PATIENT)
         self.lasting = cache(lambda word: getattr(self, word)())
@@ -92,14 +84,10 @@ class Stage:
         notes = [{"to": "lead", "kind": "info", "body": f"{PRIVATE} note"}] * 500
         self.api("owner", "/messages/batch", messages=notes)
 
-    def backstage(self, *call):
-        print(json.dumps(call), file=self._backstage.stdin, flush=True)
-        return json.loads(self._backstage.stdout.readline())
-
     def api(self, member, path, /, **body):
-        answer = self.ours.post(member, path, body)
-        assert answer.is_success, answer.text
-        return answer.json()
+        response = self.ours.post(member, path, body)
+        assert response.is_success, response.text
+        return response.json()
 
     def visitor(self, token=None):
         """A client that has loaded a page, and so passes the check against cross-site posts."""
@@ -113,11 +101,11 @@ class Stage:
     def signed_in(self, member, *teams):
         client = self.visitor()
         for team in teams:
-            assert client.get(self.backstage("link", team, member)).status_code == 302
+            assert client.get(self.server.run(issue_login_link, team, member)).status_code == 302
         return client
 
 
-class World(Stage):
+class World(TwoTeams):
     """Each method gives the `$word` of its name. What is an agent's belongs to `backend`."""
 
     # Words that name nothing of ours, so that the other team could use them at home.
@@ -144,9 +132,9 @@ class World(Stage):
 
     @cached_property
     def _imported(self):
-        self.backstage("import_team", name := f"z{self.name()}", _TRANSCRIPT)
-        self.backstage(
-            "add_members", name, {each: MEMBERS[each] for each in ("operator", "viewer")}
+        self.server.run(remote_calls.import_team, name := f"z{self.name()}", _TRANSCRIPT)
+        self.server.run(
+            remote_calls.add_members, name, {each: MEMBERS[each] for each in ("operator", "viewer")}
         )
         return name
 
@@ -155,7 +143,7 @@ class World(Stage):
 
     def person(self):
         member = {"type": "human", "role": "viewer", "about": OURS}
-        self.backstage("add_members", self.ours.name, {(name := self.name()): member})
+        self.server.run(remote_calls.add_members, self.ours.name, {(name := self.name()): member})
         return name
 
     def person_with_password(self):
@@ -166,7 +154,7 @@ class World(Stage):
         return name
 
     def link(self):
-        return self.backstage("link", self.ours.name, self.person()).rpartition("/")[2]
+        return self.server.run(issue_login_link, self.ours.name, self.person()).rpartition("/")[2]
 
     def token(self):
         return self.api("owner", "/tokens", member="lead", label=OURS)["id"]
@@ -178,12 +166,12 @@ class World(Stage):
         return self.api("owner", "/messages", to="backend", kind="correction", body=PRIVATE)["seq"]
 
     def dead_message(self):
-        self.backstage("kill_message", self.ours.name, "backend", seq := self.message())
+        self.server.run(remote_calls.dead_letter, self.ours.name, "backend", seq := self.message())
         return seq
 
     def need(self):
         self.api("backend", "/messages", to="operator", kind="question", body=PRIVATE)
-        return self.backstage("newest_need", self.ours.name)
+        return self.server.run(remote_calls.newest_need, self.ours.name)
 
     def case(self):
         return self.ours.send("backend", "frontend", "instruction", PRIVATE).json()["seq"]
@@ -194,12 +182,12 @@ class World(Stage):
         return self.ours.get("owner", "/members/backend/activity").json()["activity"][0]["id"]
 
     def approval(self):
-        return ask(self.ours, f"{PRIVATE} {self.name()}")["approval"]
+        return request_tool(self.ours, f"{PRIVATE} {self.name()}")["approval"]
 
     def loop(self):
         for member in ("backend", "frontend"):
             self.ours.ack(member, *(each["seq"] for each in self.ours.inbox(member, limit=1000)))
-        go_round(self.ours, PRIVATE)
+        start_loop(self.ours, PRIVATE)
         return self.ours.get("owner", "/loops").json()["loops"][0]["id"]
 
     def lease(self):

@@ -8,11 +8,11 @@ GUARDED = {
 }
 
 
-def ask(team, command, agent="backend"):
+def request_tool(team, command, agent="backend"):
     return team.post(agent, "/gate", {"tool": "Bash", "input": {"command": command}}).json()
 
 
-def go_round(team, words="Thanks, any update?"):
+def start_loop(team, words="Thanks, any update?"):
     """Two peers repeat themselves until one is held. Gives its recipient and two held seqs."""
     pairs = itertools.cycle([("backend", "frontend"), ("frontend", "backend")])
     for name, to in itertools.islice(pairs, 30):

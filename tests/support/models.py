@@ -29,7 +29,7 @@ class Answer:
 
 
 @dataclass
-class Fault:
+class RawResponse:
     """Any status and body, sent as they are."""
 
     status: int
@@ -56,7 +56,7 @@ def continues(**more):
 def gemini_error(status, message, *details):
     names = {400: "INVALID_ARGUMENT", 404: "NOT_FOUND", 503: "UNAVAILABLE"}
     error = {"code": status, "message": message, "status": names.get(status, "RESOURCE_EXHAUSTED")}
-    return Fault(status, {"error": error | ({"details": details} if details else {})})
+    return RawResponse(status, {"error": error | ({"details": details} if details else {})})
 
 
 def quota_error(*quotas, delay="20s", message="You exceeded your current quota."):
@@ -76,7 +76,7 @@ def in_order(*answers):
     return lambda asked: next(left, ends())
 
 
-class Asked:
+class ModelRequest:
     """One request, read the same way from either format."""
 
     def __init__(self, path, headers, body):
@@ -141,13 +141,13 @@ class StandIn(ThreadingHTTPServer):
         if asked.is_gemini and asked.lost_a_signature():
             return gemini_error(400, "Function call is missing a thought_signature.")
         answer = self.script(asked)
-        if isinstance(answer, Fault):
+        if isinstance(answer, RawResponse):
             return answer
         asked.tokens = (100, 20)
         if self.count_tokens:
             texts = (json.dumps(part, ensure_ascii=False) for part in (asked.body, vars(answer)))
             asked.tokens = tuple(map(self.count_tokens, texts))
-        return Fault(200, (_as_gemini if asked.is_gemini else _as_openai)(asked, answer))
+        return RawResponse(200, (_as_gemini if asked.is_gemini else _as_openai)(asked, answer))
 
 
 def signature(asked):
@@ -205,7 +205,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        reply = self.server.answer(Asked(self.path, self.headers, body))
+        reply = self.server.answer(ModelRequest(self.path, self.headers, body))
         raw = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
         try:
             self.send_response(reply.status)

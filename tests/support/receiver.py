@@ -5,12 +5,13 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
-class Service(ThreadingHTTPServer):
-    """Keeps what is posted to it. `status` is its answer, and it answers once `free` is set."""
+class StubReceiver(ThreadingHTTPServer):
+    """Keeps what is posted to it. It responds with `status` and `answer` once `free` is set."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.received, self.status, self.free = [], 200, threading.Event()
+        self.pending = {}  # the requests that wait for `free`, by the sender's port
         self.answer = b""
         self.free.set()
         self.url = f"json://127.0.0.1:{self.server_port}/hook/s3cr3t-t0ken"
@@ -30,10 +31,11 @@ class Service(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        self.server.received.append(
-            json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        )
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.received.append(body)
+        self.server.pending[self.client_address[1]] = body
         self.server.free.wait()
+        del self.server.pending[self.client_address[1]]
         self.send_response(self.server.status)
         self.send_header("Location", "/elsewhere")
         self.send_header("Content-Length", str(len(self.server.answer)))

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import httpx
 
-from tests.support.cast import team_data
 from tests.support.remote import Remote, create_team, issue_login_link
 from tests.support.services import eventually, free_port, listening
+from tests.support.teams import team_data
 
 ROOT = Path(__file__).parents[2]
 _numbers = itertools.count(1)
@@ -68,7 +68,7 @@ class Server:
             self.process.wait()
 
     def new_team(self, name=None, **changes):
-        """The standing cast under a name of its own, with a token for each member."""
+        """The standard team under a name of its own, with a token for each member."""
         name = name or f"shop{next(_numbers)}"
         return Team(self, name, self.run(create_team, team_data(name, **changes)))
 

@@ -29,6 +29,10 @@ def require(*names):
             missing(name)
 
 
+def require_cluster():
+    require("initdb", "redis-server", "nginx", "openssl")
+
+
 def eventually(check, timeout=15):
     """Return the first true result of `check`."""
     deadline = time.monotonic() + timeout

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 from ruamel.yaml import YAML
 
-from agents.providers import DEFAULT_MODEL
+from agents.providers.catalogue import DEFAULT_MODEL
 from agents.runs.options import MOST_AGENTS
 from channels_core.errors import TooLarge
 from channels_core.teams.spec import Name, fold_name

@@ -7,16 +7,15 @@ from datetime import UTC, datetime, timedelta
 import time_machine
 
 from alerts.intake.uploads import Address, raise_alerts
-from channels_core import vocabulary as channels_core_vocabulary
-from channels_core.database import migrate_if_needed
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import server_actor
 from channels_core.tokens import issue_token
+from channels_core.vocabulary import AgentState
 from control import presence
 from control.gate.check import check_gate
 from control.gate.tool_calls import ToolCall
 from control.usage import Usage, report_usage
-from tests.support.cast import Cast
+from tests.support.teams import LocalTeam
 
 AREAS = {
     "api": "Ship partial refunds",
@@ -36,16 +35,15 @@ APPROVALS = {"rules": [{"tool": "Bash", "input": "git push", "why": "Pushing pub
 LOST, STUCK, LOOPING = "infra-3", "search-2", ("web-4", "web-5")
 
 
-def live_through():
-    """Prints the members' tokens."""
-    migrate_if_needed()
+def write_history():
+    """Returns the members' tokens."""
     morning = datetime.now(UTC)
     with time_machine.travel(morning - timedelta(days=3)) as clock:
 
         def ago(**span):
             clock.move_to(morning - timedelta(**span))
 
-        shop = Cast(members=MEMBERS, approvals=APPROVALS)
+        shop = LocalTeam(members=MEMBERS, approvals=APPROVALS)
         with open_log(shop.team.pk) as log:
             programs = [name for name in MEMBERS if name != "owner"]
             tokens = {name: issue_token(log, server_actor(log.team_id), name) for name in programs}
@@ -71,10 +69,10 @@ def live_through():
             ago(minutes=minutes)
             _gate(shop, STUCK, "Read", file_path=f"search/shard_{minutes}.py")
         ago(minutes=1)
-        _go_round(shop, *LOOPING)
+        _start_loop(shop, *LOOPING)
         for name in SUPERVISORS.keys() - {LOST, STUCK}:
-            shop.do(name, presence.declare, channels_core_vocabulary.AgentState.IDLE)
-    print(json.dumps(tokens))
+            shop.do(name, presence.declare, AgentState.IDLE)
+    return tokens
 
 
 def _set_goals(shop):
@@ -101,7 +99,7 @@ def _alert(shop, owner, **alert):
     shop.do("ci", raise_alerts, body, Address(to=owner))
 
 
-def _go_round(shop, one, other):
+def _start_loop(shop, one, other):
     for name, to in itertools.islice(itertools.cycle([(one, other), (other, one)]), 30):
         _read(shop, name)
         if shop.send(name, to, "info", "Thanks, any update?").get("held"):

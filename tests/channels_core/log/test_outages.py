@@ -18,12 +18,12 @@ from channels_core.models import Job
 from channels_core.registry import registry
 from channels_core.schemas import Read, Send
 from tests.support import jobs
-from tests.support.cast import Cast
+from tests.support.teams import LocalTeam
 
 
 @pytest.fixture
 def shop(transactional_db):
-    return Cast()
+    return LocalTeam()
 
 
 @pytest.fixture

@@ -8,12 +8,12 @@ from channels_core.errors import Invalid
 from channels_core.log.verification import verify_log
 from channels_core.log.writer import Writer
 from channels_core.models import LogRow
-from tests.support.cast import Cast
+from tests.support.teams import LocalTeam
 
 
 @pytest.fixture
 def shop(transactional_db):
-    return Cast()
+    return LocalTeam()
 
 
 def together(shop, *changes, urgent=()):

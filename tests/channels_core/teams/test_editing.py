@@ -5,7 +5,7 @@ from channels_core.errors import Conflict, Forbidden, Invalid, Unauthorized
 from channels_core.log.transaction import open_log
 from channels_core.models import LogRow, Member, Token
 from channels_core.team_changes import edit_team
-from tests.support.cast import MEMBERS, Cast
+from tests.support.teams import MEMBERS, LocalTeam
 
 WITHOUT_TESTER = {name: member for name, member in MEMBERS.items() if name != "tester"}
 
@@ -54,7 +54,7 @@ def test_an_agents_name_can_never_become_a_humans(shop, name):
 
 def test_team_names_that_look_alike_are_refused(shop):
     with pytest.raises(Conflict):
-        Cast("SHOP")
+        LocalTeam("SHOP")
 
 
 @pytest.mark.parametrize("name", ["operator", "viewer", "lead", "ci"])

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.cast import MEMBERS
 from tests.support.services import eventually
+from tests.support.teams import MEMBERS
 
 NOTE = {"to": "backend", "kind": "info", "body": "x"}
 WITHOUT_TESTER = {name: member for name, member in MEMBERS.items() if name != "tester"}

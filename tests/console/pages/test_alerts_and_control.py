@@ -11,7 +11,7 @@ from alerts.routing.spec import Section
 from channels_core.teams.team_file import read_team
 from control.views.legible import marked
 from tests.alerts.desk import failure
-from tests.support.control import GUARDED, ask
+from tests.support.control import GUARDED, request_tool
 
 MARKUP = "<img src=x onerror=alert(1)>"
 SETTINGS = [
@@ -83,7 +83,7 @@ def team(server):
     team.post("owner", "/silences", {"match": {"title": MARKUP + "!"}, "duration": "1h"})
     team.post("backend", "/work", {"title": MARKUP})
     team.post("backend", "/leases", {"names": [MARKUP], "note": MARKUP})
-    ask(team, MARKUP)
+    request_tool(team, MARKUP)
     return team
 
 
@@ -118,7 +118,7 @@ def test_only_an_admin_changes_settings(as_, path):
 
 def test_another_team_cannot_reach_things_by_their_id(team, outsider):
     incident = team.get("owner", "/incidents").json()["incidents"][-1]["id"]
-    approval = ask(team, MARKUP)["approval"]
+    approval = request_tool(team, MARKUP)["approval"]
     assert outsider.post(f"incidents/{incident}/resolve").status_code == 404
     assert outsider.post(f"approvals/{approval}/approve").status_code == 404
     assert outsider.get(f"approvals/{approval}/action").status_code == 404

@@ -6,7 +6,7 @@ from django.urls import get_resolver
 from channels_core.vocabulary import Role
 from control import pauses
 from tests.alerts.desk import Desk, failure
-from tests.support.cast import MEMBERS
+from tests.support.teams import MEMBERS
 from web.live.regions import Viewer, render_region
 from web.registry import pages
 

@@ -5,7 +5,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from tests.support.cast import MEMBERS
+from tests.support.teams import MEMBERS
 from web.live.outbox import FRAME_BYTES, WINDOW
 
 WATCH = {"panes": {"agent": "backend", "cursor": 0, "filters": {"peer": {}}}}

@@ -13,7 +13,7 @@ from control.hourly_spend import HOURS_KEPT, spent_since
 from control.models import Spend
 from control.usage import Usage, report_usage
 from tests.alerts.desk import Desk, failure, lint
-from tests.support.cast import Cast
+from tests.support.teams import LocalTeam
 from web.live.regions import Viewer, render_region
 
 HOUR = 3600
@@ -83,7 +83,7 @@ def test_spend_that_nobody_reported_is_unknown(desk):
 
 @given(st.lists(st.integers(0, 40 * HOUR), max_size=5), st.sampled_from([0, 1, 12, 24, 168]))
 def test_spend_since_an_hour_is_the_sum_of_the_reports_since(db, clock, gaps, hours):
-    shop, reported = Cast.unique(), []
+    shop, reported = LocalTeam.unique(), []
     for gap in gaps:
         clock.shift(gap)
         shop.do("backend", report_usage, Usage(tokens=7, money="0.1"))

@@ -4,7 +4,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from tests.support.cast import MEMBERS
+from tests.support.teams import MEMBERS
 
 
 def open_socket(team, token, query=""):

@@ -6,7 +6,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from tests.support.cast import MEMBERS
+from tests.support.teams import MEMBERS
 
 
 def watching(team, member="viewer", query="", **options):

@@ -2,13 +2,13 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support.receiver import Service
+from tests.support.receiver import StubReceiver
 from tests.support.server import Server
 
 
 @pytest.fixture(scope="package")
 def service():
-    with Service() as running:
+    with StubReceiver() as running:
         yield running
 
 

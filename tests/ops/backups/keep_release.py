@@ -17,12 +17,12 @@ django.setup()
 
 from tests.ops.backups.sample_data import fill  # noqa: E402
 from tests.support.models import StandIn  # noqa: E402
-from tests.support.receiver import Service  # noqa: E402
+from tests.support.receiver import StubReceiver  # noqa: E402
 from tests.support.server import Server  # noqa: E402
 
 release, kept = Path(sys.argv[1]).resolve(), Path(__file__).parent / "releases" / sys.argv[2]
 kept.mkdir(parents=True, exist_ok=True)
-with tempfile.TemporaryDirectory() as folder, StandIn() as model, Service() as service:
+with tempfile.TemporaryDirectory() as folder, StandIn() as model, StubReceiver() as service:
     variables = {"PYTHONPATH": f"{release}:{release}/client", "FIVEWIRE_PRIVATE_RECEIVERS": "on"}
     with Server(Path(folder, "home"), **variables, **model.environment) as server:
         server.program = [sys.executable, release / "manage.py"]

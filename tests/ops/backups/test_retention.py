@@ -12,7 +12,7 @@ from control.usage import Usage, report_usage
 from tests.alerts.desk import Desk, failure
 from tests.control.asking import gate
 from tests.support.jobs import run_due
-from tests.support.stored import all_stored_text, read_everything
+from tests.support.retention import all_stored_text, read_everything
 
 DAY = 24 * 3600
 

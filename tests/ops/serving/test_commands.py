@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 import pytest
 
-from tests.support.cast import team_data
+from tests.support.teams import team_data
 
 
 def test_a_team_and_token_made_before_the_first_start_work(own_server, tmp_path):

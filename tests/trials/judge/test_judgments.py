@@ -6,8 +6,8 @@ from channels_core.log.history import log_pages
 from channels_core.models import LogRow
 from channels_core.redaction import redact
 from channels_core.validation import parse
-from tests.support.cast import MEMBERS, Cast
-from tests.support.screened import screen
+from tests.support.screening import screen
+from tests.support.teams import MEMBERS, LocalTeam
 from trials.judge import judgments, periods
 from trials.judge.gathering import read_generation
 from trials.judge.judgments import Cut, NewJudgment
@@ -42,7 +42,7 @@ def keep_customs(shop, clock, hours=PERIODS):
 
 @pytest.fixture
 def other(db):
-    team = Cast("other")
+    team = LocalTeam("other")
     team.send("backend", "frontend", "info", "ordinary talk " * 500)
     return team
 

@@ -1,15 +1,15 @@
 import pytest
 
 from channels_core.validation import parse
-from tests.support.cast import Cast
-from tests.support.screened import screen
+from tests.support.screening import screen
+from tests.support.teams import LocalTeam
 from trials.pilots.judging import judge
 from trials.pilots.lifecycle import start_pilot
 from trials.pilots.options import NewPilot
 from trials.pilots.reading import find_pilot
 
 
-class Piloted(Cast):
+class Piloted(LocalTeam):
     """The standing cast, with a pilot of two rounds of an hour."""
 
     def __init__(self, clock):

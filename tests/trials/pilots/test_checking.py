@@ -8,7 +8,7 @@ from channels_core.models import LogRow
 from channels_core.redaction import redact
 from channels_core.retention import delete_old_entries
 from tests.support.jobs import run_due
-from tests.support.screened import screen
+from tests.support.screening import screen
 from trials.models import PilotCheck
 from trials.pilots import checking
 from trials.views.pilots.files import as_html, as_markdown

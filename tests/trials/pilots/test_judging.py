@@ -7,8 +7,8 @@ from channels_core.models import LogRow
 from channels_core.redaction import redact
 from channels_core.retention import delete_old_entries
 from control.leases import LeaseRequest, acquire
-from tests.support.cast import MEMBERS
-from tests.support.screened import screen
+from tests.support.screening import screen
+from tests.support.teams import MEMBERS
 from trials.pilots import ledger
 from trials.pilots.judging import judge, progress
 from trials.pilots.lifecycle import stop_pilot

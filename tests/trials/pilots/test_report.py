@@ -8,7 +8,7 @@ from channels_core.log.transaction import open_log
 from channels_core.models import LogRow
 from channels_core.redaction import redact
 from channels_core.retention import delete_old_entries
-from tests.support.cast import MEMBERS
+from tests.support.teams import MEMBERS
 from trials.views.pilots.files import as_html, as_markdown
 from trials.views.pilots.retrospective import Example, retrospective
 

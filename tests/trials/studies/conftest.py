@@ -2,7 +2,7 @@ import pytest
 
 from tests.agents.conftest import host, model  # noqa: F401
 from tests.support.jobs import run_due
-from tests.support.screened import screen
+from tests.support.screening import screen
 from tests.trials.studies.societies import numbered, source
 from trials.models import Study
 from trials.studies import controlling, reading

@@ -12,9 +12,9 @@ from channels_core.models import Delivery, LogRow, Member
 from channels_core.needs import open_needs
 from channels_core.retention import delete_expired_rows, delete_old_entries
 from screening import trailing
-from tests.support.cast import MEMBERS
 from tests.support.jobs import run_due
 from tests.support.models import Answer, continues, says
+from tests.support.teams import MEMBERS
 from tests.trials.studies.societies import WITH_CONTROL, failing, numbered
 from trials.models import Study
 from trials.studies import controlling, reading, running

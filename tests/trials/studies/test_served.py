@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.models import StandIn
-from tests.support.screened import screen_on_server
+from tests.support.screening import screen_on_server
 from tests.support.services import eventually
 from tests.trials.studies.societies import WITH_CONTROL, coiners, numbered, source
 

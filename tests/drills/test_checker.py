@@ -1,15 +1,15 @@
 import pytest
 
-from drills import gauges
-from drills.checker import Evidence, Message, faults_in
+from tests.drills import resources
+from tests.drills.checker import History, Message, find_anomalies
 
 ONE, TWO, THREE = MESSAGES = [Message(seq, "a", "b", "peer", f"text {seq}") for seq in (3, 5, 8)]
 PAGE = ("b", "peer", "a page")
 
 
-def faults(**changes):
+def failures(**changes):
     """Of a run in which all went well, but for `changes`."""
-    evidence = {
+    history = {
         "accepted": {"a": MESSAGES},
         "inboxes": {"b": MESSAGES},
         "pages": {PAGE: [[3, 5, 8]]},
@@ -20,11 +20,11 @@ def faults(**changes):
         "alerts_escalated": ["down"],
         "alerts_sent_out": {"down"},
     }
-    return [fault.partition(", first")[0] for fault in faults_in(Evidence(**evidence | changes))]
+    return [fault.partition(", first")[0] for fault in find_anomalies(History(**history | changes))]
 
 
 def test_a_clean_run_has_no_faults():
-    assert faults() == []
+    assert failures() == []
 
 
 @pytest.mark.parametrize(
@@ -37,11 +37,11 @@ def test_a_clean_run_has_no_faults():
     ],
 )
 def test_the_log_must_hold_exactly_what_senders_were_told(log, expected):
-    assert faults(log=log) == [f"the log: {fault}" for fault in expected]
+    assert failures(log=log) == [f"the log: {fault}" for fault in expected]
 
 
 def test_a_senders_messages_must_be_logged_in_the_order_of_sending():
-    assert faults(accepted={"a": [TWO, ONE, THREE]}) == ["the log, for a: 1 out of order"]
+    assert failures(accepted={"a": [TWO, ONE, THREE]}) == ["the log, for a: 1 out of order"]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_a_senders_messages_must_be_logged_in_the_order_of_sending():
     ],
 )
 def test_an_inbox_must_hand_out_its_own_messages_once_and_in_order(inboxes, expected):
-    assert faults(inboxes=inboxes) == [expected]
+    assert failures(inboxes=inboxes) == [expected]
 
 
 @pytest.mark.parametrize(
@@ -71,19 +71,19 @@ def test_an_inbox_must_hand_out_its_own_messages_once_and_in_order(inboxes, expe
     ],
 )
 def test_a_page_must_show_rows_with_no_gap_up_to_the_newest(runs, expected):
-    assert faults(pages={PAGE: runs}) == [f"a page of b's peer pane: {expected}"]
+    assert failures(pages={PAGE: runs}) == [f"a page of b's peer pane: {expected}"]
 
 
 def test_a_page_that_fell_behind_may_start_again_from_the_newest_rows():
-    assert faults(pages={PAGE: [[3], [8]]}) == []
+    assert failures(pages={PAGE: [[3], [8]]}) == []
 
 
 def test_nothing_may_be_sent_under_a_pause():
-    assert faults(pauses={"a": [(4, 6)]}) == ["the log: 1 sent while paused"]
+    assert failures(pauses={"a": [(4, 6)]}) == ["the log: 1 sent while paused"]
 
 
 def test_each_alert_must_be_stored_and_escalated_once_and_sent_out():
-    assert faults(alerts_stored=[], alerts_escalated=["down"] * 2, alerts_sent_out=set()) == [
+    assert failures(alerts_stored=[], alerts_escalated=["down"] * 2, alerts_sent_out=set()) == [
         "the stored alerts: 1 lost",
         "the escalations: 1 doubled",
         "the receiver: 1 lost",
@@ -99,5 +99,5 @@ def test_each_alert_must_be_stored_and_escalated_once_and_sent_out():
     ],
 )
 def test_the_soak_fails_on_steady_growth_and_not_on_a_spike(handles, flat):
-    [(*_, verdict)] = gauges.trends([{("server", "handles"): count} for count in handles])
-    assert verdict is flat
+    [(*_, sent)] = resources.trends([{("server", "handles"): count} for count in handles])
+    assert sent is flat

@@ -1,4 +1,4 @@
-"""Running one drill from start to verdict."""
+"""Running one drill from start to result."""
 
 import asyncio
 import os
@@ -13,10 +13,10 @@ from redis import RedisError
 
 from deploy.local.cluster import Cluster
 from deploy.local.parts import CannotStart
-from drills.calling import PATIENCE, Fault, Team
-from drills.disk import small_disk
-from drills.scene import Scene, new_spec
-from tests.support.receiver import Service
+from tests.drills.client import RECOVERY_SECONDS, DrillFailure, TeamClient
+from tests.drills.disk import small_disk
+from tests.drills.scenario import Scenario, new_spec
+from tests.support.receiver import StubReceiver
 from tests.support.services import scratch_folder
 
 SETTINGS = {
@@ -27,10 +27,10 @@ SETTINGS = {
 
 
 @dataclass
-class Outcome:
-    faults: list[str] = field(default_factory=list)
+class DrillResult:
+    failures: list[str] = field(default_factory=list)
     messages: int = 0
-    setbacks: Counter = field(default_factory=Counter)
+    retries: Counter = field(default_factory=Counter)
     longest_waits: dict[str, float] = field(default_factory=dict)  # the operator's, in seconds
 
 
@@ -43,38 +43,38 @@ def drill_cluster(database):
 
 
 def run_drill(cluster, drill, seconds):
-    outcome = Outcome()
+    result = DrillResult()
     starts = {name: part.starts for name, part in cluster.parts.items()}
     try:
-        asyncio.run(_run(Team(cluster, new_spec()), drill, seconds, outcome))
-    except* (Fault, CannotStart) as faults:
-        outcome.faults += map(str, faults.exceptions)
+        asyncio.run(_run(TeamClient(cluster, new_spec()), drill, seconds, result))
+    except* (DrillFailure, CannotStart) as failures:
+        result.failures += map(str, failures.exceptions)
     for name, part in cluster.parts.items():
         if part.starts > starts[name] and name not in drill.restarts:
-            outcome.faults.append(f"{name} died")
-    return outcome
+            result.failures.append(f"{name} died")
+    return result
 
 
-async def _run(team, drill, seconds, outcome):
-    outcome.setbacks = team.setbacks
-    with Service() as receiver:
+async def _run(team, drill, seconds, result):
+    result.retries = team.retries
+    with StubReceiver() as receiver:
         async with team, asyncio.TaskGroup() as tasks:
-            scene = Scene(team, receiver, seconds)
-            await scene.begin(tasks)
-            scene.waits.clear()
-            await drill.harm(scene)
-            await scene.all_working()
-            outcome.longest_waits = {what: max(waits) for what, waits in scene.waits.items()}
+            scenario = Scenario(team, receiver, seconds)
+            await scenario.start(tasks)
+            scenario.waits.clear()
+            await drill.inject(scenario)
+            await scenario.wait_for_progress()
+            result.longest_waits = {what: max(waits) for what, waits in scenario.waits.items()}
             await asyncio.to_thread(_await_workers, team.cluster)
-            outcome.faults += await scene.reckon()
-            outcome.messages = len(scene.load.evidence.log)
+            result.failures += await scenario.verify()
+            result.messages = len(scenario.load.history.log)
             await _await_wakeups(team)
             await team.call("owner", "DELETE", "/receivers/chat", expect=(200, 204))
 
 
 def _await_workers(cluster):
     """The servers would hide a worker that never came back, by running its jobs themselves."""
-    deadline, first = time.monotonic() + PATIENCE, {}
+    deadline, first = time.monotonic() + RECOVERY_SECONDS, {}
     with Celery(broker=cluster.environment["REDIS_URL"], set_as_current=False) as app:
         while time.monotonic() < deadline:
             workers = {}
@@ -84,22 +84,22 @@ def _await_workers(cluster):
             if sum(taken[name] > first.setdefault(name, taken[name]) for name in taken) == 2:
                 return
             time.sleep(0.2)
-    raise Fault("the workers do not both take jobs again")
+    raise DrillFailure("the workers do not both take jobs again")
 
 
 async def _await_wakeups(team):
     """Likewise the one-second poll would hide a server that no longer hears from the other."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + RECOVERY_SECONDS
     for sending, waiting in [("server-1", "server-2"), ("server-2", "server-1")]:
         quick = 0
         while quick < 3:
             if time.monotonic() > deadline:
-                raise Fault(f"{sending} no longer wakes the readers of {waiting}")
+                raise DrillFailure(f"{sending} no longer wakes the readers of {waiting}")
             mail = asyncio.create_task(team.get("lead", "/inbox", wait=30, via=waiting))
             await asyncio.sleep(0.1)
             goal = {"to": "lead", "kind": "instruction", "body": "Carry on."}
-            verdict = await team.post("owner", "/messages", goal, via=sending)
+            sent = await team.post("owner", "/messages", goal, via=sending)
             sent_at = time.monotonic()
             await mail
             quick = quick + 1 if time.monotonic() - sent_at < 0.3 else 0
-            await team.post("lead", "/acks", {"seqs": [verdict["seq"]]})
+            await team.post("lead", "/acks", {"seqs": [sent["seq"]]})

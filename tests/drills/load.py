@@ -1,4 +1,4 @@
-"""Members at work: each notes in the evidence what it was told, and retries as the SDK does."""
+"""The workload: each member records its results in the history, and retries as the SDK does."""
 
 import asyncio
 import itertools
@@ -8,9 +8,9 @@ from collections import Counter, defaultdict
 
 import orjson
 
-from drills.calling import BROKEN_SOCKET, PATIENCE, Fault
-from drills.checker import Evidence, Message
 from fivewire.base import Backoff
+from tests.drills.checker import History, Message
+from tests.drills.client import BROKEN_SOCKET, RECOVERY_SECONDS, DrillFailure
 
 _CHANNELS = {"info": "peer", "correction": "sideways"}
 _FILLER = "the refund endpoint passes its tests after the migration " * 4
@@ -19,7 +19,7 @@ _FILLER = "the refund endpoint passes its tests after the migration " * 4
 class Load:
     def __init__(self, team):
         self.team = team
-        self.evidence = Evidence()
+        self.history = History()
         self.progress = Counter()  # how often each activity has got through
         self.sending, self.pace = True, 1
         self.arrived = {}  # seq: when its recipient first had it
@@ -32,27 +32,27 @@ class Load:
         key = f"message-{next(self._numbers)}"
         return {"to": to, "kind": kind, "body": f"{key}: {_FILLER}", "key": key}
 
-    def note(self, stream, sender, draft, verdict):
-        if verdict.get("cause") == "paused":
+    def note(self, stream, sender, draft, sent):
+        if sent.get("cause") == "paused":
             return  # if it was logged all the same, the checker finds it there
-        if verdict.get("status") != "accepted" or verdict.get("held"):
-            raise Fault(f"{stream} was told {verdict}")
+        if sent.get("status") != "accepted" or sent.get("held"):
+            raise DrillFailure(f"{stream} got {sent}")
         channel = _CHANNELS[draft["kind"]]
-        message = Message(verdict["seq"], sender, draft["to"], channel, draft["body"])
-        self.evidence.accepted[stream].append(message)
+        message = Message(sent["seq"], sender, draft["to"], channel, draft["body"])
+        self.history.accepted[stream].append(message)
         self.progress[stream] += 1
 
     async def send(self, stream, sender, to, kind="info", **options):
         draft = self.draft(to, kind)
-        verdict = await self.team.post(sender, "/messages", draft, **options)
-        self.note(stream, sender, draft, verdict)
-        return verdict["seq"]
+        sent = await self.team.post(sender, "/messages", draft, **options)
+        self.note(stream, sender, draft, sent)
+        return sent["seq"]
 
     async def send_batch(self, stream, sender, to, size):
         drafts = [self.draft(to) for _ in range(size)]
-        answer = await self.team.post(sender, "/messages/batch", {"messages": drafts})
-        for draft, verdict in zip(drafts, answer["results"], strict=True):
-            self.note(stream, sender, draft, verdict)
+        response = await self.team.post(sender, "/messages/batch", {"messages": drafts})
+        for draft, sent in zip(drafts, response["results"], strict=True):
+            self.note(stream, sender, draft, sent)
 
     async def every(self, seconds, action):
         while self.sending:
@@ -60,18 +60,18 @@ class Load:
             await asyncio.sleep(seconds / self.pace)
 
     async def send_by_socket(self, sender, to, seconds, at_once=3):
-        """Several frames are in flight, and all from the first unanswered one are sent again."""
-        unanswered = []
+        """Several frames are in flight, and all from the first unconfirmed one are sent again."""
+        in_flight = []
 
         async def talk(socket):
-            while self.sending or unanswered:
-                unanswered.extend([] if unanswered else (self.draft(to) for _ in range(at_once)))
-                for draft in unanswered:
+            while self.sending or in_flight:
+                in_flight.extend([] if in_flight else (self.draft(to) for _ in range(at_once)))
+                for draft in in_flight:
                     await socket.send(orjson.dumps({"type": "send", **draft}).decode())
-                while unanswered:
+                while in_flight:
                     frame = await _next_frame(socket)
                     if frame["type"] == "result":
-                        self.note(sender, sender, unanswered.pop(0), frame)
+                        self.note(sender, sender, in_flight.pop(0), frame)
                 await asyncio.sleep(seconds / self.pace)
 
         await self.stay_connected(sender, lambda: self.team.agent_socket(sender, 0), talk)
@@ -100,7 +100,7 @@ class Load:
 
     async def watch(self, member, channel, whose):
         """Keep one pane as a browser does, resuming from its cursor after a break."""
-        runs = self.evidence.pages[member, channel, whose] = [[]]
+        runs = self.history.pages[member, channel, whose] = [[]]
         panes = {"agent": member, "cursor": 0, "filters": {channel: {}}}
         feed = "sideways" if channel == "sideways" else "traffic"
 
@@ -125,18 +125,18 @@ class Load:
         number = next(self._numbers)
         title = f"Service {number} is down"
         await self.team.post("ci", "/alerts", {"type": f"drill.service{number}", "title": title})
-        self.evidence.alerts.append(title)
+        self.history.alerts.append(title)
         self.progress["alerts"] += 1
 
     async def stay_connected(self, name, connect, talk):
-        patience, progress = Backoff(PATIENCE), 0
+        patience, progress = Backoff(RECOVERY_SECONDS), 0
         while True:
             try:
                 async with connect() as socket:
                     return await talk(socket)
             except BROKEN_SOCKET as error:
                 if progress != (progress := self.progress[name]):
-                    patience = Backoff(PATIENCE)
+                    patience = Backoff(RECOVERY_SECONDS)
                 await self.team.back_off(patience, "socket", f"{name}'s socket ({error!r})")
 
     async def unless_stalled(self, name):
@@ -149,7 +149,7 @@ class Load:
             if m["seq"] not in self._unconfirmed[member]:
                 self._unconfirmed[member].add(m["seq"])
                 message = Message(m["seq"], m["sender"], member, m["channel"], m["body"])
-                self.evidence.inboxes[member].append(message)
+                self.history.inboxes[member].append(message)
         return [m["seq"] for m in messages]
 
     def _confirm(self, member, seqs):
@@ -174,6 +174,6 @@ async def _next_frame(socket):
     frame = orjson.loads(await socket.recv())
     if frame["type"] == "error" or frame.get("status") == "error":
         if frame.get("code", 503) != 503:
-            raise Fault(f"the agent socket said {frame}")
+            raise DrillFailure(f"the agent socket said {frame}")
         raise ConnectionError(frame["detail"])
     return frame

@@ -18,7 +18,7 @@ _PIECES = [
 ]
 
 
-def damage(data, random):
+def corrupt(data, random):
     for _ in range(random.choice([1, 1, 2, 3])):
         data = (random.random() < 0.8 and _in_a_value(data, random)) or _in_the_bytes(data, random)
     return data

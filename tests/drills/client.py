@@ -15,45 +15,37 @@ from channels_core.schemas import MAX_REQUEST_BYTES
 from fivewire.base import Backoff
 from fivewire.errors import Unreachable
 
-PATIENCE = 120  # seconds for anything to recover: two of the longest leases on a job
+RECOVERY_SECONDS = 120  # seconds for anything to recover: two of the longest leases on a job
 BROKEN_SOCKET = (OSError, EOFError, WebSocketException)
 
 _SET_UP = """
 import json, sys
-from channels_core.log.transaction import open_log
-from channels_core.team_changes import apply_team
-from channels_core.teams.roster import server_actor
-from channels_core.teams.team_file import read_team
-from channels_core.tokens import issue_token
-from accounts.links import issue_link
-spec = read_team(sys.stdin.read())
-team, _ = apply_team(spec)
-with open_log(team.pk) as log:
-    tokens = {name: issue_token(log, server_actor(team.pk), name) for name in spec.members}
-    print(json.dumps([tokens, issue_link(log, server_actor(team.pk), "owner")]))
+from tests.support.remote import create_team, issue_login_link
+spec = json.load(sys.stdin)
+print(json.dumps([create_team(spec), issue_login_link(spec["team"], "owner")]))
 """
 
 
-class Fault(Exception):
+class DrillFailure(Exception):
     """The product did what it must not, or did not recover."""
 
 
-async def until(check, what, timeout=PATIENCE):
+async def wait_until(check, what, timeout=RECOVERY_SECONDS):
     deadline = time.monotonic() + timeout
     while not check():
         if time.monotonic() > deadline:
-            raise Fault(
+            raise DrillFailure(
                 f"after {timeout} s, still waiting for {what() if callable(what) else what}"
             )
         await asyncio.sleep(0.05)
 
 
-class Team:
+class TeamClient:
     """A new team, whose human admin is `owner`."""
 
     def __init__(self, cluster, spec):
         self.cluster, self.name = cluster, spec["team"]
-        self.setbacks = Counter()  # failures that a client had to retry, by cause
+        self.retries = Counter()  # failures that a client had to retry, by cause
         self._tls = ssl.create_default_context(cafile=cluster.certificate)
         self._clients = {}
         done = subprocess.run(
@@ -64,7 +56,7 @@ class Team:
             text=True,
         )
         if done.returncode:
-            raise Fault(f"could not make a team: {done.stderr[-2000:]}")
+            raise DrillFailure(f"could not make a team: {done.stderr[-2000:]}")
         self._tokens, self._link = json.loads(done.stdout)
 
     async def __aenter__(self):
@@ -77,23 +69,23 @@ class Team:
             await client.aclose()
 
     async def call(self, member, method, path, body=None, *, expect=(200, 201), via="", **query):
-        """Repeat until there is an answer, at the SDK's pace. `via` names a server to ask."""
+        """Repeat until there is a response, at the SDK's pace. `via` names a server to ask."""
         base = f"http://127.0.0.1:{self.cluster.ports[via]}" if via else ""
         request = {"json": body, "params": query, "headers": self._bearer(member)}
         request["timeout"] = 30 + query.get("wait", 0)
-        patience = Backoff(PATIENCE)
+        patience = Backoff(RECOVERY_SECONDS)
         while True:
             try:
                 url = f"{base}/api/v1{path}"
-                answer = await self._client(member).request(method, url, **request)
+                response = await self._client(member).request(method, url, **request)
             except httpx.TransportError as error:
                 cause = type(error).__name__
             else:
-                if answer.status_code in expect:
-                    return answer
-                if answer.status_code != 503:
-                    raise Fault(
-                        f"{method} {path} answered {answer.status_code}: {answer.text:.300}"
+                if response.status_code in expect:
+                    return response
+                if response.status_code != 503:
+                    raise DrillFailure(
+                        f"{method} {path} answered {response.status_code}: {response.text:.300}"
                     )
                 cause = "503"
             await self.back_off(patience, cause, f"{method} {path}")
@@ -105,9 +97,9 @@ class Team:
         return (await self.call(member, "POST", path, body, **options)).json()
 
     async def back_off(self, patience, cause, what):
-        self.setbacks[cause] += 1
+        self.retries[cause] += 1
         if (delay := patience.delay(Unreachable(cause))) is None:
-            raise Fault(f"{what} still fails after {PATIENCE} s: {cause}")
+            raise DrillFailure(f"{what} still fails after {RECOVERY_SECONDS} s: {cause}")
         await asyncio.sleep(delay)
 
     def agent_socket(self, member, window):

@@ -1,4 +1,4 @@
-"""Compares what senders were told with what the log, the inboxes and the pages hold."""
+"""Compares what the server accepted with what the log, the inboxes and the pages hold."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -19,8 +19,8 @@ _lists = partial(defaultdict, list)
 
 
 @dataclass
-class Evidence:
-    # By stream, in the order of sending. A stream waits for one answer before its next send, or
+class History:
+    # By stream, in the order of sending. A stream waits for one response before its next send, or
     # sends down one socket.
     accepted: dict[str, list[Message]] = field(default_factory=_lists)
     # By member, as handed out. A repeat is left out only if its acknowledgement was unconfirmed.
@@ -37,27 +37,27 @@ class Evidence:
     alerts_sent_out: set[str] = field(default_factory=set)
 
 
-def faults_in(evidence):
-    told = [message for stream in evidence.accepted.values() for message in stream]
-    yield from _same("the log", told, evidence.log)
-    for stream, messages in evidence.accepted.items():
+def find_anomalies(history):
+    accepted = [message for stream in history.accepted.values() for message in stream]
+    yield from _same("the log", accepted, history.log)
+    for stream, messages in history.accepted.items():
         yield from _ordered(f"the log, for {stream}", [message.seq for message in messages])
-    for member in evidence.inboxes.keys() | {message.recipient for message in told}:
-        held = evidence.inboxes.get(member, [])
-        yield from _same(f"{member}'s inbox", [m for m in told if m.recipient == member], held)
+    for member in history.inboxes.keys() | {message.recipient for message in accepted}:
+        held = history.inboxes.get(member, [])
+        yield from _same(f"{member}'s inbox", [m for m in accepted if m.recipient == member], held)
         for sender, channel in {(message.sender, message.channel) for message in held}:
             seqs = [m.seq for m in held if (m.sender, m.channel) == (sender, channel)]
             yield from _ordered(f"{member}'s inbox, from {sender}", seqs)
-    for (member, channel, whose), runs in evidence.pages.items():
-        seqs = sorted(m.seq for m in told if (m.recipient, m.channel) == (member, channel))
+    for (member, channel, whose), runs in history.pages.items():
+        seqs = sorted(m.seq for m in accepted if (m.recipient, m.channel) == (member, channel))
         yield from _page(f"{whose} of {member}'s {channel} pane", seqs, runs)
-    for agent, pauses in evidence.pauses.items():
-        sent = [message for message in evidence.log if message.sender == agent]
+    for agent, pauses in history.pauses.items():
+        sent = [message for message in history.log if message.sender == agent]
         if slipped := [m for m in sent if any(start < m.seq < end for start, end in pauses)]:
-            yield _fault("the log", "sent while paused", slipped)
-    yield from _same("the stored alerts", evidence.alerts, evidence.alerts_stored)
-    yield from _same("the escalations", evidence.alerts, evidence.alerts_escalated)
-    yield from _same("the receiver", evidence.alerts, evidence.alerts_sent_out)
+            yield _anomaly("the log", "sent while paused", slipped)
+    yield from _same("the stored alerts", history.alerts, history.alerts_stored)
+    yield from _same("the escalations", history.alerts, history.alerts_escalated)
+    yield from _same("the receiver", history.alerts, history.alerts_sent_out)
 
 
 def _same(place, expected, held):
@@ -68,12 +68,12 @@ def _same(place, expected, held):
         ("never accepted", held.keys() - expected),
     ]:
         if items:
-            yield _fault(place, problem, items)
+            yield _anomaly(place, problem, items)
 
 
 def _ordered(place, seqs):
     if late := [second for first, second in pairwise(seqs) if second < first]:
-        yield _fault(place, "out of order", late)
+        yield _anomaly(place, "out of order", late)
 
 
 def _page(place, seqs, runs):
@@ -85,5 +85,5 @@ def _page(place, seqs, runs):
         yield from _ordered(place, run)
 
 
-def _fault(place, problem, items):
+def _anomaly(place, problem, items):
     return f"{place}: {len(items)} {problem}, first {min(items)!r:.200}"

@@ -8,8 +8,8 @@ import tempfile
 import time
 
 from deploy.local.parts import CannotStart
-from drills.faults import DRILLS
-from drills.running import drill_cluster, run_drill
+from tests.drills.faults import DRILLS
+from tests.drills.runner import drill_cluster, run_drill
 
 
 def main():
@@ -29,20 +29,20 @@ def _passes(name, arguments):
     drill, start = DRILLS[name], time.monotonic()
     print(f"{name:<20}", end="", flush=True)
     with drill_cluster(drill.database) as cluster:
-        outcome = run_drill(cluster, drill, arguments.seconds)
-        for what, seconds in outcome.longest_waits.items():
-            if drill.prompt and seconds > arguments.prompt:
-                outcome.faults.append(f"the operator waited {seconds:.1f} s for {what}")
+        result = run_drill(cluster, drill, arguments.seconds)
+        for what, seconds in result.longest_waits.items():
+            if drill.bounds_latency and seconds > arguments.prompt:
+                result.failures.append(f"the operator waited {seconds:.1f} s for {what}")
         print(
-            f"{'FAILED' if outcome.faults else 'passed'} in {time.monotonic() - start:.0f} s: "
-            f"{outcome.messages:,} messages, {outcome.setbacks.total()} retries, the operator's "
-            f"longest wait {max(outcome.longest_waits.values(), default=0):.2f} s"
+            f"{'FAILED' if result.failures else 'passed'} in {time.monotonic() - start:.0f} s: "
+            f"{result.messages:,} messages, {result.retries.total()} retries, the operator's "
+            f"longest wait {max(result.longest_waits.values(), default=0):.2f} s"
         )
-        if outcome.faults:
+        if result.failures:
             kept = tempfile.mkdtemp(prefix=f"fivewire-{name}-")
             shutil.copytree(cluster.logs, kept, dirs_exist_ok=True)
-            print(*(f"  {line}" for line in [*outcome.faults, f"Logs are in {kept}"]), sep="\n")
-    return not outcome.faults
+            print(*(f"  {line}" for line in [*result.failures, f"Logs are in {kept}"]), sep="\n")
+    return not result.failures
 
 
 try:

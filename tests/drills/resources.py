@@ -6,10 +6,10 @@ from statistics import median
 
 import psutil
 
-from drills.disk import part_processes
+from tests.drills.disk import part_processes
 
 # How far the last third of a soak may stand above the first: so much, or 5% if that is more.
-SLACK = {
+TOLERANCE = {
     "memory MB": 8,
     "handles": 10,
     "threads": 8,
@@ -21,7 +21,7 @@ SLACK = {
 def sample(cluster):
     """{(part, gauge): value}, summed over a part's processes, or for PostgreSQL their mean."""
     stores = {cluster.ports["postgres"]: "database", cluster.ports["redis"]: "Redis"}
-    held = Counter({(name, gauge): 0 for name in cluster.parts for gauge in SLACK})
+    held = Counter({(name, gauge): 0 for name in cluster.parts for gauge in TOLERANCE})
     for name, part in cluster.parts.items():
         for process in part_processes(part):
             with suppress(psutil.NoSuchProcess):
@@ -45,4 +45,4 @@ def trends(samples):
     for part, gauge in samples[0]:
         values = [held[part, gauge] for held in samples]
         early, late = median(values[:third]), median(values[-third:])
-        yield part, gauge, early, late, late - early <= max(SLACK[gauge], 0.05 * early)
+        yield part, gauge, early, late, late - early <= max(TOLERANCE[gauge], 0.05 * early)

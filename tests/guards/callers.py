@@ -1,4 +1,4 @@
-"""Making a row's request over HTTP, a socket or MCP, and reading each answer the same way."""
+"""Making a row's request over HTTP, a socket or MCP, and reading each response the same way."""
 
 import json
 from html.parser import HTMLParser
@@ -26,7 +26,7 @@ class Caller(NamedTuple):
     cross_site: bool = False
 
 
-class Reply(NamedTuple):
+class Response(NamedTuple):
     status: int
     text: str
 
@@ -40,7 +40,7 @@ class Attempt:
         self.values = {word: make(word) for word in {*row.words} - {"to", "kind"}}
         if row.verb == "FORM":
             page = admin.get(Template(row.target).substitute(self.values))
-            self.shown = ShownForm(page.raise_for_status().text).fields
+            self.shown = FormParser(page.raise_for_status().text).fields
             self.shown.pop("csrfmiddlewaretoken")
 
     def filled(self, caller, **instead):
@@ -76,10 +76,10 @@ def exchange(row, caller, team, target, data, shown):
 def _call(caller, method, path, data):
     headers = {"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
     content = None if data is None else json.dumps(data)
-    answer = caller.client.request(method, path, content=content, headers=headers)
-    if path.endswith("/batch") and answer.is_success:
-        return Reply(_status_of(answer.json()), answer.text)
-    return Reply(answer.status_code, answer.text)
+    response = caller.client.request(method, path, content=content, headers=headers)
+    if path.endswith("/batch") and response.is_success:
+        return Response(_status_of(response.json()), response.text)
+    return Response(response.status_code, response.text)
 
 
 def _status_of(result):
@@ -90,10 +90,10 @@ def _status_of(result):
 def _tool(caller, name, arguments):
     call = {"method": "tools/call", "params": {"name": name, "arguments": arguments or {}}}
     reply = _call(caller, "POST", "/mcp", {"jsonrpc": "2.0", "id": 1, **call})
-    answer = json.loads(reply.text)
-    if reply.status == 200 and "error" in answer:  # the tool itself raised
+    response = json.loads(reply.text)
+    if reply.status == 200 and "error" in response:  # the tool itself raised
         return reply._replace(status=500)
-    failed = reply.status == 200 and answer["result"]["isError"]
+    failed = reply.status == 200 and response["result"]["isError"]
     return reply._replace(status=409) if failed else reply  # a tool's error has no code
 
 
@@ -104,9 +104,11 @@ def _page(caller, method, path, form):
         if not caller.cross_site:
             form["csrfmiddlewaretoken"] = caller.client.cookies["csrftoken"]
         request = {"data": form, "files": files or None}
-    answer = caller.client.request(method, path, **request)
-    turned_away = answer.headers.get("Location", "").startswith("/sign-in/") and "out" not in path
-    return Reply(401 if turned_away else answer.status_code, f"{answer.text} {answer.headers}")
+    response = caller.client.request(method, path, **request)
+    turned_away = response.headers.get("Location", "").startswith("/sign-in/") and "out" not in path
+    return Response(
+        401 if turned_away else response.status_code, f"{response.text} {response.headers}"
+    )
 
 
 def _region(caller, team, name, argument):
@@ -143,10 +145,10 @@ def _frames(caller, path, first, is_last):
     except InvalidStatus as refusal:
         if refusal.response.status_code != 403:  # which every refused handshake gets
             raise
-        return Reply(403 if caller.cross_site else 401, "")
+        return Response(403 if caller.cross_site else 401, "")
     except ConnectionClosed as closed:
-        return Reply(closed.rcvd.code - 4000, json.dumps(got))
-    return Reply(_status_of(got[-1]), json.dumps(got))
+        return Response(closed.rcvd.code - 4000, json.dumps(got))
+    return Response(_status_of(got[-1]), json.dumps(got))
 
 
 def next_frame(socket):
@@ -160,7 +162,7 @@ def next_frame(socket):
     return json.loads(piece)
 
 
-class ShownForm(HTMLParser):
+class FormParser(HTMLParser):
     """What a browser would post from a page if nothing were changed."""
 
     def __init__(self, page):

@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 
 import psutil
 
-from drills.calling import Fault
+from tests.drills.client import DrillFailure
 
 
 @contextmanager
@@ -51,7 +51,7 @@ def _fill(cluster, full):
         ballast.unlink(missing_ok=True)
     elif free := shutil.disk_usage(ballast.parent).free:
         with ballast.open("ab") as file, suppress(OSError):  # the database took some first
-            os.posix_fallocate(file.fileno(), file.tell(), free)
+            os.posix_fallocate(file.fileno(), file.send(), free)
 
 
 def _limit_files(cluster, full):
@@ -64,7 +64,7 @@ def _limit_files(cluster, full):
             command = ["prlimit", f"--pid={process.pid}", limit]
             done = subprocess.run(command, user=part.user, cwd="/", capture_output=True, text=True)
             if done.returncode and process.is_running():
-                raise Fault(f"could not limit the files of {name}: {done.stderr}")
+                raise DrillFailure(f"could not limit the files of {name}: {done.stderr}")
 
 
 def part_processes(part):

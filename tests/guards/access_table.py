@@ -83,7 +83,7 @@ def _patterns(patterns, prefix=""):
             yield prefix + str(each.pattern), each
 
 
-def offered():
+def list_routes():
     """Each thing that can be asked for. Django's pages do not declare their methods."""
 
     found = {

@@ -1,26 +1,18 @@
-"""Runs beside a server, on its database, for what no route can set up or see."""
+"""For `server.run`: what no route can set up or see."""
 
-import json
 import re
-import sys
 
 from django.apps import apps
 
-from accounts.links import issue_link
 from audit.importing.planning import plan
 from audit.importing.storing import store
 from channels_core.log.transaction import open_log
-from channels_core.messages.receipts import dead_letter
+from channels_core.messages.receipts import dead_letter as give_up
 from channels_core.models import LogRow
 from channels_core.needs import open_needs
 from channels_core.team_changes import edit_team
 from channels_core.teams.roster import find_team, server_actor
 from tests.audit.importing.files import read
-
-
-def link(team, name):
-    with open_log(find_team(team).pk) as log:
-        return issue_link(log, server_actor(log.team_id), name)
 
 
 def add_members(team, members):
@@ -32,9 +24,9 @@ def import_team(team, transcript):
     store(plan(read(transcript), team, "owner"), "history.json", "owner")
 
 
-def kill_message(team, recipient, seq):
+def dead_letter(team, recipient, seq):
     with open_log(find_team(team).pk) as log:
-        dead_letter(log, recipient, seq)
+        give_up(log, recipient, seq)
 
 
 def newest_need(team):
@@ -57,9 +49,3 @@ def rows_matching(pattern):
         for row in model.objects.values_list()
     )
     return [row for row in rows if re.search(pattern, row)]
-
-
-def serve():
-    for line in sys.stdin:
-        name, *arguments = json.loads(line)
-        print(json.dumps(globals()[name](*arguments)), flush=True)

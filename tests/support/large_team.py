@@ -22,7 +22,7 @@ _WORDS = (
 _KOREAN = "환불 주문을 테스트가 빌드 캐시를 배포 검토했습니다 실패했습니다 통과 마이그레이션을"
 
 
-def crowd_members(leads=10, each=19):
+def large_team_members(leads=10, each=19):
     members = {
         "owner": {"type": "human", "role": "admin"},
         "ci": {"type": "system"},

@@ -15,7 +15,7 @@ _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 _MODEL_SETTINGS = ("GEMINI_", "GOOGLE_", "OPENAI_", "ANTHROPIC_", "FIVEWIRE_MODELS")
 
 
-def confine(server, *urls, megabytes=1024, model=None):
+def sandboxed(server, *urls, megabytes=1024, model=None):
     """For a server that has not started. It gets no model key but the stand-in's."""
     for name in [name for name in server.environment if name.startswith(_MODEL_SETTINGS)]:
         del server.environment[name]
@@ -27,7 +27,7 @@ def confine(server, *urls, megabytes=1024, model=None):
     return server
 
 
-def troubles(server, start=0):
+def logged_errors(server, start=0):
     """What the server's output has to say of crashes and of attempts to get out."""
     output = server.log.read_text()[start:]
     starts = [output.find(sign) for sign in ("Traceback", "MemoryError", ESCAPE) if sign in output]

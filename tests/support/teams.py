@@ -29,7 +29,7 @@ def team_data(team="shop", **changes):
     return {"team": team, "members": MEMBERS, "limits": {"messages_per_minute": 10**9}} | changes
 
 
-class Cast:
+class LocalTeam:
     """A team in the test database, driven through the service functions."""
 
     def __init__(self, team="shop", **changes):
