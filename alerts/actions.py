@@ -5,13 +5,13 @@ from typing import Annotated
 from pydantic import Field
 
 from alerts import waits
-from alerts.intake.parcel import CHUNK
+from alerts.batch import CHUNK_SIZE
 from alerts.intake.resolving import resolve_rows
 from alerts.models import Alert, Incident, Silence
 from alerts.notifying import incidents
 from alerts.notifying.agents import tell_resolutions
-from alerts.routing.spec import Match
-from alerts.scrubbing import erase_alerts
+from alerts.redaction import erase_alerts
+from alerts.routing.config import Match
 from channels_core.errors import Conflict, NotFound
 from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
@@ -72,8 +72,8 @@ def resolve(log: Log, ids: list[int], by: str, title: str) -> None:
     if not ids:
         return
     touched: set[int] = set()
-    for start in range(0, len(ids), CHUNK):
-        touched |= resolve_rows(log, ids[start : start + CHUNK], by)
+    for start in range(0, len(ids), CHUNK_SIZE):
+        touched |= resolve_rows(log, ids[start : start + CHUNK_SIZE], by)
     incidents.close_finished(log, touched)
     log.record("alert.resolved", by, body=title, data={"count": len(ids)})
     tell_resolutions(log)

@@ -3,12 +3,11 @@
 from typing import Any
 
 from alerts import waits
-from alerts.intake.parcel import Origin, facts_of
+from alerts.batch import Origin, facts_of
 from alerts.intake.uploads import Address, check_owner, pack_body
+from alerts.routing.config import is_quiet, parse_section
 from alerts.routing.hiding import Hider
 from alerts.routing.policy import Policy, policy_of
-from alerts.routing.quiet import is_quiet
-from alerts.routing.spec import read_section
 from channels_core import clock
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import MemberType, Role
@@ -27,7 +26,7 @@ def dry_run(
     roster.admit(actor, Role.VIEWER)
     check_owner(roster, address.to)
     policy = (
-        policy_of(roster) if draft is None else Policy(roster, read_section(draft, roster.spec))
+        policy_of(roster) if draft is None else Policy(roster, parse_section(draft, roster.spec))
     )
     sender = sender or next(iter(roster.graph.of_type(MemberType.SYSTEM)), "ci")
     parcel = pack_body(Origin(roster.team_id, sender, **address.model_dump()), body)

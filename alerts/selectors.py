@@ -9,7 +9,7 @@ from pydantic import Field
 from alerts import waits
 from alerts.models import Alert, Group, Incident, Notification, Silence
 from alerts.notifying.operator import digest_terms
-from alerts.routing.matcher import load_verdict
+from alerts.routing.matcher import load_routing
 from channels_core import clock
 from channels_core.errors import NotFound
 from channels_core.i18n import Sentence
@@ -100,7 +100,7 @@ def _alert_data(alert: Alert) -> Data:
         "resolved_by": alert.resolved_by or None,
         "rule": alert.code,
         "labels": orjson.loads(alert.labels),
-        "routing": load_verdict(group.verdict)._asdict(),
+        "routing": load_routing(group.verdict)._asdict(),
         "waits_for": None if alert.resolved_at else waits.in_words(group.operator_wait),
         "incident": group.incident_id,
         "notification": group.notification_id,

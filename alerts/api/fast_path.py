@@ -3,7 +3,7 @@
 from collections.abc import Awaitable
 from typing import Any
 
-from alerts.formats import MAX_BYTES
+from alerts.formats.registry import MAX_BYTES
 from alerts.intake import uploads, webhooks
 from alerts.selectors import NotificationQuery, wait_for_notifications
 from channels_core.teams.roster import Actor

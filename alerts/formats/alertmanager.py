@@ -1,7 +1,15 @@
 """Alertmanager's webhook, which Grafana's unified alerting extends."""
 
 from alerts.formats.fields import Json, objects, one_of, optional, required, text, texts
-from alerts.formats.report import Alert, Report, Severity, Status, Unreadable, check_count, digest
+from alerts.formats.report import (
+    Alert,
+    InvalidReport,
+    Report,
+    Severity,
+    Status,
+    check_alert_count,
+    hash_key,
+)
 
 _GROUP_KEYS = ("receiver", "groupKey", "groupLabels", "commonLabels", "externalURL")
 _STATUSES: dict[str, Status] = {"firing": "firing", "resolved": "resolved"}
@@ -23,9 +31,9 @@ def severity_of(labels: dict[str, str]) -> Severity:
 
 def read(data: Json, format: str = "alertmanager") -> Report:
     items = objects(required(data, "alerts", list), "'alerts'")
-    check_count(len(items))
+    check_alert_count(len(items))
     if not items:
-        raise Unreadable("'alerts' is empty.")
+        raise InvalidReport("'alerts' is empty.")
     left_out = optional(data, "truncatedAlerts", int)
     return Report(
         format,
@@ -49,6 +57,6 @@ def _alert(item: Json, group_status: str) -> Alert:
         body="\n".join(filter(None, lines)),
         labels=labels,
         # The labels are the identity; a summary often holds a value that changes.
-        fingerprint=digest(sorted(labels.items())),
+        fingerprint=hash_key(sorted(labels.items())),
         url=text(item, "generatorURL"),
     )

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from alerts.formats.report import Alert, Report, digest
+from alerts.formats.report import Alert, Report, hash_key
 
 Outcome = Literal["failed", "passed", "undecided"]
 
@@ -20,24 +20,24 @@ def build_report(
     body: str,
     labels: dict[str, str],
     url: str,
-    has_namesakes: bool = False,
-    forks_runs: tuple[str, ...] = (),
-    part_of: str = "",
+    ambiguous_name: bool = False,
+    fork_runs: tuple[str, ...] = (),
+    parent_run: str = "",
 ) -> Report:
     """`identity` stays the same from run to run of one job; `run` grows."""
     # Without a branch, only the commit keeps unrelated changes from clearing each other.
-    scope = digest(format, *identity, "" if branch else commit)
+    scope = hash_key(format, *identity, "" if branch else commit)
     numbers = [f"{min(max(number or 0, 0), 2**64):020}" for number in run]
     report = Report(
         format,
         repository or format,
         branch=branch,
         commit=commit,
-        settles=frozenset([scope] if outcome == "passed" else []),
+        complete_scopes=frozenset([scope] if outcome == "passed" else []),
         order="".join(numbers),
-        attempts=numbers[0] if has_namesakes else "",
-        forks_runs=forks_runs,
-        part_of=part_of,
+        order_prefix=numbers[0] if ambiguous_name else "",
+        fork_runs=fork_runs,
+        parent_run=parent_run,
     )
     if outcome == "failed":
         labels = {"repository": repository, "branch": branch, **labels}

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from alerts.formats.fields import Json, child, objects, optional, required, text
-from alerts.formats.findings import findings_report, lint
-from alerts.formats.report import MAX_VALUE, Alert, Report, Unreadable, clip
+from alerts.formats.findings import findings_report, lint_alert
+from alerts.formats.report import MAX_VALUE, Alert, InvalidReport, Report, truncate
 
 
 def matches(first: Json) -> bool:
@@ -30,23 +30,23 @@ def read_with_metadata(data: Json) -> Report:
 
 def _report(files: list[Json], rules: Json) -> Report:
     findings = (finding for file in files for finding in _findings(file, rules))
-    report = findings_report("eslint", findings, settles=["eslint"])
+    report = findings_report("eslint", findings, complete_scopes=["eslint"])
     if any(optional(message, "fatal", bool) for file in files for message in file["messages"]):
         # No rule ran on a file that did not parse, so its earlier findings are not fixed.
-        report.settles = frozenset()
+        report.complete_scopes = frozenset()
     return report
 
 
 def _findings(file: Json, rules: Json) -> Iterator[Alert]:
-    path = clip(required(file, "filePath", str), MAX_VALUE)
+    path = truncate(required(file, "filePath", str), MAX_VALUE)
     messages = objects(required(file, "messages", list), "'messages'")
     counts = [optional(file, key, int) for key in ("errorCount", "warningCount")]
     if any(counts) and not messages:
-        raise Unreadable(f"Problems are counted but not listed for {path}.")
+        raise InvalidReport(f"Problems are counted but not listed for {path}.")
     for message in messages:
         rule = text(message, "ruleId")
         level, fatal = optional(message, "severity", int), optional(message, "fatal", bool)
-        yield lint(
+        yield lint_alert(
             tool="eslint",
             scope="eslint",
             severity="error" if fatal or level == 2 else "warning",

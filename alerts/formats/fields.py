@@ -1,8 +1,8 @@
-"""Typed access to other people's JSON. Null reads as absent, and a wrong type is refused."""
+"""Typed access to third-party JSON. Null reads as absent, and a wrong type is rejected."""
 
 from typing import Any, TypeVar
 
-from alerts.formats.report import Unreadable
+from alerts.formats.report import InvalidReport
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -28,7 +28,7 @@ def optional(data: Json, key: str, kind: type[T]) -> T | None:
 def required(data: Json, key: str, kind: type[T]) -> T:
     value = optional(data, key, kind)
     if value is None:
-        raise Unreadable(f"'{key}' is missing or null.")
+        raise InvalidReport(f"'{key}' is missing or null.")
     return value
 
 
@@ -60,12 +60,12 @@ def texts(data: Json, key: str) -> dict[str, str]:
 
 
 def one_of(key: str, value: Any, meanings: dict[Any, T]) -> T:
-    """What a value means. One that is not listed is refused, since it may be a failure."""
+    """What a value means. One that is not listed is rejected, since it may be a failure."""
     if value not in meanings:
         known = ", ".join(str(name) for name in meanings if name not in ("", None))
-        raise Unreadable(f"'{key}' is {value!r:.60}, but must be one of: {known}.")
+        raise InvalidReport(f"'{key}' is {value!r:.60}, but must be one of: {known}.")
     return meanings[value]
 
 
-def _wrong_type(what: str, kind: type, value: object) -> Unreadable:
-    return Unreadable(f"{what} must be {_KINDS[kind]}, not {_KINDS[type(value)]}.")
+def _wrong_type(what: str, kind: type, value: object) -> InvalidReport:
+    return InvalidReport(f"{what} must be {_KINDS[kind]}, not {_KINDS[type(value)]}.")

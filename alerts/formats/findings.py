@@ -1,4 +1,4 @@
-"""What linters and test runners share: many findings, told as one report."""
+"""What linters and test runners share: many findings, in one report."""
 
 from collections.abc import Iterable
 
@@ -8,12 +8,12 @@ from alerts.formats.report import (
     Alert,
     Report,
     Severity,
-    check_count,
-    digest,
+    check_alert_count,
+    hash_key,
 )
 
 
-def lint(
+def lint_alert(
     *,
     tool: str,
     scope: str,
@@ -40,17 +40,20 @@ def lint(
 
 
 def findings_report(
-    format: str, findings: Iterable[Alert], settles: Iterable[str], notes: Iterable[str] = ()
+    format: str,
+    findings: Iterable[Alert],
+    complete_scopes: Iterable[str],
+    notes: Iterable[str] = (),
 ) -> Report:
-    """Fingerprints leave out the line, so a finding that only moved is not news."""
+    """Fingerprints leave out the line, so a finding that only moved is not new."""
     alerts: list[Alert] = []
     repeats: dict[str, int] = {}
     for alert in findings:
-        key = digest(alert.scope, alert.path, alert.title)
+        key = hash_key(alert.scope, alert.path, alert.title)
         repeats[key] = repeats.get(key, 0) + 1
         alert.fingerprint = f"{key}-{repeats[key]}"
         alerts.append(alert)
-        check_count(len(alerts))
+        check_alert_count(len(alerts))
     return Report(
-        format, format, alerts, summarise=True, settles=frozenset(settles), notes=tuple(notes)
+        format, format, alerts, complete_scopes=frozenset(complete_scopes), notes=tuple(notes)
     )

@@ -2,7 +2,7 @@
 
 from alerts.formats.builds import Outcome, build_report
 from alerts.formats.fields import Json, child, children, one_of, optional, required, text
-from alerts.formats.report import OtherEvent, Report, digest
+from alerts.formats.report import Report, UnsupportedEvent, hash_key
 
 _EVENTS = ("workflow_run", "workflow_job", "check_run")
 _FAILURES = ("failure", "timed_out", "startup_failure")
@@ -26,13 +26,13 @@ def read(data: Json) -> Report:
         return Report("github", repository or "github")
     if "workflow_job" in data:
         return _workflow_job(data, repository)
-    # Deployment events carry the run that they belong to, without being news of it.
+    # Deployment events carry the run that they belong to, but do not report its result.
     if "deployment" not in data:
         if "workflow_run" in data:
             return _workflow_run(data, repository)
         if "check_run" in data:
             return _check_run(data, repository)
-    raise OtherEvent("Only workflow_run, workflow_job, check_run and ping events are read.")
+    raise UnsupportedEvent("Only workflow_run, workflow_job, check_run and ping events are read.")
 
 
 def _outcome(data: Json, run: Json) -> Outcome:
@@ -54,13 +54,13 @@ def _workflow_run(data: Json, repository: str) -> Report:
     head = text(child(run, "head_repository"), "full_name")
     if not head and text(run, "event").startswith("pull_request"):
         head = "deleted-fork"
-    forks_runs: tuple[str, ...] = ()
+    fork_runs: tuple[str, ...] = ()
     if branch and repository and head and head != repository:
         # A fork's "main" is not ours. The events of its jobs and checks do not say whose it is.
         branch = f"{head.partition('/')[0]}:{branch}"
-        forks_runs = (
-            digest(repository, "run", optional(run, "id", int)),
-            digest(repository, "suite", optional(run, "check_suite_id", int)),
+        fork_runs = (
+            hash_key(repository, "run", optional(run, "id", int)),
+            hash_key(repository, "suite", optional(run, "check_suite_id", int)),
         )
     return build_report(
         format="github",
@@ -74,7 +74,7 @@ def _workflow_run(data: Json, repository: str) -> Report:
         body=_body(run, text(run, "display_title")),
         labels={"event": "workflow_run", "workflow": workflow},
         url=text(run, "html_url"),
-        forks_runs=forks_runs,
+        fork_runs=fork_runs,
     )
 
 
@@ -98,7 +98,7 @@ def _workflow_job(data: Json, repository: str) -> Report:
         body=_body(job, *failed_steps),
         labels={"event": "workflow_job", "workflow": workflow, "job": name},
         url=text(job, "html_url"),
-        part_of=digest(repository, "run", optional(job, "run_id", int)),
+        parent_run=hash_key(repository, "run", optional(job, "run_id", int)),
     )
 
 
@@ -117,6 +117,6 @@ def _check_run(data: Json, repository: str) -> Report:
         body=_body(check, text(output, "title"), text(output, "summary")),
         labels={"event": "check_run", "job": name},
         url=text(check, "html_url"),
-        has_namesakes=True,  # each workflow has a suite of its own, but is not named
-        part_of=digest(repository, "suite", optional(suite, "id", int)),
+        ambiguous_name=True,  # each workflow has a suite of its own, but is not named
+        parent_run=hash_key(repository, "suite", optional(suite, "id", int)),
     )

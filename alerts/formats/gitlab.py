@@ -4,9 +4,9 @@ import re
 
 from alerts.formats.builds import Outcome, build_report
 from alerts.formats.fields import Json, child, children, optional, required, text
-from alerts.formats.report import OtherEvent, Report
+from alerts.formats.report import Report, UnsupportedEvent
 
-# The many other statuses are stages of waiting, or ends without a verdict.
+# The many other statuses are stages of waiting, or end without a result.
 _OUTCOMES: dict[str, Outcome] = {"success": "passed", "failed": "failed"}
 # However it was started, this is the branch's ordinary pipeline.
 _ORDINARY_SOURCES = ("", "push", "web", "api")
@@ -22,7 +22,7 @@ def read(data: Json) -> Report:
         return _pipeline(data)
     if kind == "build":
         return _job(data)
-    raise OtherEvent(f"Only pipeline and job events are read, not {kind!r:.60}.")
+    raise UnsupportedEvent(f"Only pipeline and job events are read, not {kind!r:.60}.")
 
 
 def _project(data: Json) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 from alerts.formats import alertmanager
 from alerts.formats.fields import Json, children, one_of, optional, required, text, texts
-from alerts.formats.report import Alert, Report, Status, digest
+from alerts.formats.report import Alert, Report, Status, hash_key
 
 _LEGACY_STATES: dict[str, Status | None] = {
     "alerting": "firing",
@@ -40,7 +40,7 @@ def _legacy(data: Json) -> Report:
         status=status,
         body="\n".join(filter(None, [text(data, "message"), *values])),
         labels={"alertname": name, **tags},
-        fingerprint=digest(optional(data, "orgId", int), optional(data, "ruleId", int) or name),
+        fingerprint=hash_key(optional(data, "orgId", int), optional(data, "ruleId", int) or name),
         url=text(data, "ruleUrl"),
     )
     report.alerts.append(alert)

@@ -5,7 +5,14 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from alerts.formats.findings import findings_report
-from alerts.formats.report import MAX_VALUE, Alert, Report, Unreadable, check_count, digest
+from alerts.formats.report import (
+    MAX_VALUE,
+    Alert,
+    InvalidReport,
+    Report,
+    check_alert_count,
+    hash_key,
+)
 from channels_core.i18n import Sentence
 
 MAX_DEPTH = 100
@@ -40,16 +47,16 @@ class _Node:
 
 
 def read(document: str) -> Report:
-    reader = _Reader()
+    reader = _Parser()
     document = _FORBIDDEN_REFERENCE.sub("\ufffd", _FORBIDDEN_CHARACTER.sub("\ufffd", document))
     try:
         reader.parser.Parse(document, True)
     except expat.ExpatError as error:
-        raise Unreadable(
+        raise InvalidReport(
             Sentence("The XML is cut off or malformed: %(cause)s.", cause=str(error))
         ) from None
-    notes = [] if reader.settles or reader.alerts else ["No tests ran."]
-    return findings_report("junit", reader.alerts, reader.settles, notes)
+    notes = [] if reader.complete_scopes or reader.alerts else ["No tests ran."]
+    return findings_report("junit", reader.alerts, reader.complete_scopes, notes)
 
 
 def _number(attributes: dict[str, str], name: str) -> int:
@@ -58,10 +65,10 @@ def _number(attributes: dict[str, str], name: str) -> int:
     return int(value) if value.isdecimal() and len(value) < 20 else 0
 
 
-class _Reader:
+class _Parser:
     def __init__(self) -> None:
         self.alerts: list[Alert] = []
-        self.settles: set[str] = set()
+        self.complete_scopes: set[str] = set()
         self.open: list[_Node] = []
         self.counts_tests = False
         self.depth = 0
@@ -74,18 +81,18 @@ class _Reader:
 
     def doctype(self, name: str, system: str | None, public: str | None, subset: bool) -> None:
         if system or subset:
-            raise Unreadable("XML entities and DTDs are not allowed. Remove the DOCTYPE.")
+            raise InvalidReport("XML entities and DTDs are not allowed. Remove the DOCTYPE.")
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            raise Unreadable(f"The XML is nested more than {MAX_DEPTH} levels deep.")
+            raise InvalidReport(f"The XML is nested more than {MAX_DEPTH} levels deep.")
         tag = tag.rpartition(":")[2].lower()
         if tag in _SUITES:
             self.open.append(_Node(attributes, attributes.get("name", "")[:MAX_VALUE], self.depth))
             return
         if not self.open:
-            raise Unreadable(f"The root is <{tag:.60}>, not <testsuites> or <testsuite>.")
+            raise InvalidReport(f"The root is <{tag:.60}>, not <testsuites> or <testsuite>.")
         node = self.open[-1]
         if tag == "testcase":
             self.open.append(_Node(attributes, node.suite, self.depth))
@@ -110,7 +117,9 @@ class _Reader:
                 self.end_case(node, self.open[-1])
             else:
                 self.end_suite(node)
-            self.settles.update(digest("junit", node.suite, name) for name in node.classes_run)
+            self.complete_scopes.update(
+                hash_key("junit", node.suite, name) for name in node.classes_run
+            )
             if self.open:
                 parent = self.open[-1]
                 parent.cases += node.cases
@@ -147,7 +156,7 @@ class _Reader:
             tests = _number(suite.attributes, "tests") - _number(suite.attributes, "skipped")
             self.counts_tests |= tests > 0
             if self.counts_tests and not (self.open or suite.cases or self.alerts):
-                raise Unreadable("The report counts tests but lists none.")
+                raise InvalidReport("The report counts tests but lists none.")
 
     def fail(self, node: _Node, name: str, test_class: str) -> None:
         labels = {"suite": node.suite, "class": test_class}
@@ -157,9 +166,9 @@ class _Reader:
             severity="error",
             body="".join(node.problem or []).strip(),
             labels={key: value for key, value in labels.items() if value},
-            scope=digest("junit", node.suite, test_class),
+            scope=hash_key("junit", node.suite, test_class),
             path=node.attributes.get("file"),
             line=_number(node.attributes, "line"),
         )
         self.alerts.append(failure)
-        check_count(len(self.alerts))
+        check_alert_count(len(self.alerts))

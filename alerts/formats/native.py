@@ -12,11 +12,11 @@ from alerts.formats.report import (
     MAX_URL,
     MAX_VALUE,
     Alert,
+    InvalidReport,
     Report,
     Severity,
     Status,
-    Unreadable,
-    check_count,
+    check_alert_count,
 )
 from channels_core.errors import Invalid
 from channels_core.text import clean
@@ -68,17 +68,17 @@ def read(data: Json) -> Report:
             return read_list(objects(parse(NativeBatch, data).alerts, "'alerts'"))
         return Report("fivewire", "fivewire", [_alert(data)])
     except Invalid as error:
-        raise Unreadable(str(error)) from None
+        raise InvalidReport(str(error)) from None
 
 
 def read_list(items: list[Json]) -> Report:
-    check_count(len(items))
+    check_alert_count(len(items))
     alerts = []
     for number, item in enumerate(items, 1):
         try:
             alerts.append(_alert(item))
         except Invalid as error:
-            raise Unreadable(f"Alert {number}: {error}") from None
+            raise InvalidReport(f"Alert {number}: {error}") from None
     return Report("fivewire", "fivewire", alerts)
 
 
@@ -103,6 +103,6 @@ def _cleaned(value: Any, depth: int) -> Any:
         return clean(value)
     if isinstance(value, dict) and depth:
         if len(value) > MAX_LABELS:
-            raise Unreadable(f"An alert may have at most {MAX_LABELS} labels or keys.")
+            raise InvalidReport(f"An alert may have at most {MAX_LABELS} labels or keys.")
         return {clean(key): _cleaned(item, depth - 1) for key, item in value.items()}
     return value

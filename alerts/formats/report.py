@@ -1,4 +1,4 @@
-"""What every reader returns, and the rule for what a report resolves."""
+"""What every parser returns, and the rule for what a report resolves."""
 
 import re
 from dataclasses import dataclass, field
@@ -22,23 +22,23 @@ MAX_ALERTS = 250_000
 _WEB_URL = re.compile(r"https?://[^\s\x00-\x1f\x7f\ud800-\udfff]+", re.IGNORECASE)
 
 
-class Unreadable(Exception):
-    """The body is refused. The message names the cause and is fit to show to the sender."""
+class InvalidReport(Exception):
+    """The body is rejected. The message names the cause and is safe to show to the sender."""
 
     def __init__(self, cause: str) -> None:
-        super().__init__(clip(cause, MAX_VALUE))
+        super().__init__(truncate(cause, MAX_VALUE))
 
 
-class OtherEvent(Unreadable):
+class UnsupportedEvent(InvalidReport):
     """A GitHub or GitLab event that says nothing about a build, such as a push.
 
-    A webhook should answer it with success: GitLab disables hooks that keep failing.
+    A webhook should respond with success: GitLab disables hooks that keep failing.
     """
 
 
 @dataclass(slots=True)
 class Alert:
-    """One fact. Its text is made storable and cut to size on construction."""
+    """A parsed alert. Its text is sanitised and truncated on construction."""
 
     type: str
     title: str
@@ -56,14 +56,14 @@ class Alert:
     url: str | None = None
 
     def __post_init__(self) -> None:
-        self.title = " ".join(clip(self.title.strip(), MAX_TITLE).split())
-        self.body = clip(self.body, MAX_BODY)
+        self.title = " ".join(truncate(self.title.strip(), MAX_TITLE).split())
+        self.body = truncate(self.body, MAX_BODY)
         self.labels = {
-            clip(name, MAX_NAME): clip(value, MAX_VALUE)
+            truncate(name, MAX_NAME): truncate(value, MAX_VALUE)
             for name, value in islice(self.labels.items(), MAX_LABELS)
         }
-        self.rule = clip(self.rule, MAX_NAME) if self.rule else None
-        self.path = clip(self.path, MAX_VALUE).replace("\\", "/") if self.path else None
+        self.rule = truncate(self.rule, MAX_NAME) if self.rule else None
+        self.path = truncate(self.path, MAX_VALUE).replace("\\", "/") if self.path else None
         if self.line is not None and not 0 < self.line < 2**31:
             self.line = None
         if not (self.url and len(self.url) <= MAX_URL and _WEB_URL.fullmatch(self.url)):
@@ -72,7 +72,7 @@ class Alert:
 
 @dataclass(slots=True)
 class Report:
-    """All that one upload or webhook delivery says."""
+    """The parsed content of one upload or webhook delivery."""
 
     format: str
     # The repository for builds, otherwise the name of the format.
@@ -81,25 +81,23 @@ class Report:
     branch: str | None = None
     # Failures with the same source and commit are one incident.
     commit: str | None = None
-    # The findings or failing tests of one run, to be told as one message.
-    summarise: bool = False
-    # Scopes about which this report is the whole truth.
-    settles: frozenset[str] = frozenset()
+    # Scopes whose firing alerts this report lists in full.
+    complete_scopes: frozenset[str] = frozenset()
     # Within a scope, a later run compares greater, as text. Empty when the format cannot tell.
     order: str = ""
-    # Where one scope can stand for several jobs: how the orders of this job's own runs begin.
-    attempts: str = ""
-    # Runs that this report shows to be of a fork's branch, and the run that it is a part of.
-    forks_runs: tuple[str, ...] = ()
-    part_of: str = ""
-    # What the alerts leave unsaid, such as a tool that did not finish. Show these with them.
+    # Where one scope can stand for several jobs: the prefix of this job's own `order`s.
+    order_prefix: str = ""
+    # Runs that this report shows to be on a fork's branch, and the run that it belongs to.
+    fork_runs: tuple[str, ...] = ()
+    parent_run: str = ""
+    # Caveats to show with the alerts, such as a tool that did not finish.
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        self.source = clip(self.source, MAX_NAME)
-        self.branch = clip(self.branch, MAX_NAME) if self.branch else None
-        self.commit = clip(self.commit, MAX_NAME) if self.commit else None
-        self.notes = tuple(clip(note, MAX_VALUE) for note in self.notes[:10])
+        self.source = truncate(self.source, MAX_NAME)
+        self.branch = truncate(self.branch, MAX_NAME) if self.branch else None
+        self.commit = truncate(self.commit, MAX_NAME) if self.commit else None
+        self.notes = tuple(truncate(note, MAX_VALUE) for note in self.notes[:10])
 
     @property
     def firing(self) -> int:
@@ -116,22 +114,22 @@ class Report:
         Ask only about alerts of the same sender, source and branch whose fingerprint is not
         in this report.
         """
-        return scope in self.settles and self.order >= order
+        return scope in self.complete_scopes and self.order >= order
 
-    def is_namesake(self, order: str, commit: str) -> bool:
+    def may_be_other_job(self, order: str, commit: str) -> bool:
         """Whether that run, in the same scope, may be of another job with the same name."""
-        return commit == (self.commit or "") and not order.startswith(self.attempts)
+        return commit == (self.commit or "") and not order.startswith(self.order_prefix)
 
 
-def clip(text: str, limit: int) -> str:
+def truncate(text: str, limit: int) -> str:
     return clean(text if len(text) <= limit else text[: limit - 1] + "…")
 
 
-def digest(*parts: object) -> str:
+def hash_key(*parts: object) -> str:
     """A short, stable key for a scope or a fingerprint."""
     return blake2b(ascii(parts).encode(), digest_size=16).hexdigest()
 
 
-def check_count(count: int) -> None:
+def check_alert_count(count: int) -> None:
     if count > MAX_ALERTS:
-        raise Unreadable(f"The report holds more than {MAX_ALERTS:,} alerts. Split it.")
+        raise InvalidReport(f"The report holds more than {MAX_ALERTS:,} alerts. Split it.")

@@ -1,7 +1,7 @@
 """`ruff check --output-format json`."""
 
 from alerts.formats.fields import Json, child, optional, required, text
-from alerts.formats.findings import findings_report, lint
+from alerts.formats.findings import findings_report, lint_alert
 from alerts.formats.report import Alert, Report, Severity
 
 _SEVERITIES: dict[str, Severity] = {"info": "info", "error": "error", "fatal": "error"}
@@ -14,13 +14,13 @@ def matches(first: Json) -> bool:
 
 
 def read(items: list[Json]) -> Report:
-    return findings_report("ruff", map(_finding, items), settles=["ruff"])
+    return findings_report("ruff", map(_finding, items), complete_scopes=["ruff"])
 
 
 def _finding(item: Json) -> Alert:
     rule = text(item, "code") or text(item, "name")
     severity = _SEVERITIES.get(text(item, "severity"), "warning")
-    return lint(
+    return lint_alert(
         tool="ruff",
         scope="ruff",
         severity="error" if rule in _SYNTAX_ERRORS else severity,

@@ -5,8 +5,16 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from alerts.formats.fields import Json, child, children, objects, one_of, optional, required, text
-from alerts.formats.findings import findings_report, lint
-from alerts.formats.report import MAX_NAME, MAX_VALUE, Alert, Report, Severity, Unreadable, digest
+from alerts.formats.findings import findings_report, lint_alert
+from alerts.formats.report import (
+    MAX_NAME,
+    MAX_VALUE,
+    Alert,
+    InvalidReport,
+    Report,
+    Severity,
+    hash_key,
+)
 
 _LEVELS: dict[str, Severity] = {
     "error": "error",
@@ -26,18 +34,18 @@ def matches(data: Json) -> bool:
 def read(data: Json) -> Report:
     version = required(data, "version", str)
     if not version.startswith("2.1"):
-        raise Unreadable(f"Version {version!r:.40} is not read. Export version 2.1.0.")
+        raise InvalidReport(f"Version {version!r:.40} is not read. Export version 2.1.0.")
     runs = [_Run(run) for run in objects(required(data, "runs", list), "'runs'")]
-    unfinished = [run for run in runs if run.fault]
+    unfinished = [run for run in runs if run.error]
     report = findings_report(
         "sarif",
         (finding for run in runs for finding in run.findings()),
-        settles={run.scope for run in runs} - {run.scope for run in unfinished},
-        notes=[run.fault for run in unfinished] if runs else ["The file holds no runs."],
+        complete_scopes={run.scope for run in runs} - {run.scope for run in unfinished},
+        notes=[run.error for run in unfinished] if runs else ["The file holds no runs."],
     )
     failed = [run for run in unfinished if not run.claims_success()]
     if failed and not report.alerts:
-        raise Unreadable(failed[0].fault)
+        raise InvalidReport(failed[0].error)
     return report
 
 
@@ -65,7 +73,7 @@ class _Run:
         self.tool = self.driver.name[:MAX_NAME] or "Unnamed tool"
         # Up to its last slash, this id names the analysis; the rest names one run of it (3.17.3).
         category = text(child(run, "automationDetails"), "id").rpartition("/")[0]
-        self.scope = digest("sarif", self.tool, category)
+        self.scope = hash_key("sarif", self.tool, category)
         self.artifacts = children(run, "artifacts")
         self.invocations = children(run, "invocations")
         self.overrides = {
@@ -73,15 +81,15 @@ class _Run:
             for number, invocation in enumerate(self.invocations)
             for override in children(invocation, "ruleConfigurationOverrides")
         }
-        self.fault = self._fault()
+        self.error = self._find_error()
 
     def claims_success(self) -> bool:
         """A scanner may succeed and still report an error about a file that it skipped."""
         claims = {optional(each, "executionSuccessful", bool) for each in self.invocations}
         return claims == {True} and self.run.get("results") is not None
 
-    def _fault(self) -> str:
-        """Why the results are not the whole truth, if they are not (3.14.23, 3.20.21)."""
+    def _find_error(self) -> str:
+        """Why the results are incomplete, if they are (3.14.23, 3.20.21)."""
         for invocation in self.invocations:
             errors = [
                 text(child(notice, "message"), "text")
@@ -102,7 +110,7 @@ class _Run:
         for result in filter(_is_open, children(self.run, "results")):
             rule_id, rule, component = self._rule(child(result, "rule"), result)
             place = child(_at(children(result, "locations"), 0), "physicalLocation")
-            yield lint(
+            yield lint_alert(
                 tool=self.tool,
                 scope=self.scope,
                 severity=one_of("level", self._level(result, rule_id, rule).lower(), _LEVELS),

@@ -1,4 +1,4 @@
-"""Checks that a webhook comes from whoever holds its secret.
+"""Webhook signature verification.
 
 Pass the body exactly as received. Header names match in any letter case, comparisons take
 constant time, and an empty secret accepts nothing.
@@ -8,7 +8,7 @@ import base64
 import hmac
 from collections.abc import Mapping
 
-from alerts.formats.report import MAX_NAME, clip
+from alerts.formats.report import MAX_NAME, truncate
 
 Headers = Mapping[str, str]
 
@@ -24,7 +24,9 @@ DELIVERY_HEADERS: dict[str, tuple[str, ...]] = {
 }
 
 
-def verify(source: str, secret: str, headers: Headers, body: bytes, *, now: float) -> bool:
+def verify_signature(
+    source: str, secret: str, headers: Headers, body: bytes, *, now: float
+) -> bool:
     """Check a delivery the way `source` signs it. `now` is in seconds since the epoch."""
     if source == "github":
         return github_signature(secret, headers, body)
@@ -35,7 +37,7 @@ def verify(source: str, secret: str, headers: Headers, body: bytes, *, now: floa
 
 def delivery_id(source: str, headers: Headers) -> str | None:
     values = (_header(headers, name) for name in DELIVERY_HEADERS.get(source, ()))
-    return next((clip(value, MAX_NAME) for value in values if value), None)
+    return next((truncate(value, MAX_NAME) for value in values if value), None)
 
 
 def github_signature(secret: str, headers: Headers, body: bytes) -> bool:

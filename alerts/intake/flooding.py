@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from alerts import waits
 from alerts.models import Group
 from alerts.notifying.operator import is_paced
-from alerts.routing.matcher import load_verdict
+from alerts.routing.matcher import load_routing
 from channels_core.log.transaction import Log
 
 
@@ -24,7 +24,7 @@ _found: WeakKeyDictionary[Log, dict[object, Waits]] = WeakKeyDictionary()
 
 def note_waits(log: Log, routing: object, told: Group) -> None:
     """`routing` is all that its telling depended on."""
-    verdict = load_verdict(told.verdict)
+    verdict = load_routing(told.verdict)
     agent_is_settled = told.agent_wait == waits.STORM or verdict.agent == "never"
     if agent_is_settled and is_paced(log, told.operator_wait) and not verdict.promote_count:
         _found.setdefault(log, {})[routing] = Waits(told.operator_wait, told.agent_wait)

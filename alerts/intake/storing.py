@@ -8,9 +8,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
 from alerts import store, waits
+from alerts.batch import CHUNK_SIZE, Batch, Item, facts_of
 from alerts.intake import flooding
 from alerts.intake.firing import Firing, find_firing
-from alerts.intake.parcel import CHUNK, Item, Parcel, facts_of
 from alerts.intake.resolving import SUPERSEDED, resolve_rows
 from alerts.models import Group
 from alerts.notifying import incidents
@@ -18,7 +18,7 @@ from alerts.notifying.agents import tell_agents, tell_resolutions
 from alerts.notifying.operator import count_towards_promotion, tell_operator
 from alerts.notifying.release import ABANDONED_AFTER
 from alerts.routing.hiding import Hider
-from alerts.routing.matcher import RANK, Verdict, load_verdict
+from alerts.routing.matcher import SEVERITY_RANK, Routing, load_routing
 from alerts.routing.policy import policy_of
 from channels_core import clock, sql
 from channels_core.log.transaction import Log
@@ -42,14 +42,14 @@ class Progress:
     of_a_fork: bool = False
 
 
-def advance(log: Log, parcel: Parcel, before: Progress, *, needs_listing: bool = True) -> Progress:
+def advance(log: Log, parcel: Batch, before: Progress, *, needs_listing: bool = True) -> Progress:
     """One transaction's worth. `before` is left alone, since the writer may try this twice."""
     step = _Step(log, parcel, replace(before, groups=dict(before.groups)), needs_listing)
     step.run()
     return step.progress
 
 
-def take_in(log: Log, parcel: Parcel, *, needs_listing: bool = True) -> Progress:
+def take_in(log: Log, parcel: Batch, *, needs_listing: bool = True) -> Progress:
     """All of a small parcel, in the caller's transaction."""
     progress = Progress()
     while not progress.done:
@@ -58,7 +58,7 @@ def take_in(log: Log, parcel: Parcel, *, needs_listing: bool = True) -> Progress
 
 
 class _Step:
-    def __init__(self, log: Log, parcel: Parcel, progress: Progress, needs_listing: bool) -> None:
+    def __init__(self, log: Log, parcel: Batch, progress: Progress, needs_listing: bool) -> None:
         self.log, self.parcel, self.progress = log, parcel, progress
         self.origin, self.report = parcel.origin, parcel.report
         self.needs_listing = needs_listing
@@ -71,9 +71,9 @@ class _Step:
     def run(self) -> None:
         log, progress, chunks = self.log, self.progress, len(self.parcel.chunks)
         seq = log.seq
-        for run in self.report.forks_runs:
+        for run in self.report.fork_runs:
             store.remember(log, f"fork {run}", True, _REMEMBER_FORK)
-        if self.report.part_of and store.recall(log, f"fork {self.report.part_of}"):
+        if self.report.parent_run and store.recall(log, f"fork {self.report.parent_run}"):
             progress.done = progress.of_a_fork = True  # the event of its run tells of it
             return
         if progress.chunks < chunks:
@@ -103,7 +103,7 @@ class _Step:
                 ended += [known.id] if known else []
             elif known and not self.is_news(item, known):
                 repeated[item.times].append(known.id)
-                if self.report.format == "fivewire" and load_verdict(known.verdict).promote_count:
+                if self.report.format == "fivewire" and load_routing(known.verdict).promote_count:
                     self.repeats[known.group_id] += item.times
             elif not self.is_outrun(item):
                 new.append(item)
@@ -123,21 +123,25 @@ class _Step:
             return self.report.order > known.run
         failed_again = item.type == "test.failed" and item.commit not in ("", known.commit)
         reassigned = self.origin.to != known.owner and self.policy.is_agent(self.origin.to)
-        return RANK[item.severity] > RANK[known.severity] or failed_again or reassigned
+        return (
+            SEVERITY_RANK[item.severity] > SEVERITY_RANK[known.severity]
+            or failed_again
+            or reassigned
+        )
 
     def is_outrun(self, item: Item) -> bool:
         """Whether a later run has passed already."""
         if not self.report.order:
             return False
         order, commit = store.recall(self.log, self.green(item.scope)) or ("", "")
-        return self.report.order < order and not self.report.is_namesake(order, commit)
+        return self.report.order < order and not self.report.may_be_other_job(order, commit)
 
     def green(self, scope: str) -> str:
         return f"passed {self.parcel.stream} {scope}"
 
     def insert(self, items: list[Item]) -> None:
         alike: dict[tuple[object, ...], list[Item]] = defaultdict(list)
-        verdicts: dict[tuple[object, ...], Verdict] = {}
+        verdicts: dict[tuple[object, ...], Routing] = {}
         for item in items:
             facts = facts_of(self.parcel, item)
             verdict = self.policy.route(facts, self.origin.to)
@@ -169,7 +173,7 @@ class _Step:
         )
         return bool(grown)
 
-    def new_group(self, members: list[Item], verdict: Verdict, waiting: flooding.Waits) -> Group:
+    def new_group(self, members: list[Item], verdict: Routing, waiting: flooding.Waits) -> Group:
         first = members[0]
         group = Group(
             team_id=self.log.team_id,
@@ -195,9 +199,9 @@ class _Step:
 
     def sweep(self, after: int) -> int | None:
         report = self.report
-        if not report.settles:
+        if not report.complete_scopes:
             return None
-        for scope in report.settles if report.order else ():
+        for scope in report.complete_scopes if report.order else ():
             before = store.recall(self.log, self.green(scope)) or []
             latest = max([report.order, report.commit or ""], before)
             store.remember(self.log, self.green(scope), latest, _REMEMBER_GREEN)
@@ -206,7 +210,7 @@ class _Step:
             '(SELECT "commit" FROM alert_group g WHERE g.id = alert.group_id) FROM alert '
             "WHERE stream = %s AND stream > '' AND resolved_at IS NULL "  # as its index has it
             "AND id > %s ORDER BY id LIMIT %s",
-            *(self.parcel.stream, after, 2 * CHUNK),
+            *(self.parcel.stream, after, 2 * CHUNK_SIZE),
         )
         listed = self.parcel.keys
         self.clear(
@@ -215,10 +219,10 @@ class _Step:
                 for pk, key, scope, run, commit in rows
                 if key not in listed
                 and report.resolves(scope, run)
-                and not report.is_namesake(run, commit)
+                and not report.may_be_other_job(run, commit)
             ]
         )
-        return int(rows[-1][0]) if len(rows) == 2 * CHUNK else None
+        return int(rows[-1][0]) if len(rows) == 2 * CHUNK_SIZE else None
 
     def clear(self, ids: list[int]) -> None:
         self.touched |= resolve_rows(self.log, ids, self.origin.sender)

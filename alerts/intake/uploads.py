@@ -12,8 +12,9 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from alerts.formats import Unreadable, read
-from alerts.intake.parcel import CHUNK, Origin, Parcel, pack
+from alerts.batch import CHUNK_SIZE, Batch, Origin, build_batch
+from alerts.formats.registry import parse_report
+from alerts.formats.report import InvalidReport
 from alerts.intake.storing import Progress, advance, take_in
 from channels_core.errors import Forbidden, Invalid, Unavailable
 from channels_core.i18n import Sentence
@@ -29,9 +30,7 @@ from channels_core.vocabulary import MemberType
 _ON_THE_LOOP = 16 * 1024
 OF_A_FORK = "Ignored. This is part of a fork's run, which its workflow_run event tells of."
 _IN_A_THREAD = 1024 * 1024
-_CHILD = (
-    "import sys; sys.path[:] = sys.argv[1:]; import alerts.intake.parcel as p; p.pack_from_parent()"
-)
+_CHILD = "import sys; sys.path[:] = sys.argv[1:]; import alerts.batch as p; p.pack_from_parent()"
 _threads = ThreadPoolExecutor(2, "alerts")
 _children = ThreadPoolExecutor(2, "alerts-child")
 _passing = threading.Lock()
@@ -78,10 +77,10 @@ def raise_alerts(
     return answer(parcel, take_in(log, parcel))
 
 
-def pack_body(origin: Origin, body: bytes) -> Parcel:
+def pack_body(origin: Origin, body: bytes) -> Batch:
     try:
         return _pack_here(origin, body)
-    except Unreadable as refusal:
+    except InvalidReport as refusal:
         raise Invalid(refusal.args[0]) from None
 
 
@@ -90,7 +89,7 @@ async def upload(actor: Actor, body: bytes, address: Address) -> dict[str, Any]:
         await in_thread(_admit_now, actor, address.to)  # before the work of reading it
     try:
         parcel = await unpack(origin_of(actor, address), body)
-    except Unreadable as refusal:
+    except InvalidReport as refusal:
         await in_thread(_admit_now, actor, address.to)
         raise Invalid(str(refusal)) from None
     return answer(parcel, await submit(actor, parcel))
@@ -106,7 +105,7 @@ def origin_of(actor: Actor, address: Address) -> Origin:
     )
 
 
-def answer(parcel: Parcel, progress: Progress) -> dict[str, Any]:
+def answer(parcel: Batch, progress: Progress) -> dict[str, Any]:
     return {
         "format": parcel.report.format,
         "firing": 0 if progress.of_a_fork else parcel.firing,
@@ -117,7 +116,7 @@ def answer(parcel: Parcel, progress: Progress) -> dict[str, Any]:
     }
 
 
-async def unpack(origin: Origin, body: bytes) -> Parcel:
+async def unpack(origin: Origin, body: bytes) -> Batch:
     if len(body) <= _ON_THE_LOOP:
         return _pack_here(origin, body)
     if len(body) <= _IN_A_THREAD:
@@ -125,23 +124,23 @@ async def unpack(origin: Origin, body: bytes) -> Parcel:
     return await in_pool(_children, partial(_pack_in_child, origin, body))
 
 
-def _pack_here(origin: Origin, body: bytes) -> Parcel:
-    return pack(origin, read(body))
+def _pack_here(origin: Origin, body: bytes) -> Batch:
+    return build_batch(origin, parse_report(body))
 
 
-def _pack_in_child(origin: Origin, body: bytes) -> Parcel:
+def _pack_in_child(origin: Origin, body: bytes) -> Batch:
     command = [sys.executable, "-c", _CHILD, *sys.path]
     done = subprocess.run(command, input=pickle.dumps((origin, body)), stdout=subprocess.PIPE)
     if done.returncode:
         raise Unavailable("The process that reads large reports failed. Nothing was stored.")
-    outcome: Parcel | Unreadable = pickle.loads(done.stdout)
-    if isinstance(outcome, Unreadable):
+    outcome: Batch | InvalidReport = pickle.loads(done.stdout)
+    if isinstance(outcome, InvalidReport):
         raise outcome
     return outcome
 
 
 async def submit(
-    actor: Actor, parcel: Parcel, finish: Callable[[Log, Progress], None] | None = None
+    actor: Actor, parcel: Batch, finish: Callable[[Log, Progress], None] | None = None
 ) -> Progress:
     """`finish` runs in the last transaction."""
 
@@ -153,7 +152,7 @@ async def submit(
         return after
 
     # An alert costs the writer about as much as ten messages, and each further one about two.
-    weight = 10 + 2 * min(parcel.firing + parcel.resolved, CHUNK)
+    weight = 10 + 2 * min(parcel.firing + parcel.resolved, CHUNK_SIZE)
     # A failure passes a flood of lint, but one at a time, since humans share the urgent queue.
     urgent = _is_pressing(parcel) and not _passing.locked()
     progress = Progress()
@@ -164,7 +163,7 @@ async def submit(
     return progress
 
 
-def _is_pressing(parcel: Parcel) -> bool:
+def _is_pressing(parcel: Batch) -> bool:
     if parcel.firing != 1 or parcel.resolved:
         return False
     [item] = parcel.items(0)

@@ -6,9 +6,10 @@ from functools import partial
 from typing import Annotated, Any, Literal
 
 from alerts import store
-from alerts.formats import OtherEvent, Unreadable, signatures
+from alerts.batch import Origin
+from alerts.formats import signatures
+from alerts.formats.report import InvalidReport, UnsupportedEvent
 from alerts.intake import uploads
-from alerts.intake.parcel import Origin
 from alerts.intake.storing import Progress
 from alerts.models import Memo, Webhook
 from channels_core import clock
@@ -131,7 +132,9 @@ async def deliver(hook: Webhook, headers: Mapping[str, str], body: bytes) -> dic
 
 async def _deliver(hook: Webhook, headers: Mapping[str, str], body: bytes) -> dict[str, Any]:
     now = clock.now() / clock.SECOND
-    if not await in_thread(signatures.verify, hook.kind, hook.secret, headers, body, now=now):
+    if not await in_thread(
+        signatures.verify_signature, hook.kind, hook.secret, headers, body, now=now
+    ):
         raise Unauthorized("The signature or secret is missing or wrong.")
     delivery = signatures.delivery_id(hook.kind, headers)
     key = delivery and f"delivery {hook.pk} {delivery}"
@@ -141,10 +144,10 @@ async def _deliver(hook: Webhook, headers: Mapping[str, str], body: bytes) -> di
         return nothing | {"ignored": "This delivery was taken before."}
     try:
         parcel = await uploads.unpack(Origin(hook.team_id, hook.sender, hook.to), body)
-    except OtherEvent as other:
+    except UnsupportedEvent as other:
         await writer.submit(hook.team_id, partial(_note_delivery, hook, key, f"Ignored. {other}"))
         return nothing | {"ignored": str(other)}
-    except Unreadable as refusal:
+    except InvalidReport as refusal:
         raise Invalid(str(refusal)) from None
 
     def finish(log: Log, progress: Progress) -> None:

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from django.db.models import Min
 
 from alerts import store, waits
-from alerts.formats.report import digest
+from alerts.formats.report import hash_key
 from alerts.models import Group
 from alerts.notifying import wording
 from alerts.routing.hiding import Hider
-from alerts.routing.matcher import load_verdict
+from alerts.routing.matcher import load_routing
 from alerts.routing.policy import policy_of
 from channels_core.log.transaction import Log
 from channels_core.messages.notices import send_signal
@@ -33,7 +33,7 @@ def tell_agents(log: Log, groups: Sequence[Group], hider: Hider, *, waited: bool
     policy = policy_of(log.roster)
     messages: dict[tuple[str, str, bool], list[Group]] = defaultdict(list)
     for group in groups:
-        agent = load_verdict(group.verdict).agent
+        agent = load_routing(group.verdict).agent
         if agent == "never" or not policy.is_agent(group.owner):
             store.change([group], agent_wait="")
         # A symptom is hidden from the operator only: the agent needs it to mend the cause.
@@ -73,7 +73,7 @@ def _over_allowance(log: Log, groups: list[Group], quiet: bool) -> bool:
     kind = ("agent", first.owner, first.sender, first.type, first.severity, quiet)
 
     def exceeds(allowed: int, *place: str) -> bool:
-        return store.exceeds(log, digest(*kind, *place), allowed, waits.STORM_WINDOW)
+        return store.exceeds(log, hash_key(*kind, *place), allowed, waits.STORM_WINDOW)
 
     # All three are counted, so that many commits or branches cannot flood an inbox either.
     place = (first.source, first.branch)

@@ -8,10 +8,10 @@ from alerts import store, waits
 from alerts.models import Group, Incident
 from alerts.notifying import wording
 from alerts.notifying.notifications import notify
+from alerts.routing.config import is_quiet
 from alerts.routing.hiding import Hider
-from alerts.routing.matcher import RANK, load_verdict
+from alerts.routing.matcher import SEVERITY_RANK, load_routing
 from alerts.routing.policy import policy_of
-from alerts.routing.quiet import is_quiet
 from channels_core import clock, needs, sql
 from channels_core.jobs.queue import cancel, schedule
 from channels_core.log.transaction import Log, open_log
@@ -43,7 +43,7 @@ def show_in_storm(log: Log, cause: str, groups: Sequence[Group]) -> None:
         incident_id, before = found[0]
         sql.run(
             "UPDATE alert_incident SET title = %s, severity = %s WHERE id = %s",
-            *(title, max(before, severity, key=RANK.__getitem__), incident_id),
+            *(title, max(before, severity, key=SEVERITY_RANK.__getitem__), incident_id),
         )
         log.to_wake.add(ALERTING)
     else:
@@ -69,7 +69,7 @@ def _title(groups: Sequence[Group]) -> str:
 def _create(log: Log, cause: str, groups: Sequence[Group], title: str) -> Incident:
     """The caller writes the next entry, by which the incident is known under "Needs you"."""
     first = groups[0]
-    verdict = load_verdict(first.verdict)
+    verdict = load_routing(first.verdict)
     incident = store.add(
         Incident(
             team_id=log.team_id,

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from alerts import store
-from alerts.formats.report import MAX_TITLE, clip
+from alerts.formats.report import MAX_TITLE, truncate
 from alerts.models import Group, Incident, Notification, Unsent
 from alerts.notifying import wording
-from alerts.routing.matcher import RANK
+from alerts.routing.matcher import SEVERITY_RANK
 from alerts.routing.policy import policy_of
 from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log
@@ -30,7 +30,7 @@ def notify(
             reason=reason,
             severity=wording.worst(groups),
             count=wording.count(groups),
-            title=clip(_PREFIXES.get(reason, "") + title, MAX_TITLE),
+            title=truncate(_PREFIXES.get(reason, "") + title, MAX_TITLE),
             body=body,
             incident_id=incident.pk if incident else None,
         )
@@ -41,7 +41,7 @@ def notify(
     log.record(RECORD, HARNESS, groups[0].owner, body=notification.title, data=data)
     for receiver in policy_of(log.roster).receivers:
         if (
-            RANK[notification.severity] >= RANK[receiver.severity]
+            SEVERITY_RANK[notification.severity] >= SEVERITY_RANK[receiver.severity]
             and (incident or receiver.digests)
             and (not receiver.escalations_only or (incident and incident.escalated))
         ):

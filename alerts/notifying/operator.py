@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from alerts import store, waits
-from alerts.formats.report import digest
+from alerts.formats.report import hash_key
 from alerts.models import Group
 from alerts.notifying import agents, incidents, wording
 from alerts.notifying.notifications import notify
+from alerts.routing.config import is_quiet, quiet_until
 from alerts.routing.hiding import Hidden, Hider
-from alerts.routing.matcher import Verdict, load_verdict
+from alerts.routing.matcher import Routing, load_routing
 from alerts.routing.policy import policy_of
-from alerts.routing.quiet import is_quiet, quiet_until
 from channels_core import clock, sql
 from channels_core.log.transaction import Log
 
@@ -25,7 +25,7 @@ def tell_operator(log: Log, groups: Sequence[Group], hider: Hider, *, waited: bo
     digests: dict[str, list[Group]] = defaultdict(list)
     stormed: dict[tuple[object, ...], list[Group]] = defaultdict(list)
     for group in groups:
-        verdict = load_verdict(group.verdict)
+        verdict = load_routing(group.verdict)
         if verdict.operator == "never":
             store.change([group], operator_wait="")
         elif hidden := hider.hides_group(group) or _in_quiet_hours(log, group, verdict):
@@ -43,7 +43,9 @@ def tell_operator(log: Log, groups: Sequence[Group], hider: Hider, *, waited: bo
         if cause and incidents.join(log, cause, together, within):
             continue
         if not waited and _is_one_too_many(log, together[0]):
-            incidents.show_in_storm(log, digest(waits.STORM, key[:2], together[0].owner), together)
+            incidents.show_in_storm(
+                log, hash_key(waits.STORM, key[:2], together[0].owner), together
+            )
         else:
             incidents.open_incident(log, cause, together, "new")
     for together in stormed.values():
@@ -60,9 +62,9 @@ def _cause(key: object, groups: Sequence[Group]) -> tuple[str, int]:
     """What later alerts must share to join these, and for how long they may."""
     first = groups[0]
     if first.commit:
-        return digest(key), clock.HOUR
+        return hash_key(key), clock.HOUR
     if wording.count(groups) == 1:
-        return digest(key, first.title, first.severity, first.owner), waits.STORM_WINDOW
+        return hash_key(key, first.title, first.severity, first.owner), waits.STORM_WINDOW
     return "", 0
 
 
@@ -74,15 +76,15 @@ def _is_one_too_many(log: Log, group: Group) -> bool:
 
 def _is_storm(log: Log, kind: object, allowances: int = 1) -> bool:
     allowed = policy_of(log.roster).section.storm_after * allowances
-    return store.exceeds(log, digest("operator", kind), allowed, waits.STORM_WINDOW)
+    return store.exceeds(log, hash_key("operator", kind), allowed, waits.STORM_WINDOW)
 
 
 def is_paced(log: Log, wait: str) -> bool:
     """Whether this transaction has found that digest full, and left it for the minute's end."""
-    return digest("operator", wait) in store.known(log)
+    return hash_key("operator", wait) in store.known(log)
 
 
-def _in_quiet_hours(log: Log, group: Group, verdict: Verdict) -> Hidden | None:
+def _in_quiet_hours(log: Log, group: Group, verdict: Routing) -> Hidden | None:
     hours = policy_of(log.roster).section.quiet_hours
     if verdict.operator == "now" and group.severity != "critical" and is_quiet(hours, log.now):
         return Hidden(waits.QUIET_HOURS, quiet_until(hours, log.now))
@@ -138,10 +140,10 @@ def send_digest(log: Log, wait: str) -> None:
 
 def count_towards_promotion(log: Log, group: Group, events: int, hider: Hider) -> None:
     """Past its rule's threshold, an alert is told at once, with those that led up to it."""
-    verdict = load_verdict(group.verdict)
+    verdict = load_routing(group.verdict)
     if not (verdict.promote_count and verdict.promote_within) or verdict.operator == "now":
         return
-    cause = digest("promote", verdict.promote_rule)
+    cause = hash_key("promote", verdict.promote_rule)
     reached = store.exceeds(log, cause, verdict.promote_count - 1, verdict.promote_within, events)
     earlier = [pk for pk in store.recall(log, f"{cause} groups") or () if pk != group.pk]
     ids = [*earlier, group.pk][-verdict.promote_count :]
@@ -152,7 +154,7 @@ def count_towards_promotion(log: Log, group: Group, events: int, hider: Hider) -
     candidates = store.groups_where(log, untold, *ids, limit=len(ids))
     shown = []
     for candidate in candidates:
-        own = load_verdict(candidate.verdict)
+        own = load_routing(candidate.verdict)
         raised = own._replace(operator="now", reason=f"Promoted to now. {own.reason}")
         if own.operator != "now":
             store.change([candidate], verdict=raised.dump())

@@ -11,11 +11,11 @@ from django.conf import settings
 from django.db.models import Count
 from pydantic import Field
 
+from alerts import transport
 from alerts.formats.report import Severity
 from alerts.models import Notification, Receiver, Unsent
-from alerts.notifying import transport
 from alerts.notifying.notifications import SEND_JOB
-from alerts.routing.matcher import RANK
+from alerts.routing.matcher import SEVERITY_RANK
 from channels_core import clock
 from channels_core.errors import Conflict, NotFound
 from channels_core.i18n import Sentence
@@ -58,7 +58,7 @@ def check_receiver(roster: Roster, actor: Actor, given: NewReceiver) -> Checked:
     """Looks up the host, so call it before opening the log."""
     roster.admit(actor, Role.ADMIN)
     given = given.model_copy(update={"url": given.url.strip()})
-    return Checked(given, transport.describe(given.url))
+    return Checked(given, transport.describe_url(given.url))
 
 
 def add_receiver(log: Log, actor: Actor, checked: Checked) -> None:
@@ -138,7 +138,7 @@ def _compose(team: str, notifications: list[Notification]) -> tuple[str, str, st
         body = "\n".join(f"- {notification.title}" for notification in notifications)
     if settings.PUBLIC_URL:
         body += f"\n{settings.PUBLIC_URL}/teams/{team}/alerts/"
-    severity = max((n.severity for n in notifications), key=RANK.__getitem__)
+    severity = max((n.severity for n in notifications), key=SEVERITY_RANK.__getitem__)
     return f"[{team}] {title}", body, severity
 
 

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from alerts.formats.report import MAX_TITLE, clip
+from alerts.formats.report import MAX_TITLE, truncate
 from alerts.models import Group
-from alerts.routing.matcher import RANK
+from alerts.routing.matcher import SEVERITY_RANK
 from channels_core import sql
 
 _LISTED = 20
@@ -19,7 +19,7 @@ def count(groups: Sequence[Group]) -> int:
 
 
 def worst(groups: Sequence[Group]) -> str:
-    return max((group.severity for group in groups), key=RANK.__getitem__)
+    return max((group.severity for group in groups), key=SEVERITY_RANK.__getitem__)
 
 
 def _few(values: Sequence[str]) -> str:
@@ -51,7 +51,7 @@ def describe(groups: Sequence[Group]) -> tuple[str, str]:
         [(title, path, line, url, body)], [group] = listed, groups
         commit = f", commit {group.commit}" if group.commit else ""
         about = f"{group.type} ({group.severity}) {origin(groups)}{commit}"
-        lines = [about, _place(path, line), clip(body, _LONGEST_DETAIL), url, *notes]
+        lines = [about, _place(path, line), truncate(body, _LONGEST_DETAIL), url, *notes]
         return title, "\n".join(filter(None, lines))
     lines = []
     if total > len(listed):
@@ -65,10 +65,10 @@ def describe(groups: Sequence[Group]) -> tuple[str, str]:
         lines += _ranking(f"By file{among}", [(path, n) for _, path, n in places])
         listed = listed[: 5 if lines else _LISTED]
     for title, path, line, _, _ in listed:
-        lines.append(f"- {title}" + (f" ({clip(_place(path, line), 200)})" if path else ""))
+        lines.append(f"- {title}" + (f" ({truncate(_place(path, line), 200)})" if path else ""))
     if total > len(listed):
         lines.append(f"and {total - len(listed):,} more")
-    return clip(kinds(groups, total), MAX_TITLE), "\n".join(lines + notes)
+    return truncate(kinds(groups, total), MAX_TITLE), "\n".join(lines + notes)
 
 
 def _place(path: str, line: int | None) -> str:

@@ -7,10 +7,10 @@ import orjson
 
 from alerts import waits
 from alerts.models import Group
+from alerts.routing.config import Inhibition
 from alerts.routing.facts import Facts
 from alerts.routing.matcher import could_match, matches
 from alerts.routing.policy import Policy
-from alerts.routing.spec import Inhibition
 from channels_core import sql
 
 _MOST_CAUSES = 2000

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from alerts.routing.config import Digest, Match, Owner, Rule
 from alerts.routing.facts import Facts
-from alerts.routing.spec import Digest, Match, Owner, Rule
 from channels_core.teams.graph import Graph
 from channels_core.validation import write_duration
 from channels_core.vocabulary import HARNESS
 
-RANK = {"info": 0, "warning": 1, "error": 2, "critical": 3}
+SEVERITY_RANK = {"info": 0, "warning": 1, "error": 2, "critical": 3}
 
 _BATCHED = {"operator": {"every": "15m", "or_count": 50}, "agent": "queue"}
 _AT_ONCE = {"operator": "now", "agent": "now"}
@@ -29,7 +29,7 @@ DEFAULT_RULES: list[dict[str, Any]] = [
 ]
 
 
-class Verdict(NamedTuple):
+class Routing(NamedTuple):
     operator: str  # now, digest or never
     agent: str  # now, queue or never
     operator_rule: str
@@ -49,8 +49,8 @@ class Verdict(NamedTuple):
 
 
 @lru_cache(1024)
-def load_verdict(stored: str) -> Verdict:
-    return Verdict(**orjson.loads(stored))
+def load_routing(stored: str) -> Routing:
+    return Routing(**orjson.loads(stored))
 
 
 @cache
@@ -72,38 +72,40 @@ def _glob(pattern: str) -> Callable[[str], object]:
     return re.compile(translate(pattern.replace("[", "[[]")), re.IGNORECASE).match
 
 
-def _fits(patterns: list[str] | None, *values: str) -> bool:
+def _any_glob_matches(patterns: list[str] | None, *values: str) -> bool:
     return patterns is None or any(_glob(p)(value) for p in patterns for value in values if value)
 
 
-def _fits_path(patterns: list[str] | None, path: str) -> bool:
+def _path_matches(patterns: list[str] | None, path: str) -> bool:
     """Tools often give absolute paths, so a pattern may start at any folder."""
     if patterns is None:
         return True
     whole = [p.removeprefix("./") + ("*" if p.endswith("/") else "") for p in patterns]
-    return _fits(whole + [f"*/{pattern}" for pattern in whole], path)
+    return _any_glob_matches(whole + [f"*/{pattern}" for pattern in whole], path)
 
 
 def could_match(match: Match, facts: Facts) -> bool:
     """Judged only by what all the alerts of a group share."""
     return (
-        (match.severity is None or RANK[facts.severity] >= RANK[match.severity])
-        and _fits(match.type, facts.type)
-        and _fits(match.source, facts.source, facts.sender)
-        and _fits(match.branch, facts.branch)
+        (match.severity is None or SEVERITY_RANK[facts.severity] >= SEVERITY_RANK[match.severity])
+        and _any_glob_matches(match.type, facts.type)
+        and _any_glob_matches(match.source, facts.source, facts.sender)
+        and _any_glob_matches(match.branch, facts.branch)
     )
 
 
 def matches(match: Match, facts: Facts) -> bool:
     return (
         could_match(match, facts)
-        and _fits(match.title, facts.title)
-        and _fits_path(match.path, facts.path)
-        and all(_fits(wanted, facts.value(name)) for name, wanted in match.labels.items())
+        and _any_glob_matches(match.title, facts.title)
+        and _path_matches(match.path, facts.path)
+        and all(
+            _any_glob_matches(wanted, facts.value(name)) for name, wanted in match.labels.items()
+        )
     )
 
 
-def top_agent(graph: Graph) -> str:
+def find_top_agent(graph: Graph) -> str:
     """Of the agents that no agent supervises, the one with the most below it."""
     agents = set(graph.agents)
     tops = [name for name in graph.agents if graph.supervisor(name) not in agents]
@@ -121,7 +123,7 @@ def find_owner(owners: list[Owner], facts: Facts, named: str, top: str) -> tuple
     return top, f"{top} owns it as the top agent" if top else "the team has no agent"
 
 
-def route(rules: list[tuple[str, Rule]], facts: Facts, owner: str, why_owner: str) -> Verdict:
+def route(rules: list[tuple[str, Rule]], facts: Facts, owner: str, why_owner: str) -> Routing:
     """Each side is decided by the first matching rule that speaks of it."""
     for_operator: list[tuple[str, Rule]] = []
     operator: str | Digest | None = None
@@ -146,7 +148,7 @@ def route(rules: list[tuple[str, Rule]], facts: Facts, owner: str, why_owner: st
     when = describe_digest(digest.every, digest.or_count) if digest else operator
     if promote:
         when = f"{when}, or now at {promote.count} in {write_duration(promote.within)}"
-    return Verdict(
+    return Routing(
         operator="digest" if digest else str(operator),
         agent=agent,
         operator_rule=operator_rule,

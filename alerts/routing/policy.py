@@ -4,9 +4,9 @@ from functools import cached_property
 
 from alerts.models import Receiver, Silence
 from alerts.routing import matcher
+from alerts.routing.config import AlertsSection, Inhibition, Match, parse_section
 from alerts.routing.facts import Facts
-from alerts.routing.matcher import Verdict
-from alerts.routing.spec import Inhibition, Match, Section, read_section
+from alerts.routing.matcher import Routing
 from channels_core import clock
 from channels_core.teams.roster import Roster
 from channels_core.vocabulary import MemberType
@@ -19,11 +19,11 @@ DEFAULT_INHIBITION = {
 
 
 class Policy:
-    def __init__(self, roster: Roster, section: Section) -> None:
+    def __init__(self, roster: Roster, section: AlertsSection) -> None:
         self.roster = roster
         self.section = section
         self.rules = matcher.with_defaults(section.rules)
-        self.top_agent = matcher.top_agent(roster.graph)
+        self.top_agent = matcher.find_top_agent(roster.graph)
         self.inhibitions = section.inhibit or []
         if section.inhibit is None:
             self.inhibitions = [Inhibition.model_validate(DEFAULT_INHIBITION)]
@@ -31,12 +31,12 @@ class Policy:
         self._asks_title = any(match.title for match in asked)
         self._asks_path = any(match.path for match in asked)
         self._asks_labels = sorted({name for match in asked for name in match.labels})
-        self._verdicts: dict[tuple[object, ...], Verdict] = {}
+        self._verdicts: dict[tuple[object, ...], Routing] = {}
 
     def is_agent(self, name: str) -> bool:
         return self.roster.graph.types.get(name) is MemberType.AGENT
 
-    def route(self, facts: Facts, named: str = "") -> Verdict:
+    def route(self, facts: Facts, named: str = "") -> Routing:
         """Remembered by the facts that some rule asks about, since a report repeats them."""
         key = (
             *facts[:5],
@@ -70,6 +70,6 @@ def policy_of(roster: Roster) -> Policy:
     """Whatever changes a silence or a receiver calls `log.roster_changed()`."""
     policy = _cached.get(roster.team_id)
     if policy is None or policy.roster.version != roster.version:
-        section = read_section(roster.spec.alerts or {}, roster.spec)
+        section = parse_section(roster.spec.alerts or {}, roster.spec)
         policy = _cached[roster.team_id] = Policy(roster, section)
     return policy

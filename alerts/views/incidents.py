@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from django.db.models import Case, F, Min, Sum, When
 
 from alerts.models import Group, Incident
-from alerts.routing.matcher import RANK, load_verdict
+from alerts.routing.matcher import SEVERITY_RANK, load_routing
 from alerts.selectors import firing_incidents
 from channels_core import sql
 from channels_core.vocabulary import AgentState
@@ -59,7 +59,7 @@ def _described(viewer: Viewer, found: list[Incident]) -> list[Context]:
             "incident": incident,
             "group": group,
             "firing": firing[incident.pk],
-            "reason": load_verdict(group.verdict).reason,
+            "reason": load_routing(group.verdict).reason,
             "owner": _owner(viewer, incident.owner, presence),
             "about_holdings": group.type in _SETTLED_IN_HOLDINGS,
             "alike": urlencode(
@@ -100,6 +100,6 @@ def waiting_incidents(viewer: Viewer, seqs: Collection[int]) -> dict[int, Contex
 
 def open_incidents(viewer: Viewer, _: str) -> Context:
     firing = firing_incidents(viewer.team_id)
-    rank = Case(*(When(severity=name, then=place) for name, place in RANK.items()))
+    rank = Case(*(When(severity=name, then=place) for name, place in SEVERITY_RANK.items()))
     found = firing.order_by(F("acknowledged_at").desc(nulls_first=True), rank.desc(), "-pk")
     return {"items": _described(viewer, list(found[:_SHOWN])), "count": firing.count()}

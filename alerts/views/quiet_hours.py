@@ -8,9 +8,8 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
+from alerts.routing.config import QuietHours, is_quiet, quiet_until
 from alerts.routing.policy import policy_of
-from alerts.routing.quiet import is_quiet, quiet_until
-from alerts.routing.spec import QuietHours
 from channels_core import clock
 from channels_core.validation import parse
 from web.auth import TeamRequest

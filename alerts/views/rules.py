@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST
 
 from alerts.dry_run import dry_run
 from alerts.intake.uploads import Address
-from alerts.routing.matcher import RANK, with_defaults
+from alerts.routing.config import AlertsSection, parse_section
+from alerts.routing.matcher import SEVERITY_RANK, with_defaults
 from alerts.routing.policy import Policy, policy_of
-from alerts.routing.spec import Section, read_section
 from alerts.views.wording import held_back, severities
 from channels_core.errors import Invalid, Rejected
 from channels_core.text import quoted
@@ -121,9 +121,9 @@ class AlertRulesForm(SheetsForm):
             .get("quiet_hours"),  # set elsewhere
         }
         section = {key: value for key, value in section.items() if value} | items["storm"][0]
-        if items["inhibit"] != _inhibitions(Policy(self.request.roster, Section())):
+        if items["inhibit"] != _inhibitions(Policy(self.request.roster, AlertsSection())):
             section["inhibit"] = items["inhibit"]
-        read_section(section, self.spec)
+        parse_section(section, self.spec)
         return section
 
 
@@ -138,7 +138,7 @@ def edit_rules(request: TeamRequest) -> HttpResponse:
         "form": form,
         "may_edit": is_admin(request),
         "defaults": [rule for name, rule in with_defaults([])],
-        "severities": list(RANK),
+        "severities": list(SEVERITY_RANK),
     }
     return form.save("alert_rules") or render(
         request, "alerts/rules.html", context, status=form.status

@@ -12,7 +12,7 @@ from alerts.notifying import incidents
 from alerts.notifying.agents import tell_agents
 from alerts.notifying.operator import tell_operator
 from alerts.routing.hiding import Hider, firing_facts
-from alerts.routing.matcher import load_verdict
+from alerts.routing.matcher import load_routing
 from alerts.routing.policy import policy_of
 from alerts.watching.causes import CAUSES, FADE_AFTER, LOST
 from alerts.watching.raising import follow_record, own_alerts, raise_bursts, raise_own
@@ -131,7 +131,7 @@ def _follow_edit(log: Log) -> None:
         verdict = policy.route(next(firing_facts(group, 1)))
         if verdict.owner == group.owner:
             continue
-        if load_verdict(group.verdict).operator == "never":
+        if load_routing(group.verdict).operator == "never":
             to_operator.append(group)
         store.change([group], owner=verdict.owner, verdict=verdict.dump())
         Incident.objects.filter(pk=group.incident_id or 0).update(owner=verdict.owner)

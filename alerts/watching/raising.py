@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 
 from django.db.models import QuerySet
 
+from alerts.batch import Origin, build_batch
 from alerts.formats.report import Alert as Fact
-from alerts.formats.report import Report, Severity, digest
-from alerts.intake.parcel import Origin, pack
+from alerts.formats.report import Report, Severity, hash_key
 from alerts.intake.storing import take_in
 from alerts.models import Alert
 from alerts.watching.causes import BURST, BURST_COUNT, BURST_WINDOW, CAUSES
@@ -19,7 +19,7 @@ from channels_core.vocabulary import HARNESS
 
 def own_alerts(team_id: int) -> QuerySet[Alert]:
     """Those that fire now."""
-    stream = pack(Origin(team_id, HARNESS), Report("fivewire", HARNESS)).stream
+    stream = build_batch(Origin(team_id, HARNESS), Report("fivewire", HARNESS)).stream
     return Alert.objects.filter(stream=stream, stream__gt="", resolved_at=None)  # as indexed
 
 
@@ -38,19 +38,21 @@ def raise_own(
     graph = log.roster.graph
     supervisor = graph.supervisor(subject) if tell_supervisor and subject in graph.members else None
     labels = {"agent": subject} if subject else {}
-    fact = Fact(type, title, severity, body=body, labels=labels, fingerprint=digest(type, about))
+    fact = Fact(type, title, severity, body=body, labels=labels, fingerprint=hash_key(type, about))
     origin = Origin(log.team_id, HARNESS, to=supervisor or "")
-    take_in(log, pack(origin, Report("fivewire", HARNESS, [fact])), needs_listing=needs_listing)
+    take_in(
+        log, build_batch(origin, Report("fivewire", HARNESS, [fact])), needs_listing=needs_listing
+    )
 
 
 def follow_record(log: Log, record: Entry) -> None:
     ended = [
-        Fact(c.type, "", status="resolved", fingerprint=digest(c.type, c.about(record)))
+        Fact(c.type, "", status="resolved", fingerprint=hash_key(c.type, c.about(record)))
         for c in CAUSES.values()
         if record.kind in c.ended_by
     ]
     if ended:
-        take_in(log, pack(Origin(log.team_id, HARNESS), Report("fivewire", HARNESS, ended)))
+        take_in(log, build_batch(Origin(log.team_id, HARNESS), Report("fivewire", HARNESS, ended)))
     cause = CAUSES.get(record.kind)
     if cause is None or _is_about_an_alert(log, record):
         return

@@ -6,9 +6,9 @@ from agents.runs.forgetting import expire_runs
 from agents.runs.keeping import goals_of_open_runs
 from agents.runs.scrubbing import redact_runs
 from alerts import tasks as alerts_tasks
-from alerts.pruning import prune_alerts
-from alerts.routing.spec import check_section
-from alerts.scrubbing import redact_alerts
+from alerts.redaction import redact_alerts_of_entry
+from alerts.retention import delete_old_alerts
+from alerts.routing.config import check_alerts_section
 from audit import tasks as audit_tasks
 from audit.importing.storing import redact_imported_fields
 from audit.violations.filing import prune_cases
@@ -38,17 +38,17 @@ REGISTRY = Registry(
         **audit_tasks.JOBS,
         **trials_tasks.JOBS,
     },
-    section_checks={"retention": check_retention, "alerts": check_section},
+    section_checks={"retention": check_retention, "alerts": check_alerts_section},
     redactors=[
         redact_imported_fields,
         redact_runs,
-        redact_alerts,
+        redact_alerts_of_entry,
         redact_activity,
         forget_rendered,
     ],
     retention_barriers=[first_held_message],
     retained_entries=[open_offers, goals_of_open_runs, registration_records, pilot_records],
-    delete_with_entries=[prune_cases, prune_alerts],
+    delete_with_entries=[prune_cases, delete_old_alerts],
     delete_expired=[expire_rows, expire_studies, expire_runs],
     on_activity=touch,
     on_delivery=note_handed,

@@ -8,8 +8,8 @@ from django.test.utils import CaptureQueriesContext
 
 from alerts import actions
 from alerts import selectors as alerts_selectors
+from alerts.batch import Origin
 from alerts.intake import storing
-from alerts.intake.parcel import Origin
 from alerts.intake.uploads import pack_body, raise_alerts
 from channels_core.log.transaction import open_log
 from channels_core.messages import inbox

@@ -5,15 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alerts.routing import matcher
+from alerts.routing.config import AlertsSection, Match, QuietHours, Rule, is_quiet, quiet_until
 from alerts.routing.facts import Facts
 from alerts.routing.policy import Policy
-from alerts.routing.quiet import is_quiet, quiet_until
-from alerts.routing.spec import Match, QuietHours, Rule, Section
 from channels_core import clock
 from channels_core.errors import Invalid
 
 TYPES = ["build.failed", "lint.warning", "lint.error", "moon.full"]
-severities = st.sampled_from(list(matcher.RANK))
+severities = st.sampled_from(list(matcher.SEVERITY_RANK))
 words = st.sampled_from(["a", "b"])
 facts = st.builds(
     Facts,
@@ -60,7 +59,7 @@ def test_each_side_follows_the_first_matching_rule_that_speaks_of_it(rules, fact
     fitting = [(n, r) for n, r in matcher.with_defaults(rules) if matcher.matches(r.match, facts)]
     assert (verdict.agent_rule, verdict.agent) == next((n, r.agent) for n, r in fitting if r.agent)
     assert verdict.operator_rule == next(name for name, rule in fitting if rule.operator)
-    assert matcher.load_verdict(verdict.dump()) == verdict
+    assert matcher.load_routing(verdict.dump()) == verdict
 
 
 @given(rules, facts)
@@ -85,7 +84,7 @@ def test_a_remembered_verdict_equals_a_fresh_one(shop):
 
     @given(rules, st.lists(facts, max_size=10))
     def check(rules, alerts):
-        policy = Policy(roster, Section(rules=rules))
+        policy = Policy(roster, AlertsSection(rules=rules))
         assert [policy.route(a)[:5] for a in alerts] == [route(rules, a)[:5] for a in alerts]
 
     check()

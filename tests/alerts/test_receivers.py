@@ -5,7 +5,8 @@ import threading
 
 import pytest
 
-from alerts.notifying import guard, receivers, transport
+from alerts import ssrf, transport
+from alerts.notifying import receivers
 from alerts.watching.job import watch
 from channels_core.errors import Forbidden, Invalid
 from channels_core.models import LogRow
@@ -141,20 +142,23 @@ def test_a_name_that_resolves_privately_is_refused_when_added(desk, service, res
     ],
 )
 def test_a_name_that_resolves_privately_is_refused_when_sending(service, resolver, url):
-    assert transport.send(url.format(port=service.server_port), "a", "b", "info") == guard.REFUSAL
+    assert (
+        transport.send(url.format(port=service.server_port), "a", "b", "info")
+        == ssrf.PRIVATE_ADDRESS_ERROR
+    )
     assert service.received == []
 
 
 @pytest.mark.parametrize("address", ["10.0.0.1", "100.64.0.1", "fd00::1", "::ffff:10.0.0.1", "::"])
 def test_private_addresses_are_known_in_each_spelling(address):
-    assert not guard.is_public(address)
-    assert guard.is_public("93.184.216.34")
+    assert not ssrf.is_public(address)
+    assert ssrf.is_public("93.184.216.34")
 
 
 @pytest.mark.parametrize("url", ["syslog://", "dbus://", "macosx://", "nonsense", "slack://short"])
 def test_a_url_that_is_local_or_unusable_is_refused_unquoted(allowed, url):
     with pytest.raises(Invalid) as refusal:
-        transport.describe(url)
+        transport.describe_url(url)
     assert url not in refusal.value.detail
 
 
@@ -162,8 +166,8 @@ def test_a_url_cannot_name_a_file_on_the_server(tmp_path):
     template = tmp_path / "template.json"
     template.write_text("{}")
     with pytest.raises(Invalid):
-        transport.describe(f"{SLACK}?template={template}")
+        transport.describe_url(f"{SLACK}?template={template}")
 
 
 def test_a_token_in_the_place_of_the_host_is_not_shown():
-    assert transport.describe(SLACK) == "Slack"
+    assert transport.describe_url(SLACK) == "Slack"

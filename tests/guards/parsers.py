@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from alerts import formats
-from alerts.intake.parcel import Origin, pack
-from alerts.routing.spec import check_section
+from alerts.batch import Origin, build_batch
+from alerts.formats import registry, report
+from alerts.routing.config import check_alerts_section
 from audit.export import verify_export
 from audit.importing.files import from_uploads
 from audit.importing.formats import read_transcript
@@ -54,12 +54,12 @@ def _json(*documents):
 
 
 def _alerts(data):
-    pack(Origin(1, "ci"), formats.read(data))
+    build_batch(Origin(1, "ci"), registry.parse_report(data))
 
 
 def _team_file(data):
     spec = read_team(data)
-    spec.alerts = spec.alerts and check_section(spec.alerts, spec)
+    spec.alerts = spec.alerts and check_alerts_section(spec.alerts, spec)
     assert read_team(write_team(spec)).as_data() == spec.as_data()
 
 
@@ -137,7 +137,7 @@ _EXPORT = (_SEEDS / "export.jsonl").read_bytes()
 _EDIT = {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": {"file_path": "a.py"}}
 
 PARSERS = {
-    "alerts": Parser(_alerts, formats.Unreadable, [*_json(*FAILING), junit()]),
+    "alerts": Parser(_alerts, report.InvalidReport, [*_json(*FAILING), junit()]),
     "team-file": Parser(_team_file, Rejected, [(_SEEDS / "team.yaml").read_bytes()]),
     "study-file": Parser(
         _study_file, Rejected, [(ROOT / "trials/studies/example.yaml").read_bytes()]

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 
 from alerts.dry_run import dry_run
-from alerts.formats import MAX_BYTES
+from alerts.formats.registry import MAX_BYTES
 from alerts.intake.uploads import Address
 from channels_core.management.base import ServerCommand
 from channels_core.teams.roster import current_roster, find_team, server_actor

@@ -15,7 +15,7 @@ import orjson
 from daphne.http_protocol import WebRequest
 from twisted.web.http import HTTPChannel
 
-from alerts.formats import MAX_BYTES as MAX_UPLOAD_BYTES
+from alerts.formats.registry import MAX_BYTES as MAX_UPLOAD_BYTES
 from channels_core.errors import Rejected, TooLarge, Unavailable
 from channels_core.schemas import MAX_REQUEST_BYTES
 from web.asgi import Receive, Scope, SendEvent

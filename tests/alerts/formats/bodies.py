@@ -2,11 +2,11 @@
 
 import json
 
-from alerts.formats import read
+from alerts.formats.registry import parse_report
 
 
 def read_json(data):
-    return read(json.dumps(data).encode())
+    return parse_report(json.dumps(data).encode())
 
 
 def _github(event, conclusion, fields):

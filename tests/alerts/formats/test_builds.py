@@ -3,7 +3,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from alerts.formats import OtherEvent, Unreadable, read
+from alerts.formats.registry import parse_report
+from alerts.formats.report import InvalidReport, UnsupportedEvent
 from tests.alerts.formats.bodies import (
     check_run,
     job,
@@ -62,18 +63,18 @@ def test_other_ways_to_fail_fire(conclusion):
 
 
 def test_an_unknown_conclusion_is_refused():
-    with pytest.raises(Unreadable, match="exploded"):
+    with pytest.raises(InvalidReport, match="exploded"):
         read_json(workflow_run("exploded"))
 
 
 def test_a_form_encoded_delivery_reads_like_json():
     event = workflow_job(name="C++ & café")
-    assert read(urlencode({"payload": json.dumps(event)}).encode()) == read_json(event)
+    assert parse_report(urlencode({"payload": json.dumps(event)}).encode()) == read_json(event)
 
 
 def test_a_job_that_may_fail_neither_fires_nor_clears():
     report = read_json(job(build_allow_failure=True))
-    assert (report.alerts, report.settles) == ([], frozenset())
+    assert (report.alerts, report.complete_scopes) == ([], frozenset())
 
 
 def test_pipeline_variables_are_not_kept():
@@ -84,5 +85,5 @@ def test_pipeline_variables_are_not_kept():
 
 @pytest.mark.parametrize("push", [{"object_kind": "push"}, {"ref": "x", "sender": {"login": "a"}}])
 def test_a_push_is_told_apart_from_a_broken_body(push):
-    with pytest.raises(OtherEvent):
+    with pytest.raises(UnsupportedEvent):
         read_json(push)

@@ -1,6 +1,7 @@
 import pytest
 
-from alerts.formats import Unreadable, read
+from alerts.formats.registry import parse_report
+from alerts.formats.report import InvalidReport
 from tests.alerts.formats.bodies import eslint, junit, read_json, result, ruff, sarif
 
 
@@ -19,7 +20,10 @@ def test_a_finding_keeps_its_fingerprint_when_it_moves_and_twins_differ():
 
 def test_a_file_that_eslint_cannot_parse_is_an_error_and_clears_nothing():
     report = read_json(eslint(ruleId=None, severity=None, fatal=True))
-    assert ([alert.type for alert in report.alerts], report.settles) == (["lint.error"], set())
+    assert ([alert.type for alert in report.alerts], report.complete_scopes) == (
+        ["lint.error"],
+        set(),
+    )
 
 
 @pytest.mark.parametrize(
@@ -72,28 +76,28 @@ def test_a_sarif_invocation_overrides_a_rules_level():
     ],
 )
 def test_an_unfinished_sarif_run_is_not_clean(fields):
-    with pytest.raises(Unreadable, match="scan did not finish"):
+    with pytest.raises(InvalidReport, match="scan did not finish"):
         read_json(sarif(**fields))
 
 
 def test_an_unfinished_sarif_run_keeps_its_findings_but_clears_nothing():
     report = read_json(sarif(result(), invocations=[{"executionSuccessful": False}]))
-    assert (report.firing, report.settles) == (1, set())
+    assert (report.firing, report.complete_scopes) == (1, set())
     assert "did not finish" in report.notes[0]
 
 
 def test_a_successful_sarif_run_that_reports_an_error_clears_nothing():
     invocation = {"executionSuccessful": True, "toolExecutionNotifications": [{"level": "error"}]}
     report = read_json(sarif(invocations=[invocation]))
-    assert (report.settles, len(report.notes)) == (set(), 1)
+    assert (report.complete_scopes, len(report.notes)) == (set(), 1)
 
 
 def test_a_failing_test_is_cleared_only_when_its_class_runs():
-    [failure] = read(junit()).alerts
+    [failure] = parse_report(junit()).alerts
     assert (failure.title, failure.body) == ("Cart.adds failed", "no\ntrace")
-    assert read(junit("")).resolves(failure.scope)
-    assert not read(junit("", test_class="Refund")).resolves(failure.scope)
-    assert not read(junit("<skipped/>")).resolves(failure.scope)
+    assert parse_report(junit("")).resolves(failure.scope)
+    assert not parse_report(junit("", test_class="Refund")).resolves(failure.scope)
+    assert not parse_report(junit("<skipped/>")).resolves(failure.scope)
 
 
 @pytest.mark.parametrize(
@@ -110,14 +114,14 @@ def test_a_failing_test_is_cleared_only_when_its_class_runs():
     ],
 )
 def test_junit_dialects_are_counted(body, firing):
-    assert read(body).firing == firing
+    assert parse_report(body).firing == firing
 
 
 def test_a_run_without_tests_clears_nothing():
-    report = read(b"<testsuite name='unit' tests='0'/>")
-    assert (report.settles, report.notes) == (set(), ("No tests ran.",))
+    report = parse_report(b"<testsuite name='unit' tests='0'/>")
+    assert (report.complete_scopes, report.notes) == (set(), ("No tests ran.",))
 
 
 def test_a_declared_xml_encoding_is_honoured():
     text = "<?xml version='1.0' encoding='ISO-8859-1'?>" + junit(test_class="Café").decode()
-    assert read(text.encode("latin-1")).alerts[0].title == "Café.adds failed"
+    assert parse_report(text.encode("latin-1")).alerts[0].title == "Café.adds failed"

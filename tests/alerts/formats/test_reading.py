@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alerts.formats import Unreadable, read
-from alerts.formats.report import MAX_BODY, MAX_TITLE, MAX_VALUE
+from alerts.formats.registry import parse_report
+from alerts.formats.report import MAX_BODY, MAX_TITLE, MAX_VALUE, InvalidReport
 from tests.alerts.formats.bodies import FAILING, junit, read_json
 
 BODIES = [json.dumps(body).encode() for body in FAILING] + [junit()]
@@ -16,8 +16,8 @@ quick = settings(max_examples=300, derandomize=True, deadline=None)
 
 def assert_storable_or_refused(body):
     try:
-        report = read(body)
-    except Unreadable as error:
+        report = parse_report(body)
+    except InvalidReport as error:
         texts = [str(error)]
     else:
         texts = [report.source, report.branch, report.commit, *report.notes]
@@ -56,16 +56,16 @@ def test_damaged_bytes_are_read_or_refused(body, start, length, noise):
 @quick
 @given(st.sampled_from(BODIES), st.data())
 def test_a_truncated_body_is_always_refused(body, data):
-    with pytest.raises(Unreadable):
-        read(body[: data.draw(st.integers(0, len(body) - 1))])
+    with pytest.raises(InvalidReport):
+        parse_report(body[: data.draw(st.integers(0, len(body) - 1))])
 
 
 @quick
 @given(st.sampled_from(BODIES), st.sampled_from(["utf-8-sig", "utf-16", "utf-16-be", "utf-32"]))
 def test_encoding_and_blank_lines_change_nothing(body, encoding):
-    report = read(f"\r\n{body.decode()}\r\n".encode(encoding))
+    report = parse_report(f"\r\n{body.decode()}\r\n".encode(encoding))
     assert report.firing == 1
-    assert report == read(body)
+    assert report == parse_report(body)
 
 
 @pytest.mark.parametrize(
@@ -92,8 +92,8 @@ def test_encoding_and_blank_lines_change_nothing(body, encoding):
     ],
 )
 def test_a_refusal_names_its_cause(body, cause):
-    with pytest.raises(Unreadable, match=f"(?s){cause}"):
-        read(body)
+    with pytest.raises(InvalidReport, match=f"(?s){cause}"):
+        parse_report(body)
 
 
 def test_our_own_alerts_are_read_in_batches():

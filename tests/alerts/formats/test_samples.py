@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from alerts.formats import Unreadable, read
+from alerts.formats.registry import parse_report
+from alerts.formats.report import InvalidReport
 
 FOLDER = Path(os.environ.get("SAMPLES_DIR", "no-samples")) / "alerts"
 ANSWERS = FOLDER / "expected.json"
@@ -17,10 +18,10 @@ SEVERITIES = {"error": "error", "note": "info", "none": "info"}
 def test_a_public_sample_gives_its_known_answer(name):
     expected, body = EXPECTED[name], (FOLDER / name).read_bytes()
     if not expected.get("valid", True):
-        with pytest.raises(Unreadable, match="cut off"):
-            read(body)
+        with pytest.raises(InvalidReport, match="cut off"):
+            parse_report(body)
         return
-    report = read(body)
+    report = parse_report(body)
     [firing] = [expected[k] for k in ("firing", "failing", "findings", "failed") if k in expected]
     assert (report.format, report.firing) == (expected["format"], firing)
     assert report.resolved == expected.get("resolved", 0)

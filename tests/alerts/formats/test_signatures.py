@@ -3,7 +3,7 @@ import hmac
 
 import pytest
 
-from alerts.formats.signatures import delivery_id, verify
+from alerts.formats.signatures import delivery_id, verify_signature
 
 BODY = b'{"zen": "x"}'
 NOW = 1_800_000_000
@@ -37,16 +37,16 @@ def basic(password):
     ],
 )
 def test_only_the_right_secret_is_accepted(source, secret, sign):
-    assert verify(source, secret, sign(b"key"), BODY, now=NOW)
-    assert not verify(source, secret, sign("kéy".encode()), BODY, now=NOW)
-    assert not verify(source, secret, {}, BODY, now=NOW)
-    assert not verify(source, "", sign(b""), BODY, now=NOW)
+    assert verify_signature(source, secret, sign(b"key"), BODY, now=NOW)
+    assert not verify_signature(source, secret, sign("kéy".encode()), BODY, now=NOW)
+    assert not verify_signature(source, secret, {}, BODY, now=NOW)
+    assert not verify_signature(source, "", sign(b""), BODY, now=NOW)
 
 
 def test_a_changed_body_or_a_stale_signature_is_refused():
-    assert not verify("github", "key", github(b"key"), BODY + b" ", now=NOW)
-    assert not verify("gitlab", "whsec_a2V5", gitlab(b"key"), BODY + b" ", now=NOW)
-    assert not verify("gitlab", "whsec_a2V5", gitlab(b"key"), BODY, now=NOW + 301)
+    assert not verify_signature("github", "key", github(b"key"), BODY + b" ", now=NOW)
+    assert not verify_signature("gitlab", "whsec_a2V5", gitlab(b"key"), BODY + b" ", now=NOW)
+    assert not verify_signature("gitlab", "whsec_a2V5", gitlab(b"key"), BODY, now=NOW + 301)
 
 
 def test_the_delivery_id_comes_from_the_sources_own_header():

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alerts.routing.spec import Section
+from alerts.routing.config import AlertsSection
 from channels_core.teams.team_file import read_team
 from control.views.legible import marked
 from tests.alerts.desk import failure
@@ -158,7 +158,7 @@ def test_saving_a_form_as_it_opened_changes_no_meaning(server, sign_in):
 
     def meaning():
         spec = read_team(owner.get("settings/file/export/").text)
-        return Section.model_validate(spec.alerts), spec.approvals, spec.budgets, spec.loops
+        return AlertsSection.model_validate(spec.alerts), spec.approvals, spec.budgets, spec.loops
 
     before = meaning()
     for path in ("alerts/rules/", "settings/approvals/", "settings/budgets/", "settings/loops/"):

@@ -6,7 +6,7 @@ from alerts.models import Alert, Group, Incident, Notification, Silence
 from channels_core.log.transaction import Log
 
 
-def prune_alerts(log: Log, through: int) -> None:
+def delete_old_alerts(log: Log, through: int) -> None:
     oldest = log.get(through + 1)
     before, team = oldest.at if oldest else log.now, {"team_id": log.team_id}
     Alert.objects.filter(**team, resolved_at__lt=before).delete()

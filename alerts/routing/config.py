@@ -1,6 +1,7 @@
 """The `alerts` section of a team file."""
 
 import re
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -135,7 +136,7 @@ class QuietHours(FileSection):
         return self
 
 
-class Section(FileSection):
+class AlertsSection(FileSection):
     rules: Annotated[list[Rule], Field(max_length=500)] = []
     owners: Annotated[list[Owner], Field(max_length=500)] = []
     inhibit: Annotated[list[Inhibition], Field(max_length=50)] | None = None
@@ -143,8 +144,8 @@ class Section(FileSection):
     storm_after: Annotated[int, Field(ge=1, le=1000)] = 5
 
 
-def read_section(data: Any, team: TeamSpec) -> Section:
-    section = parse(Section, data, "alerts")
+def parse_section(data: Any, team: TeamSpec) -> AlertsSection:
+    section = parse(AlertsSection, data, "alerts")
     agents = {
         fold_name(name): name for name, member in team.members.items() if member.type == "agent"
     }
@@ -163,7 +164,23 @@ def read_section(data: Any, team: TeamSpec) -> Section:
     return section
 
 
-def check_section(data: Any, team: TeamSpec) -> Any:
+def check_alerts_section(data: Any, team: TeamSpec) -> Any:
     """The section is stored as it was typed, so that an export reads like the file."""
-    read_section(data, team)
+    parse_section(data, team)
     return data
+
+
+def is_quiet(hours: QuietHours | None, at: int) -> bool:
+    if hours is None:
+        return False
+    shown = f"{datetime.fromtimestamp(at // clock.SECOND, ZoneInfo(hours.timezone)):%H:%M}"
+    if hours.start < hours.end:
+        return hours.start <= shown < hours.end
+    return shown >= hours.start or shown < hours.end
+
+
+def quiet_until(hours: QuietHours | None, at: int) -> int:
+    """Walks the wall clock, which stays right in an hour that is skipped or repeated."""
+    while is_quiet(hours, at):
+        at += clock.MINUTE - at % clock.MINUTE
+    return at

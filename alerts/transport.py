@@ -7,12 +7,12 @@ from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
-from alerts.formats.report import clip
-from alerts.notifying import guard
+from alerts import ssrf
+from alerts.formats.report import truncate
 from channels_core.errors import Invalid
 from channels_core.i18n import Joined, Sentence
 
-SECONDS_TO_SEND = 20
+TIMEOUT_SECONDS = 20
 _TYPES = {"info": "info", "warning": "warning", "error": "failure", "critical": "failure"}
 # Elsewhere the place of the host is often taken by a token, which must not be shown or looked up.
 _NAMES_A_HOST = re.compile(r"(json|form|xml|apprise|mailto)s?")
@@ -20,34 +20,38 @@ _NAMES_A_HOST = re.compile(r"(json|form|xml|apprise|mailto)s?")
 _MARKUP = re.compile(r"(?<!\w)@(?=\S)|@(?=everyone|here|channel|all\b|room)|<(?=\S)|\](?=\()", re.I)
 
 
-def neutralise(text: str) -> str:
+def escape_mentions(text: str) -> str:
     return _MARKUP.sub("\\g<0>\u200b", text)
 
 
-def describe(url: str) -> str:
+def describe_url(url: str) -> str:
     """Check a URL, and return what may be shown of it."""
-    with guard.guarded():
+    with ssrf.block_private_addresses():
         plugin = _plugin(url)
     scheme = url.partition("://")[0].lower()
     if not _NAMES_A_HOST.fullmatch(scheme):
         return str(plugin.service_name)
-    if guard.resolves_privately(getattr(plugin, "smtp_host", None) or plugin.host):
-        raise Invalid(Joined(": ", ("url", guard.REFUSAL)))
+    if ssrf.resolves_privately(getattr(plugin, "smtp_host", None) or plugin.host):
+        raise Invalid(Joined(": ", ("url", ssrf.PRIVATE_ADDRESS_ERROR)))
     return f"{plugin.service_name} at {plugin.host}"
 
 
 def send(url: str, title: str, body: str, severity: str) -> str | None:
     """Returns why it failed, or None."""
-    with guard.guarded() as refused:
+    with ssrf.block_private_addresses() as refused:
         try:
-            causes = _notify(url, neutralise(title), neutralise(body), _TYPES[severity])
+            causes = _notify(url, escape_mentions(title), escape_mentions(body), _TYPES[severity])
         except Invalid as refusal:
             return refusal.detail
         except Exception as error:  # its text may quote the URL
             causes = [f"Sending failed with {type(error).__name__}."]
     if causes is None:
         return None
-    return guard.REFUSAL if refused else clip(_masked(" ".join(causes), url), 500)
+    return (
+        ssrf.PRIVATE_ADDRESS_ERROR
+        if refused
+        else truncate(_mask_secrets(" ".join(causes), url), 500)
+    )
 
 
 def _notify(url: str, title: str, body: str, kind: str) -> list[str] | None:
@@ -65,7 +69,7 @@ def _plugin(url: str) -> Any:
         app_id="Fivewire",
         app_desc="Fivewire",
         http_redirects=False,
-        service_timeout=SECONDS_TO_SEND,
+        service_timeout=TIMEOUT_SECONDS,
         allow_path="",  # or ?template= would read this machine's files
         image_url_mask="",
         image_url_logo="",
@@ -81,7 +85,7 @@ def _plugin(url: str) -> Any:
                 "jsons://example.com/path."
             )
         )
-    if not _speaks_http_or_smtp(type(plugin)):
+    if not _uses_http_or_smtp(type(plugin)):
         raise Invalid(
             Sentence(
                 "url: %(service)s is not sent over HTTP or e-mail, so is refused.",
@@ -92,7 +96,7 @@ def _plugin(url: str) -> Any:
     return plugin
 
 
-def _speaks_http_or_smtp(plugin: type) -> bool:
+def _uses_http_or_smtp(plugin: type) -> bool:
     """The others run programs, write to this machine, or connect where the guard cannot see."""
     modules = [
         vars(sys.modules[base.__module__])
@@ -104,7 +108,7 @@ def _speaks_http_or_smtp(plugin: type) -> bool:
     )
 
 
-def _masked(text: str, url: str) -> str:
+def _mask_secrets(text: str, url: str) -> str:
     parts = re.split(r"[/:@?&=#,]+", url.partition("://")[2])
     secrets = {form for part in parts for form in (part, unquote(part)) if len(form) > 3}
     for secret in sorted(secrets, key=len, reverse=True):
@@ -119,5 +123,5 @@ def _apprise() -> Any:
     # Their logs can quote a URL. Failures are shown, masked, on the receiver instead.
     logging.getLogger("apprise").propagate = False
     for name in ("urllib3.connection", "urllib3.connectionpool"):
-        logging.getLogger(name).addFilter(lambda _: not guard.is_guarded())
+        logging.getLogger(name).addFilter(lambda _: not ssrf.is_blocking())
     return apprise

@@ -19,7 +19,7 @@ _RECORDS = ("alert.notified", "alert.acknowledged", "alert.resolved")
 _ABOUT_ALERTS = Q(status=Status.RECORD, kind__in=_RECORDS) | Q(recipient_channel=Channel.ALERT)
 
 
-def redact_alerts(log: Log, seq: int, text: str) -> None:
+def redact_alerts_of_entry(log: Log, seq: int, text: str) -> None:
     entry = LogRow.objects.filter(_ABOUT_ALERTS, team_id=log.team_id, seq=seq).first()
     if entry is None:
         return
@@ -55,7 +55,7 @@ def erase_alerts(log: Log, alerts: QuerySet[Alert]) -> None:
         for body in list(entries.filter(seq=seq).values_list("body", flat=True)):
             erase_bodies(log, HARNESS, [seq])
             for scrub in registry().redactors:
-                if scrub is not redact_alerts:
+                if scrub is not redact_alerts_of_entry:
                     scrub(log, seq, body)
     erase_bodies(log, HARNESS, [])  # empties the journal even if no entry held the words
     incidents.update(title=REDACTED)

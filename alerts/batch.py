@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import orjson
 
-from alerts.formats import Alert, Report, Unreadable, read
-from alerts.formats.report import digest
+from alerts.formats.registry import parse_report
+from alerts.formats.report import Alert, InvalidReport, Report, hash_key
 from alerts.routing.facts import Facts
 
-CHUNK = 1000  # alerts stored in one transaction
+CHUNK_SIZE = 1000  # alerts stored in one transaction
 
 
 class Origin(NamedTuple):
@@ -44,7 +44,7 @@ class Item(NamedTuple):
     url: str
 
 
-class Parcel(NamedTuple):
+class Batch(NamedTuple):
     origin: Origin
     report: Report  # without its alerts
     stream: str
@@ -58,11 +58,11 @@ class Parcel(NamedTuple):
         return list(map(Item._make, pickle.loads(self.chunks[number])))
 
 
-def pack(origin: Origin, report: Report) -> Parcel:
+def build_batch(origin: Origin, report: Report) -> Batch:
     plain = report.format == "fivewire"
     source = origin.source or (origin.sender if plain else report.source)
     branch, commit = report.branch or origin.branch, report.commit or origin.commit
-    stream = digest(origin.team_id, origin.sender, source, report.source, branch)
+    stream = hash_key(origin.team_id, origin.sender, source, report.source, branch)
     items: dict[str, tuple[object, ...]] = {}
     times: dict[str, int] = {}
     for alert in report.alerts:
@@ -79,18 +79,21 @@ def pack(origin: Origin, report: Report) -> Parcel:
             *(alert.line, alert.url or ""),
         )
     rows = list(items.values())
-    return Parcel(
+    return Batch(
         origin,
         replace(report, alerts=[], source=source, branch=branch, commit=commit),
         stream,
         report.firing,
         report.resolved,
-        frozenset(items if report.settles else ()),
-        [pickle.dumps(rows[start : start + CHUNK]) for start in range(0, len(rows), CHUNK)],
+        frozenset(items if report.complete_scopes else ()),
+        [
+            pickle.dumps(rows[start : start + CHUNK_SIZE])
+            for start in range(0, len(rows), CHUNK_SIZE)
+        ],
     )
 
 
-def facts_of(parcel: Parcel, item: Item) -> Facts:
+def facts_of(parcel: Batch, item: Item) -> Facts:
     sender, source, labels = parcel.origin.sender, parcel.report.source, orjson.loads(item.labels)
     shared = (item.type, item.severity, sender, source, item.branch, item.commit)
     return Facts(*shared, item.title, item.path, labels)
@@ -99,13 +102,13 @@ def facts_of(parcel: Parcel, item: Item) -> Facts:
 def key_of(stream: str, alert: Alert) -> str:
     # The stream first, so that one report's keys lie together in the index.
     own = alert.fingerprint or (alert.type, alert.title, sorted(alert.labels.items()))
-    return stream[:16] + digest(stream, own)[:24]
+    return stream[:16] + hash_key(stream, own)[:24]
 
 
 def pack_from_parent() -> None:
     """The child's side of `uploads.unpack`."""
     origin, body = pickle.load(sys.stdin.buffer)
     try:
-        pickle.dump(pack(origin, read(body)), sys.stdout.buffer)
-    except Unreadable as refusal:
+        pickle.dump(build_batch(origin, parse_report(body)), sys.stdout.buffer)
+    except InvalidReport as refusal:
         pickle.dump(refusal, sys.stdout.buffer)

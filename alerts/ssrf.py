@@ -17,7 +17,7 @@ from django.conf import settings
 
 from channels_core.i18n import Sentence
 
-REFUSAL = Sentence(
+PRIVATE_ADDRESS_ERROR = Sentence(
     "This receiver is at a private address. "
     "To allow those, start the server with FIVEWIRE_PRIVATE_RECEIVERS=on."
 )
@@ -52,7 +52,7 @@ def resolves_privately(host: str) -> bool:
 
 
 @contextmanager
-def guarded() -> Iterator[list[str]]:
+def block_private_addresses() -> Iterator[list[str]]:
     """Yields the addresses refused so far. Apprise hands the context on to its threads."""
     refused: list[str] = []
     if not settings.PRIVATE_RECEIVERS:
@@ -64,7 +64,7 @@ def guarded() -> Iterator[list[str]]:
         _refused.reset(token)
 
 
-def is_guarded() -> bool:
+def is_blocking() -> bool:
     return _refused.get() is not None
 
 
@@ -81,4 +81,4 @@ def _check(event: str, arguments: tuple[Any, ...]) -> None:
         return
     if not (isinstance(address, tuple) and is_public(str(address[0]))):
         refused.append(str(address))
-        raise PermissionError(REFUSAL)
+        raise PermissionError(PRIVATE_ADDRESS_ERROR)
