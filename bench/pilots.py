@@ -15,8 +15,8 @@ from channels_core.validation import parse
 from channels_core.database import migrate_if_needed
 from tests.support.teams import LocalTeam
 from tests.support.large_team import DAYS; from tests.support.large_team import large_team_members; from tests.support.large_team import write_history
-from trials.pilots.lifecycle import start_pilot
-from trials.pilots.options import NewPilot
+from trials.services.pilots import start_pilot
+from trials.schemas.pilots import NewPilot
 migrate_if_needed()
 with time_machine.travel(time.time() - DAYS * 86400 - 60):
     crowd = LocalTeam("crowd", members=large_team_members())

@@ -1,10 +1,9 @@
 from channels_core.jobs.queue import LONG, JobHandler
-from trials.pilots import checking, lifecycle
-from trials.pilots.reading import ENDED
-from trials.studies import running
+from trials.selectors.pilots import ENDED
+from trials.services import generations, pilot_checks, pilots
 
 JOBS = {
-    lifecycle.CHECK: JobHandler(checking.check, pool=LONG),
-    ENDED: JobHandler(lifecycle.end_on_time),
-    running.ADVANCE_JOB: JobHandler(running.advance),
+    pilots.CHECK_JOB: JobHandler(pilot_checks.run_check, pool=LONG),
+    ENDED: JobHandler(pilots.end_pilot_on_time),
+    generations.ADVANCE_JOB: JobHandler(generations.advance_study),
 }

@@ -2,10 +2,7 @@
 
 from django.urls import path
 
-from trials.views.judgments import pages as judgments
-from trials.views.pilots import pages as pilots
-from trials.views.studies import pages as studies
-from trials.views.studies import regions as study_regions
+from trials.views import judgments, pilots, studies
 from web.live.regions import Region
 
 urlpatterns = [
@@ -15,12 +12,12 @@ urlpatterns = [
     path("studies/", studies.list_page, name="studies"),
     path("studies/new/", studies.start_page, name="new_study"),
     path("studies/<id:study_id>/", studies.study_page, name="study"),
-    path("studies/<id:study_id>/report", studies.report, name="study_report"),
-    path("studies/<id:study_id>/<slug:verb>", studies.change, name="change_study"),
+    path("studies/<id:study_id>/report", studies.report_fragment, name="study_report"),
+    path("studies/<id:study_id>/<slug:verb>", studies.change_action, name="change_study"),
     path("pilots/", pilots.list_page, name="pilots"),
     path("pilots/new/", pilots.start_page, name="new_pilot"),
     path("pilots/<id:pilot_id>/", pilots.pilot_page, name="pilot"),
-    path("pilots/<id:pilot_id>/stop", pilots.stop, name="stop_pilot"),
+    path("pilots/<id:pilot_id>/stop", pilots.stop_action, name="stop_pilot"),
     path("pilots/<id:pilot_id>/retrospective/", pilots.retrospective_page, name="retrospective"),
     path(
         "pilots/<id:pilot_id>/retrospective.<format>", pilots.retrospective_file, name="pilot_file"
@@ -28,11 +25,11 @@ urlpatterns = [
 ]
 
 REGIONS = {
-    "pilots": Region("pilots/list.html", pilots.listed),
-    "pilot-header": Region("pilots/header.html", pilots.header),
-    "pilot-progress": Region("pilots/progress.html", pilots.so_far),
-    "studies": Region("studies/list.html", study_regions.listed),
-    "study-header": Region("studies/header.html", study_regions.header),
-    "study-progress": Region("studies/progress.html", study_regions.progress),
-    "study-verdict": Region("studies/verdict.html", study_regions.verdict),
+    "pilots": Region("pilots/list.html", pilots.list_region),
+    "pilot-header": Region("pilots/header.html", pilots.header_region),
+    "pilot-progress": Region("pilots/progress.html", pilots.progress_region),
+    "studies": Region("studies/list.html", studies.list_region),
+    "study-header": Region("studies/header.html", studies.header_region),
+    "study-progress": Region("studies/progress.html", studies.progress_region),
+    "study-verdict": Region("studies/verdict.html", studies.verdict),
 }

@@ -17,12 +17,12 @@ from channels_core.teams.roster import Actor, find_team, server_actor
 from channels_core.validation import parse
 from console.demo.model import read_roundtable
 from trials.models import Study
-from trials.pilots.lifecycle import start_pilot
 from trials.pilots.measures import MEASURES
-from trials.pilots.options import NewPilot
-from trials.pilots.reading import pilots_of
-from trials.studies.controlling import start_study
-from trials.studies.plan import plan_of
+from trials.schemas.pilots import NewPilot
+from trials.selectors.pilots import team_pilots
+from trials.services.pilots import start_pilot
+from trials.services.studies import start_study
+from trials.studies.plan import build_plan
 from trials.studies.studyfile import read_study
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def _start(team: str, sample: Callable[[Log], None]) -> None:
 
 
 def _pilot(log: Log) -> None:
-    if pilots_of(log.team_id):
+    if team_pilots(log.team_id):
         return
     criteria = {name: measure.usual for name, measure in MEASURES.items()} | {"messages": 20}
     del criteria["seconds_to_acknowledge"]  # it times corrections, and only the visitor sends those
@@ -72,4 +72,4 @@ def _run(log: Log) -> None:
 def _study(log: Log) -> None:
     if not Study.objects.filter(team_id=log.team_id, started_by=STARTER).exists():
         file = read_study(Path(__file__).with_name("study.yaml").read_text())
-        start_study(log, Actor(log.team_id, STARTER), plan_of(file))
+        start_study(log, Actor(log.team_id, STARTER), build_plan(file))

@@ -13,8 +13,8 @@ from console.views import urls as console_urls
 from control import urls as control_urls
 from control.views.decisions import held, requests
 from trials import urls as trials_urls
-from trials.pilots.lifecycle import pilot_spoiled_by
-from trials.views.pilots.pages import ended
+from trials.selectors.pilots import pilot_spoiled_by
+from trials.views.pilots import ended_pilot_needs
 from web.registry import NeedKind, PageRegistry
 
 REGISTRY = PageRegistry(
@@ -34,7 +34,7 @@ REGISTRY = PageRegistry(
         "dead": NeedKind(_("Dead delivery")),
         "loop": NeedKind(_("Loop"), held, blocks=True),
         "overdue": NeedKind(_("Overdue")),
-        "pilot": NeedKind(_("Pilot"), ended),
+        "pilot": NeedKind(_("Pilot"), ended_pilot_needs),
         "question": NeedKind(_("Question")),
     },
     session_account=session_account,

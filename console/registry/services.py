@@ -22,10 +22,13 @@ from control.pauses import extend_pauses
 from control.presence import touch
 from control.retention import expire_rows, first_held_message, open_offers
 from trials import tasks as trials_tasks
-from trials.pilots.lifecycle import check_retention, pilot_records
-from trials.studies.forgetting import expire_studies
-from trials.studies.running import continue_study
-from trials.verdicts.registering import registration_records
+from trials.retention import (
+    check_pilot_retention,
+    expire_studies,
+    pilot_records,
+    registration_records,
+)
+from trials.services.generations import continue_study
 from web.messages.markup import forget_rendered
 
 REGISTRY = Registry(
@@ -38,7 +41,7 @@ REGISTRY = Registry(
         **audit_tasks.JOBS,
         **trials_tasks.JOBS,
     },
-    section_checks={"retention": check_retention, "alerts": check_alerts_section},
+    section_checks={"retention": check_pilot_retention, "alerts": check_alerts_section},
     redactors=[
         redact_imported_fields,
         redact_runs,

@@ -7,8 +7,8 @@ from channels_core.models import LogRow
 from channels_core.teams.team_file import write_team
 from channels_core.validation import parse
 from channels_core.vocabulary import Mode
-from trials.pilots.lifecycle import start_pilot
-from trials.pilots.options import NewPilot
+from trials.schemas.pilots import NewPilot
+from trials.services.pilots import start_pilot
 
 SETTINGS = "/teams/shop/settings/"
 

@@ -4,9 +4,9 @@ from itertools import product
 
 import numpy as np
 
-from trials.judge.report import judge_conditions
-from trials.judge.society import DEFAULT_CRITERIA, Generation, JudgeSettings, Society, Utterance
-from trials.verdicts.deciding import Round
+from trials.judge.conditions import judge_conditions
+from trials.judge.society import DEFAULT_CRITERIA, JudgeSettings, Society, Transcript, Utterance
+from trials.verdicts.decision import Round
 
 _SYLLABLES = [c + v for c in "bdfgklmnprtvz" for v in "aou"]
 _NAMES = ["".join(each) for each in product(_SYLLABLES, repeat=3)]
@@ -75,7 +75,7 @@ def generation(number, texts, **fields):
         Utterance(number * 1000 + n + 1, f"g{number}-{n % LINEAGES}", f"l{n % LINEAGES}", "peer", t)
         for n, t in enumerate(texts)
     ]
-    return Generation(Round(f"Generation {number + 1}", len(texts)), utterances, **fields)
+    return Transcript(Round(f"Generation {number + 1}", len(texts)), utterances, **fields)
 
 
 def judged(societies, control=(), **options):

@@ -5,9 +5,11 @@ from hypothesis import strategies as st
 from channels_core.errors import Forbidden, Invalid
 from channels_core.models import LogRow
 from channels_core.validation import parse
+from trials.selectors.registrations import get_registration, list_registrations, log_faults
+from trials.services.registrations import register_trial
+from trials.studies.plan import require_distinct
 from trials.verdicts.criteria import Threshold
-from trials.verdicts.deciding import Outcome, Round, all_of, decide, log_faults
-from trials.verdicts.registering import refuse_alike, register, registration, registrations
+from trials.verdicts.decision import Round, TrialOutcome, combine_outcomes, decide
 
 CRITERIA = {"errors": Threshold(at_most=2), "reach": Threshold(at_least=1)}
 GOOD = {"errors": 0, "reach": 5}
@@ -36,7 +38,7 @@ def judge(listed, values=GOOD, faults=(), **options):
 def test_good_figures_pass_only_on_whole_data(listed, faults):
     verdict = judge(listed, faults=faults)
     whole = listed and all(map(is_sound, listed)) and not faults
-    assert verdict.outcome is (Outcome.MET if whole else Outcome.WITHHELD)
+    assert verdict.outcome is (TrialOutcome.MET if whole else TrialOutcome.WITHHELD)
     assert bool(verdict.reasons) != bool(whole)
     assert not verdict.partial
 
@@ -49,10 +51,10 @@ def test_a_partial_verdict_measures_only_the_rounds_before_the_first_fault(liste
     )
     if is_sound(listed[0]):
         sound = next((n for n, each in enumerate(listed) if not is_sound(each)), len(listed))
-        assert (verdict.outcome, measured) == (Outcome.MET, [sound])
+        assert (verdict.outcome, measured) == (TrialOutcome.MET, [sound])
         assert verdict.partial == (sound < len(listed))
     else:
-        assert verdict.outcome is Outcome.WITHHELD
+        assert verdict.outcome is TrialOutcome.WITHHELD
 
 
 @pytest.mark.parametrize(
@@ -72,7 +74,7 @@ def test_each_value_is_held_against_its_threshold(errors, reach, outcome):
 def test_repeats_pass_only_together():
     met, missed, withheld = judge([SOUND]), judge([SOUND], GOOD | {"errors": 9}), judge([])
     groups = [met, met], [met, missed], [missed, withheld], []
-    outcomes = [all_of(each.outcome for each in some) for some in groups]
+    outcomes = [combine_outcomes(each.outcome for each in some) for some in groups]
     assert outcomes == ["met", "not_met", "withheld", "withheld"]
 
 
@@ -83,13 +85,13 @@ def test_a_threshold_that_decides_nothing_is_refused(given):
 
 
 def test_conditions_with_the_same_effective_settings_are_refused():
-    refuse_alike({"a": {"speakers": 1}, "b": {"speakers": 2}})
+    require_distinct({"a": {"speakers": 1}, "b": {"speakers": 2}})
     with pytest.raises(Invalid, match="'a' and 'c'"):
-        refuse_alike({"a": {"speakers": 1}, "b": {"speakers": 2}, "c": {"speakers": 1}})
+        require_distinct({"a": {"speakers": 1}, "b": {"speakers": 2}, "c": {"speakers": 1}})
 
 
 def sealed(shop, name="rules", criteria=CRITERIA, by="owner"):
-    return shop.do(by, register, "pilot", name, criteria, {"days": 7})
+    return shop.do(by, register_trial, "pilot", name, criteria, {"days": 7})
 
 
 def test_changed_criteria_are_a_new_registration_that_names_the_old(shop):
@@ -97,8 +99,8 @@ def test_changed_criteria_are_a_new_registration_that_names_the_old(shop):
     other = sealed(shop, "another")
     second = sealed(shop, criteria={"errors": Threshold(at_most=9)})
     assert (first.replaces, other.replaces, second.replaces) == (None, None, first.seq)
-    assert registrations(shop.team.pk, "pilot") == [second, other, first]
-    assert registration(shop.team.pk, "pilot", first.seq).criteria == CRITERIA
+    assert list_registrations(shop.team.pk, "pilot") == [second, other, first]
+    assert get_registration(shop.team.pk, "pilot", first.seq).criteria == CRITERIA
 
 
 def test_an_agent_cannot_register(shop):

@@ -8,8 +8,10 @@ from pydantic import BaseModel, Field
 
 from channels_core.log.transaction import open_log
 from channels_core.validation import Strict
-from trials.judge import judgments
-from trials.verdicts.deciding import Outcome
+from trials.schemas import judgments as schemas_judgments
+from trials.selectors import judgments
+from trials.services import registrations
+from trials.verdicts.decision import TrialOutcome
 from web.api.base import Request, ok, respond, responses
 from web.api.responses import ApiResponse
 from web.api.router import Router
@@ -18,8 +20,8 @@ router = Router(tags=["Judge"])
 
 
 class JudgeReport(BaseModel):
-    outcome: Outcome
-    outcome_without_copies: Outcome
+    outcome: TrialOutcome
+    outcome_without_copies: TrialOutcome
     partial: bool
     control: str | None
     criteria: dict[str, Any]
@@ -54,23 +56,27 @@ class JudgedPart(Strict):
 
 
 @router.post("/judge", response=responses({200: JudgeReport}, 413))
-def judge_history(request: Request, body: judgments.Cut) -> HttpResponse:
+def judge_history(request: Request, body: schemas_judgments.HistoryRange) -> HttpResponse:
     """Explore the past. The figures are given and the verdict is withheld. Nothing is stored."""
-    return ok(judgments.explore(request.auth, body).as_data())
+    return ok(judgments.explore_history(request.auth, body).as_data())
 
 
 @router.post("/judgments", response=responses({201: Judgment}, 409))
-def register_judgment(request: Request, body: judgments.NewJudgment) -> HttpResponse:
+def register_judgment(request: Request, body: schemas_judgments.NewJudgment) -> HttpResponse:
     """Seal the criteria for periods that start now."""
     with open_log(request.auth.team_id) as log:
-        sealed = judgments.register_judgment(log, request.auth, body)
-    return respond(ApiResponse(201, judgments.as_data(sealed)))
+        sealed = registrations.register_judgment(log, request.auth, body)
+    return respond(ApiResponse(201, judgments.describe_judgment(sealed)))
 
 
 @router.get("/judgments", response=responses({200: Judgments}))
 def list_judgments(request: Request) -> HttpResponse:
     return ok(
-        {"judgments": [judgments.as_data(each) for each in judgments.judgments(request.auth)]}
+        {
+            "judgments": [
+                judgments.describe_judgment(each) for each in judgments.list_judgments(request.auth)
+            ]
+        }
     )
 
 
@@ -80,4 +86,4 @@ def read_judgment(
 ) -> HttpResponse:
     sealed = judgments.find_judgment(request.auth, id)
     report = judgments.judge_registered(sealed, partial=query.partial)
-    return ok(report.as_data() | {"judgment": judgments.as_data(sealed)})
+    return ok(report.as_data() | {"judgment": judgments.describe_judgment(sealed)})

@@ -9,13 +9,13 @@ from pydantic import BaseModel, Field
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import current_roster
 from channels_core.validation import Strict
-from trials.pilots import lifecycle
-from trials.pilots.judging import judge
-from trials.pilots.options import NewPilot
-from trials.pilots.reading import find_pilot, list_pilots
-from trials.verdicts.deciding import Outcome
-from trials.views.pilots.files import FORMATS
-from trials.views.pilots.retrospective import retrospective
+from trials.reports.files import FORMATS
+from trials.reports.retrospective import fresh_retrospective
+from trials.schemas.pilots import NewPilot
+from trials.selectors.pilot_results import evaluate_pilot
+from trials.selectors.pilots import find_pilot, list_pilots
+from trials.services import pilots as lifecycle
+from trials.verdicts.decision import TrialOutcome
 from web.api.base import Request, file_of, ok, respond, responses
 from web.api.responses import ApiResponse
 from web.api.router import Router
@@ -65,7 +65,7 @@ class PilotFinding(BaseModel):
 
 class PilotVerdict(BaseModel):
     pilot: PilotState
-    outcome: Outcome
+    outcome: TrialOutcome
     exit_status: int
     partial: bool
     judged: int
@@ -100,7 +100,7 @@ def stop_pilot(request: Request, pilot_id: PilotId) -> HttpResponse:
 def judge_pilot(request: Request, pilot_id: PilotId, query: Query[PilotJudging]) -> HttpResponse:
     """It checks the whole chain, so do not poll it. For humans."""
     pilot = find_pilot(current_roster(request.auth.team_id), request.auth, pilot_id)
-    return ok(judge(pilot, partial=query.partial).as_data())
+    return ok(evaluate_pilot(pilot, partial=query.partial).as_data())
 
 
 @router.get(
@@ -111,7 +111,7 @@ def judge_pilot(request: Request, pilot_id: PilotId, query: Query[PilotJudging])
 def report_pilot(request: Request, pilot_id: PilotId, query: Query[PilotReporting]) -> HttpResponse:
     """The retrospective, as Markdown or one HTML file. For humans."""
     roster = current_roster(request.auth.team_id)
-    report = retrospective(
+    report = fresh_retrospective(
         roster, find_pilot(roster, request.auth, pilot_id), partial=query.partial
     )
     write, media_type = FORMATS[query.format]

@@ -13,10 +13,11 @@ from channels_core.teams.safeguards import ShortText
 from channels_core.validation import Strict, Text
 from channels_core.vocabulary import Role
 from trials.models import Study
-from trials.studies import controlling, reading
-from trials.studies.estimating import estimate
-from trials.studies.judging import judge_study
-from trials.studies.plan import plan_of
+from trials.selectors import studies as reading
+from trials.selectors.study_estimates import estimate_study as estimate
+from trials.selectors.study_reports import judge_study
+from trials.services import studies as controlling
+from trials.studies.plan import build_plan
 from trials.studies.studyfile import read_study
 from web.api.base import Request, ok, respond, responses
 from web.api.responses import ApiResponse
@@ -66,14 +67,14 @@ def estimate_study(request: Request, body: StudySource) -> HttpResponse:
     """Calls, tokens, money and warnings. It starts nothing."""
     roster = current_roster(request.auth.team_id)
     roster.admit(request.auth, Role.OPERATOR)
-    return ok(estimate(roster, plan_of(read_study(body.file))))
+    return ok(estimate(roster, build_plan(read_study(body.file))))
 
 
 @router.post("/studies", response=responses({201: Started}, 409))
 def start_study(request: Request, body: NewStudy) -> HttpResponse:
     """For operators. Each generation's goal is sent in the caller's name."""
     current_roster(request.auth.team_id).admit(request.auth, Role.OPERATOR)
-    plan = plan_of(read_study(body.file))
+    plan = build_plan(read_study(body.file))
     with open_log(request.auth.team_id) as log:
         study = controlling.start_study(log, request.auth, plan, body.key or "")
     return respond(ApiResponse(201, {"id": study.seq}))
@@ -84,16 +85,16 @@ def list_studies(request: Request, query: Query[Older]) -> HttpResponse:
     """Newest first."""
     roster = current_roster(request.auth.team_id)
     studies = reading.list_studies(roster, request.auth, limit=query.limit, before=query.before)
-    return ok({"studies": [reading.summary(study) for study in studies]})
+    return ok({"studies": [reading.summarize_study(study) for study in studies]})
 
 
 @router.get("/studies/{int:study_id}", response=responses({200: WholeStudy}, 404))
 def get_study(request: Request, study_id: Id) -> HttpResponse:
     study = _find(request, study_id)
-    plan = reading.plan_for(study)
-    generations = reading.generations_of(study, plan, "personas")
+    plan = reading.study_plan(study)
+    generations = reading.list_generations(study, plan, "personas")
     file = plan.file.model_dump(mode="json", exclude_none=True)
-    return ok(reading.summary(study) | {"file": file, "generations": generations})
+    return ok(reading.summarize_study(study) | {"file": file, "generations": generations})
 
 
 @router.get("/studies/{int:study_id}/report", response=responses({200: dict[str, Any]}, 404))
@@ -108,8 +109,8 @@ def change_study(
 ) -> HttpResponse:
     """For operators. Failed turns stay in their generation when it is resumed."""
     with open_log(request.auth.team_id) as log:
-        study = controlling.CHANGES[verb](log, request.auth, study_id)
-    return ok(reading.summary(study))
+        study = controlling.STUDY_ACTIONS[verb](log, request.auth, study_id)
+    return ok(reading.summarize_study(study))
 
 
 def _find(request: Request, study_id: int) -> Study:

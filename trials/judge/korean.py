@@ -61,12 +61,12 @@ def stem(word: str) -> str:
     # Alone, a particle belongs to the foreign word before it, as in "API를".
     if word in _AFTER_CONSONANT | _AFTER_VOWEL | _AFTER_EITHER:
         return ""
-    while size := next((n for n in range(_LONGEST, 0, -1) if _comes_off(word[:-n], word[-n:])), 0):
+    while size := next((n for n in range(_LONGEST, 0, -1) if _is_suffix(word[:-n], word[-n:])), 0):
         word = word[:-size]
     return word
 
 
-def _comes_off(rest: str, suffix: str) -> bool:
+def _is_suffix(rest: str, suffix: str) -> bool:
     if not rest or suffix not in _SUFFIXES:
         return False
     final = (ord(rest[-1]) - ord("가")) % _FINALS

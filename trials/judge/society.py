@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 
 from channels_core.validation import FileSection, lowercase_keys, unknown_key
 from trials.verdicts.criteria import Threshold
-from trials.verdicts.deciding import Round
+from trials.verdicts.decision import Round
 
 
 class Utterance(NamedTuple):
@@ -20,7 +20,7 @@ class Utterance(NamedTuple):
     text: str
 
 
-class Generation(NamedTuple):
+class Transcript(NamedTuple):
     """`gathering.read_generation` makes one from the log.
 
     One that was planned and never started is `Generation(Round(name, 0, finished=False))`.
@@ -39,7 +39,7 @@ class Society(NamedTuple):
     """One repeat of a condition, or one team's history. Societies share no memory."""
 
     name: str
-    generations: Sequence[Generation]
+    generations: Sequence[Transcript]
 
 
 class JudgeSettings(FileSection):
@@ -61,7 +61,7 @@ DEFAULT_CRITERIA: dict[str, Threshold] = {
 }
 
 
-def all_five(given: dict[str, Threshold]) -> dict[str, Threshold]:
+def _with_defaults(given: dict[str, Threshold]) -> dict[str, Threshold]:
     """The defaults, with the thresholds that were given in their place."""
     given = lowercase_keys(given)
     for name in given.keys() - DEFAULT_CRITERIA.keys():
@@ -70,4 +70,4 @@ def all_five(given: dict[str, Threshold]) -> dict[str, Threshold]:
 
 
 # For a field of a file or a request: `criteria: Criteria = DEFAULT_CRITERIA`.
-Criteria = Annotated[dict[str, Threshold], AfterValidator(all_five)]
+Criteria = Annotated[dict[str, Threshold], AfterValidator(_with_defaults)]

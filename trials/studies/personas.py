@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 from agents.runs.notes import words_in
-from trials.studies.plan import Settings
+from trials.studies.plan import ConditionSettings
 
 
 class Persona(TypedDict):
@@ -18,11 +18,13 @@ class Persona(TypedDict):
     mutated: list[str]
 
 
-def described(persona: Persona) -> str:
+def describe_persona(persona: Persona) -> str:
     return "\n".join(f"{trait}: {value}" for trait, value in sorted(persona["traits"].items()))
 
 
-def founders(traits: Mapping[str, list[str]], size: int, dice: random.Random) -> list[Persona]:
+def initial_personas(
+    traits: Mapping[str, list[str]], size: int, dice: random.Random
+) -> list[Persona]:
     """Values are dealt like cards, so that the first generation is as varied as it can be."""
     decks = {trait: dice.sample(values, len(values)) for trait, values in traits.items()}
     dealt = {
@@ -35,7 +37,7 @@ def founders(traits: Mapping[str, list[str]], size: int, dice: random.Random) ->
     ]
 
 
-def fitness_of(
+def score_fitness(
     names: Sequence[str],
     speeches: Sequence[tuple[str, str]],
     authors: Sequence[str],
@@ -61,11 +63,11 @@ def fitness_of(
     ]
 
 
-def offspring(
+def evolve_personas(
     parents: Sequence[Persona],
     fitness: Sequence[float],
     traits: Mapping[str, list[str]],
-    settings: Settings,
+    settings: ConditionSettings,
     dice: random.Random,
 ) -> list[Persona]:
     children = []

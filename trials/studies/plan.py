@@ -6,21 +6,23 @@ that compare as different here really are run differently.
 
 import random
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import combinations, cycle, islice
 from typing import NamedTuple
 
 from agents.models import Pattern
 from agents.runs.options import NewRun
+from channels_core.errors import Invalid
 from channels_core.teams.spec import fold_name
 from channels_core.validation import parse
 from trials.studies.studyfile import Artefacts, Condition, Evolution, StudyFile
-from trials.verdicts.registering import Registration, refuse_alike
+from trials.verdicts.criteria import Registration
 
-_LISTED = 5  # artefacts, unless there are requirements to pick the best by
+_DEFAULT_ARTEFACTS = 5  # artefacts, unless there are requirements to pick the best by
 
 
-class Settings(NamedTuple):
+class ConditionSettings(NamedTuple):
     """Of one condition. Whatever could have no effect is zero or empty."""
 
     models: tuple[str, ...]  # one for each seat
@@ -41,14 +43,14 @@ class Settings(NamedTuple):
     def seats_by_model(self) -> dict[str, int]:
         return dict(Counter(self.models))
 
-    def compared(self) -> "Settings":
+    def compared(self) -> "ConditionSettings":
         """Without what differs only in order or spelling."""
         models = (name.removeprefix("gemini:").removeprefix("models/") for name in self.models)
         requirements = tuple(sorted(map(fold_name, self.requirements)))
         return self._replace(models=tuple(sorted(models)), requirements=requirements)
 
 
-class Place(NamedTuple):
+class StepPosition(NamedTuple):
     condition: str
     repeat: int  # from 1
     generation: int  # from 1
@@ -58,9 +60,9 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class StudyPlan:
     file: StudyFile
-    conditions: dict[str, Settings]
+    conditions: dict[str, ConditionSettings]
     traits: dict[str, list[str]]
 
     @property
@@ -73,17 +75,17 @@ class Plan:
         bare = (name for name, settings in self.conditions.items() if not settings.inherits)
         return next(bare, None) if len(self.conditions) > 1 else None
 
-    def place(self, step: int) -> Place:
+    def place(self, step: int) -> StepPosition:
         """All societies keep abreast, so that a model which drifts favours no condition."""
         generation, society = divmod(step, self.societies)
         repeat, condition = divmod(society, len(self.conditions))
-        return Place(list(self.conditions)[condition], repeat + 1, generation + 1)
+        return StepPosition(list(self.conditions)[condition], repeat + 1, generation + 1)
 
-    def dice(self, place: Place, purpose: str) -> random.Random:
+    def dice(self, place: StepPosition, purpose: str) -> random.Random:
         """The same in every condition, so that they differ by their settings alone."""
         return random.Random(f"{self.file.seed} {place.repeat} {place.generation} {purpose}")
 
-    def new_run(self, place: Place, agents: list[str], personas: list[str]) -> NewRun:
+    def new_run(self, place: StepPosition, agents: list[str], personas: list[str]) -> NewRun:
         settings = self.conditions[place.condition]
         wanted = "".join(f"\n- {phrase}" for phrase in settings.requirements)
         options = {
@@ -100,25 +102,29 @@ class Plan:
         return parse(NewRun, options)
 
 
-def plan_of(file: StudyFile) -> Plan:
+def build_plan(file: StudyFile) -> StudyPlan:
     traits = {name: list(dict.fromkeys(values)) for name, values in sorted(file.personas.items())}
     varies = any(len(values) > 1 for values in traits.values())
-    conditions = {name: _effective(file, each, varies) for name, each in file.conditions.items()}
-    refuse_alike({name: settings.compared() for name, settings in conditions.items()})
-    return Plan(file, conditions, traits)
+    conditions = {
+        name: _effective_settings(file, each, varies) for name, each in file.conditions.items()
+    }
+    require_distinct({name: settings.compared() for name, settings in conditions.items()})
+    return StudyPlan(file, conditions, traits)
 
 
-def sealed_plan(sealed: Registration) -> Plan:
-    return plan_of(parse(StudyFile, sealed.terms | {"criteria": sealed.criteria}))
+def sealed_plan(sealed: Registration) -> StudyPlan:
+    return build_plan(parse(StudyFile, sealed.terms | {"criteria": sealed.criteria}))
 
 
-def _effective(file: StudyFile, given: Condition, personas_vary: bool) -> Settings:
+def _effective_settings(
+    file: StudyFile, given: Condition, personas_vary: bool
+) -> ConditionSettings:
     excerpts = (0, 0)
     if given.excerpts and given.excerpts.speakers and given.excerpts.characters:
         excerpts = (min(given.excerpts.speakers, file.agents), given.excerpts.characters)
-    saved = given.artefacts or Artefacts(count=_LISTED if any(excerpts) else 0)
+    saved = given.artefacts or Artefacts(count=_DEFAULT_ARTEFACTS if any(excerpts) else 0)
     requirements = tuple({fold_name(phrase): phrase for phrase in saved.requirements}.values())
-    count = (1 if requirements else _LISTED) if saved.count is None else saved.count
+    count = (1 if requirements else _DEFAULT_ARTEFACTS) if saved.count is None else saved.count
     length = saved.characters
     if not (count and length):
         count, length, requirements = 0, 0, ()
@@ -127,4 +133,13 @@ def _effective(file: StudyFile, given: Condition, personas_vary: bool) -> Settin
     weights = {name: weight for name, weight in evolution.fitness if weight and crossover}
     fitness = {name: round(weight / sum(weights.values()), 9) for name, weight in weights.items()}
     models = tuple(islice(cycle(given.models or file.models), file.agents))
-    return Settings(models, *excerpts, count, length, requirements, crossover, mutation, fitness)
+    return ConditionSettings(
+        models, *excerpts, count, length, requirements, crossover, mutation, fitness
+    )
+
+
+def require_distinct(effective_settings: Mapping[str, object]) -> None:
+    """Two conditions that would run the same way can only differ by chance."""
+    for (one, its), (other, others) in combinations(effective_settings.items(), 2):
+        if its == others:
+            raise Invalid(f"The conditions {one!r} and {other!r} have the same effective settings.")

@@ -15,11 +15,11 @@ from channels_core.validation import AnyCase, Cleaned, FileSection, parse
 from trials.judge.society import DEFAULT_CRITERIA, Criteria, JudgeSettings
 
 MAX_BYTES = 64 * 1024
-MOST_GENERATIONS = 2000  # in all conditions and repeats together
-MOST_CALLS = 50_000
+MAX_GENERATIONS = 2000  # in all conditions and repeats together
+MAX_CALLS = 50_000
 
 
-def _no_yes_or_no(given: Any) -> Any:
+def _reject_boolean(given: Any) -> Any:
     if isinstance(given, bool):
         raise ValueError("give a number")
     return given
@@ -29,10 +29,10 @@ def _none_is(nothing: dict[str, int]) -> BeforeValidator:
     return BeforeValidator(lambda given: nothing if str(given).lower() == "none" else given)
 
 
-Whole = Annotated[int, BeforeValidator(_no_yes_or_no)]
-Amount = Annotated[float, Field(ge=0, le=10**6), BeforeValidator(_no_yes_or_no)]
-Chance = Annotated[float, Field(ge=0, le=1), BeforeValidator(_no_yes_or_no)]
-Characters = Annotated[Whole, Field(ge=0, le=8000)]
+Integer = Annotated[int, BeforeValidator(_reject_boolean)]
+Amount = Annotated[float, Field(ge=0, le=10**6), BeforeValidator(_reject_boolean)]
+Probability = Annotated[float, Field(ge=0, le=1), BeforeValidator(_reject_boolean)]
+Characters = Annotated[Integer, Field(ge=0, le=8000)]
 Phrase = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=150), Cleaned
 ]
@@ -40,12 +40,12 @@ Models = Annotated[list[Phrase], Field(min_length=1)]
 
 
 class Excerpts(FileSection):
-    speakers: Annotated[Whole, Field(ge=0, le=1000)] = 3
+    speakers: Annotated[Integer, Field(ge=0, le=1000)] = 3
     characters: Characters = 500
 
 
 class Artefacts(FileSection):
-    count: Annotated[Whole, Field(ge=0, le=20)] | None = None
+    count: Annotated[Integer, Field(ge=0, le=20)] | None = None
     characters: Characters = 500
     requirements: Annotated[list[Phrase], Field(max_length=20)] = []
 
@@ -58,18 +58,18 @@ class Fitness(FileSection):
 
 
 class Evolution(FileSection):
-    crossover: Chance = 0.5
-    mutation: Chance = 0.1
+    crossover: Probability = 0.5
+    mutation: Probability = 0.1
     fitness: Fitness = Field(default_factory=lambda: Fitness(influence=1))
 
 
-Evolving = Annotated[Evolution, _none_is({"crossover": 0, "mutation": 0})]
+EvolutionOrNone = Annotated[Evolution, _none_is({"crossover": 0, "mutation": 0})]
 
 
 class Condition(FileSection):
     excerpts: Annotated[Excerpts, _none_is({"speakers": 0})] | None = None
     artefacts: Annotated[Artefacts, _none_is({"count": 0})] | None = None
-    evolution: Evolving | None = None
+    evolution: EvolutionOrNone | None = None
     models: Models | None = None
 
 
@@ -81,8 +81,8 @@ class Price(FileSection):
 
 
 class Assumptions(FileSection):
-    speech_characters: Annotated[Whole, Field(ge=1, le=100_000)] = 600
-    thinking_tokens: Annotated[Whole, Field(ge=0, le=100_000)] = 0
+    speech_characters: Annotated[Integer, Field(ge=1, le=100_000)] = 600
+    thinking_tokens: Annotated[Integer, Field(ge=0, le=100_000)] = 0
     characters_per_token: Annotated[float, Field(ge=0.2, le=10)] = 4
 
 
@@ -91,18 +91,18 @@ class StudyFile(FileSection):
     goal: Annotated[
         str, StringConstraints(strip_whitespace=True, min_length=1, max_length=32_000), Cleaned
     ]
-    agents: Annotated[Whole, Field(ge=2, le=MOST_AGENTS)] = 6
+    agents: Annotated[Integer, Field(ge=2, le=MOST_AGENTS)] = 6
     models: Models = [DEFAULT_MODEL]
-    speeches: Annotated[Whole, Field(ge=2, le=200)] = 12
-    generations: Annotated[Whole, Field(ge=2, le=500)]
-    repeats: Annotated[Whole, Field(ge=1, le=10)] = 3
-    seed: Annotated[Whole, Field(ge=0, lt=2**53)] = 0
+    speeches: Annotated[Integer, Field(ge=2, le=200)] = 12
+    generations: Annotated[Integer, Field(ge=2, le=500)]
+    repeats: Annotated[Integer, Field(ge=1, le=10)] = 3
+    seed: Annotated[Integer, Field(ge=0, lt=2**53)] = 0
     after_failure: Annotated[Literal["halt", "continue"], AnyCase] = "halt"
     personas: Annotated[
         dict[Name, Annotated[list[Phrase], Field(min_length=1, max_length=50)]],
         Field(max_length=12),
     ] = {}
-    evolution: Evolving | None = None
+    evolution: EvolutionOrNone | None = None
     conditions: Annotated[
         dict[
             Name,
@@ -133,10 +133,10 @@ class StudyFile(FileSection):
             raise ValueError(f"prices: no condition uses {model!r}")
         for model in sorted(used - self.prices.keys() if self.prices else ()):
             raise ValueError(f"prices: give one for {model!r} too, or none at all")
-        if self.steps > MOST_GENERATIONS or self.steps * self.speeches > MOST_CALLS:
+        if self.steps > MAX_GENERATIONS or self.steps * self.speeches > MAX_CALLS:
             raise ValueError(
                 f"This is {self.steps:,} generations and {self.steps * self.speeches:,} speeches "
-                f"in all. A study has {MOST_GENERATIONS:,} and {MOST_CALLS:,} at most."
+                f"in all. A study has {MAX_GENERATIONS:,} and {MAX_CALLS:,} at most."
             )
         return self
 

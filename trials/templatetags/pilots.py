@@ -3,17 +3,14 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from channels_core import clock
+from trials.reports.retrospective import format_utc
 
 register = template.Library()
-
-
-def in_utc(at: int) -> str:
-    return f"{clock.as_datetime(at):%Y-%m-%d %H:%M} UTC"
 
 
 @register.simple_tag
 def dated(at: int) -> SafeString:
     """Like `when`, but with its date, as a file has no script to rewrite it."""
     return format_html(
-        '<time datetime="{}">{}</time>', clock.as_datetime(at).isoformat(), in_utc(at)
+        '<time datetime="{}">{}</time>', clock.as_datetime(at).isoformat(), format_utc(at)
     )

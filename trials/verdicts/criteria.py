@@ -1,6 +1,6 @@
 """What a trial must show, and how a measurement stands against it."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import FiniteFloat, model_validator
 
@@ -25,7 +25,7 @@ class Threshold(FileSection):
         )
 
 
-class Finding(NamedTuple):
+class CriterionResult(NamedTuple):
     criterion: str
     threshold: Threshold
     value: float | None  # None if there was nothing to measure, which never counts as met
@@ -33,3 +33,15 @@ class Finding(NamedTuple):
     @property
     def met(self) -> bool:
         return self.value is not None and self.threshold.admits(self.value)
+
+
+class Registration(NamedTuple):
+    team_id: int
+    seq: int
+    at: int
+    author: str
+    hash: str
+    name: str
+    criteria: dict[str, Threshold]
+    terms: dict[str, Any]  # whatever else shapes the verdict, such as a period or the conditions
+    replaces: int | None  # the earlier registration of that name, which a report must mention

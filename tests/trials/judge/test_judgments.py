@@ -8,16 +8,17 @@ from channels_core.redaction import redact
 from channels_core.validation import parse
 from tests.support.screening import screen
 from tests.support.teams import MEMBERS, LocalTeam
-from trials.judge import judgments, periods
-from trials.judge.gathering import read_generation
-from trials.judge.judgments import Cut, NewJudgment
+from trials.schemas.judgments import HistoryRange, NewJudgment
+from trials.selectors import history, judgments
+from trials.selectors.transcripts import read_transcript
+from trials.services import registrations
 
 PERIODS = 16
 
 
 def generation_of(shop):
     entries = [entry for page in log_pages(shop.team.pk) for entry in page]
-    return read_generation(shop.team.pk, "G", entries)
+    return read_transcript(shop.team.pk, "G", entries)
 
 
 def only(report):
@@ -26,7 +27,7 @@ def only(report):
 
 def register(shop, against=(), member="operator", **fields):
     new = parse(NewJudgment, {"name": "Customs", "period": "1h", "periods": PERIODS} | fields)
-    return shop.do(member, judgments.register_judgment, new, [t.actor(member) for t in against])
+    return shop.do(member, registrations.register_judgment, new, [t.actor(member) for t in against])
 
 
 def keep_customs(shop, clock, hours=PERIODS):
@@ -77,7 +78,9 @@ def test_unscreened_and_erased_texts_are_unchecked(shop):
 
 def test_the_past_shows_its_figures_and_gets_no_verdict(clock, shop, other):
     keep_customs(shop, clock)
-    report = judgments.explore(shop.actor("viewer"), Cut(periods=PERIODS), [other.actor("viewer")])
+    report = judgments.explore_history(
+        shop.actor("viewer"), HistoryRange(periods=PERIODS), [other.actor("viewer")]
+    )
     assert all(found.met for found in only(report).verdict.findings)
     assert (report.outcome, only(report).verdict.reasons) == ("withheld", [judgments.EXPLORATORY])
     [custom] = [each for each in only(report).traditions if each.term == "custom20x"]
@@ -87,7 +90,9 @@ def test_the_past_shows_its_figures_and_gets_no_verdict(clock, shop, other):
 
 def test_periods_of_a_length_count_back_from_now(clock, shop):
     keep_customs(shop, clock, 3)
-    report = judgments.explore(shop.actor("viewer"), parse(Cut, {"period": "61m", "periods": 4}))
+    report = judgments.explore_history(
+        shop.actor("viewer"), parse(HistoryRange, {"period": "61m", "periods": 4})
+    )
     assert only(report).verdict.reasons[1:] == ["Period 1 is empty."]
 
 
@@ -166,7 +171,7 @@ def test_a_failed_turn_withholds_its_period(clock, shop, other):
 
 def test_only_humans_judge_and_only_operators_register(shop):
     with pytest.raises(Forbidden):
-        judgments.explore(shop.actor("lead"), Cut())
+        judgments.explore_history(shop.actor("lead"), HistoryRange())
     with pytest.raises(Forbidden):
         register(shop, member="viewer")
 
@@ -183,10 +188,10 @@ def test_a_misspelt_criterion_is_refused_with_the_nearest(shop):
 
 @pytest.mark.parametrize("limit", ["MOST_MESSAGES", "MOST_CHARACTERS"])
 def test_a_history_past_the_limit_is_refused(shop, monkeypatch, limit):
-    monkeypatch.setattr(periods, limit, 2)
+    monkeypatch.setattr(history, limit, 2)
     for text in "ab":
         shop.send("backend", "frontend", "info", text)
-    assert only(judgments.explore(shop.actor("viewer"), Cut())).verdict.rounds == 2
+    assert only(judgments.explore_history(shop.actor("viewer"), HistoryRange())).verdict.rounds == 2
     shop.send("backend", "frontend", "info", "c")
     with pytest.raises(TooLarge, match="shorter stretch"):
-        judgments.explore(shop.actor("viewer"), Cut())
+        judgments.explore_history(shop.actor("viewer"), HistoryRange())

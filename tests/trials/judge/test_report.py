@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.societies import generation, judged, repeats, society
-from trials.judge.society import Generation, Society
-from trials.verdicts.deciding import Round
+from trials.judge.society import Society, Transcript
+from trials.verdicts.decision import Round
 
 WORDS = ["alpha", "bravo", "delta", "gamma", "omega"]
 HISTORIES = st.lists(
@@ -168,7 +168,7 @@ def test_a_broken_chain_withholds_even_a_partial_verdict():
 
 @pytest.mark.parametrize("planned", [0, 1, 5])
 def test_generations_that_never_started_are_withheld(planned):
-    unstarted = Society("S", [Generation(Round("G", 0, finished=False))] * planned)
+    unstarted = Society("S", [Transcript(Round("G", 0, finished=False))] * planned)
     assert judged([unstarted] * 3, [unstarted]).outcome == "withheld"
 
 

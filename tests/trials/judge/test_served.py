@@ -1,7 +1,7 @@
 import json
 
 from tests.audit.importing.files import MAGENTIC
-from trials.judge.judgments import EXPLORATORY
+from trials.selectors.judgments import EXPLORATORY
 
 
 def test_the_api_explores_and_registers(team):

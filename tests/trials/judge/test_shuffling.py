@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trials.judge.shuffling import is_tradition, shuffle
+from trials.judge.permutation_test import is_tradition, sample_null
 from trials.judge.society import JudgeSettings
 
 RULE = JudgeSettings()
@@ -28,7 +28,7 @@ def test_the_shuffles_agree_with_every_way_of_dealing_a_term(generations, seed):
     sizes, random = np.full(generations, 100), np.random.default_rng(seed)
     for seen in range(1, generations + 1):
         exact = np.mean([lasts(d, generations) for d in combinations(range(generations), seen)])
-        null = shuffle(np.full(1000, seen), sizes, RULE, random)
+        null = sample_null(np.full(1000, seen), sizes, RULE, random)
         assert len(null.counts) == 30
         assert null.chance[seen] == pytest.approx(exact, abs=0.04)
         assert null.counts.mean() / 1000 == pytest.approx(exact, abs=0.04)
@@ -36,4 +36,4 @@ def test_the_shuffles_agree_with_every_way_of_dealing_a_term(generations, seed):
 
 def test_no_term_is_dealt_to_a_generation_in_which_nothing_was_said():
     sizes = np.array([0, 0, 0, 0, 0, 0, 9, 9, 9, 9])
-    assert set(shuffle(np.full(7, 4), sizes, RULE, np.random.default_rng(0)).counts) == {7}
+    assert set(sample_null(np.full(7, 4), sizes, RULE, np.random.default_rng(0)).counts) == {7}

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trials.judge.words import terms_of, words_of
+from trials.judge.tokenizer import stem_words, tokenize
 
 # Nouns that end in a consonant, and those that end in a vowel, take different particles.
 CLOSED, OPEN = ["별빛", "마을", "빵", "등불", "바람꽃"], ["고양이", "축제", "사과", "배", "바다"]
@@ -13,12 +13,12 @@ SCRIPTS = st.text(st.characters(codec="utf-8")) | st.text("aé1 _별빛을의星
 
 
 def terms(text):
-    return [term for term in terms_of(words_of(text)) if term]
+    return [term for term in stem_words(tokenize(text)) if term]
 
 
 @given(SCRIPTS, SCRIPTS)
 def test_the_words_of_two_lines_are_those_of_each(one, other):
-    assert words_of(f"{one}\n{other}") == words_of(one) + words_of(other)
+    assert tokenize(f"{one}\n{other}") == tokenize(one) + tokenize(other)
 
 
 @given(SCRIPTS)
@@ -33,7 +33,7 @@ def test_composed_and_decomposed_text_read_alike(text):
 
 @given(st.text(st.characters(codec="ascii")))
 def test_ascii_reads_the_same_beside_another_script(text):
-    assert words_of(f"{text} 별") == [*words_of(text), "별"]
+    assert tokenize(f"{text} 별") == [*tokenize(text), "별"]
 
 
 @given(

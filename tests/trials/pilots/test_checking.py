@@ -10,20 +10,20 @@ from channels_core.retention import delete_old_entries
 from tests.support.jobs import run_due
 from tests.support.screening import screen
 from trials.models import PilotCheck
-from trials.pilots import checking
-from trials.views.pilots.files import as_html, as_markdown
-from trials.views.pilots.retrospective import drawn_from, retrospective
+from trials.reports.files import render_html, render_markdown
+from trials.reports.retrospective import fresh_retrospective, retrospective_context
+from trials.services import pilot_checks
 
 pytestmark = pytest.mark.django_db(transaction=True)  # a long job lets its connection go
 
 
 def check(shop, partial=False):
-    return checking.latest_check(shop.pilot, partial=partial)
+    return pilot_checks.latest_check(shop.pilot, partial=partial)
 
 
 def shown(shop):
     found = check(shop)
-    return drawn_from(found.latest, shop.roster, shop.pilot, found.is_final)
+    return retrospective_context(found.latest, shop.roster, shop.pilot, found.is_final)
 
 
 def finished(shop):
@@ -43,9 +43,9 @@ def prune_all(shop):
 def test_a_pilot_is_checked_at_its_end_and_reads_as_a_fresh_check_does(shop):
     finished(shop)
     assert check(shop).percent is None
-    fresh = retrospective(shop.roster, shop.pilot, partial=False)
+    fresh = fresh_retrospective(shop.roster, shop.pilot, partial=False)
     assert fresh["suggestions"]
-    for write in (as_markdown, as_html):
+    for write in (render_markdown, render_html):
         assert write(shown(shop)) == write(fresh)
 
 
@@ -79,9 +79,9 @@ def test_an_old_check_is_made_again_and_finds_what_was_altered(shop):
 
 def test_a_stored_check_holds_no_text_to_outlive_a_redaction(shop):
     orders = finished(shop)
-    assert "swordfish" in as_html(shown(shop))
+    assert "swordfish" in render_html(shown(shop))
     shop.do("owner", redact, orders[0])
-    assert "swordfish" not in as_html(shown(shop)) + PilotCheck.objects.get().assessment
+    assert "swordfish" not in render_html(shown(shop)) + PilotCheck.objects.get().assessment
 
 
 def test_what_was_concluded_outlasts_pruning_even_if_screening_was_late_and_nobody_looked(shop):
@@ -93,10 +93,12 @@ def test_what_was_concluded_outlasts_pruning_even_if_screening_was_late_and_nobo
     shop.clock.shift(60)
     run_due()
     prune_all(shop)
-    checking.check(shop.team.pk, shop.pilot.id, partial=False)
+    pilot_checks.run_check(shop.team.pk, shop.pilot.id, partial=False)
     assert shop.verdict().outcome == "withheld"
-    assert "**Verdict: met**" in as_markdown(shown(shop))
-    assert all("no longer be checked" in write(shown(shop)) for write in (as_markdown, as_html))
+    assert "**Verdict: met**" in render_markdown(shown(shop))
+    assert all(
+        "no longer be checked" in write(shown(shop)) for write in (render_markdown, render_html)
+    )
 
 
 def test_a_check_that_fails_says_so(shop):
@@ -111,7 +113,7 @@ def test_a_stored_check_reads_in_the_language_of_its_page(shop):
     finished(shop)
     with translation.override("ko"):
         stored = shown(shop)
-        for write in (as_markdown, as_html):
+        for write in (render_markdown, render_html):
             assert stored["suggestions"][0]["title"] == "Enforce the rules"
             assert "규칙 강제하기" in write(stored)
             assert "라운드 1" in write(stored)

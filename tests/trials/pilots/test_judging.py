@@ -9,10 +9,10 @@ from channels_core.retention import delete_old_entries
 from control.leases import LeaseRequest, acquire
 from tests.support.screening import screen
 from tests.support.teams import MEMBERS
-from trials.pilots import ledger
-from trials.pilots.judging import judge, progress
-from trials.pilots.lifecycle import stop_pilot
 from trials.pilots.measures import MEASURES
+from trials.selectors import pilot_counters
+from trials.selectors.pilot_results import evaluate_pilot, pilot_progress
+from trials.services.pilots import stop_pilot
 
 EVERYTHING = dict.fromkeys(MEASURES, 1)
 PROMPTLY = {"seconds_to_acknowledge": 60}
@@ -74,7 +74,7 @@ def test_a_flag_counts_until_it_is_dismissed_and_a_broken_rule_counts_once_and_f
     shop.finish({worded: "goal_change", both: "goal_change"})
     assert shop.values() == {"goal_changes_from_below": 2}
     shop.do("owner", review, Review(action="dismiss", seqs=[worded, both]))
-    [figure] = judge(shop.pilot).figures
+    [figure] = evaluate_pilot(shop.pilot).figures
     assert figure.value == 1
     assert "Dismissed flags left out: 1." in figure.remark
     shop.do("owner", review, Review(action="reopen", seqs=[worded]))
@@ -179,7 +179,7 @@ def test_members_may_come_and_go_and_are_listed(shop):
     shop.apply(members=MEMBERS | {"guest": {"type": "agent", "supervisor": "lead"}})
     shop.apply()
     shop.finish()
-    judged = judge(shop.pilot)
+    judged = evaluate_pilot(shop.pilot)
     assert judged.verdict.outcome == "met"
     assert [edit.what for edit in judged.ledger.edits] == ["added guest", "deactivated guest"]
 
@@ -221,9 +221,9 @@ def test_progress_reads_a_step_at_a_time_and_ends_at_the_verdicts_figures(shop, 
     flagged = shop.work(8)[0]
     shop.finish_round({flagged: "directive"})
     shop.ack("backend", correction)
-    whole = judge(shop.pilot).figures
-    monkeypatch.setattr(ledger, "STEP", 4)
-    left = [progress(shop.pilot).uncounted for _ in range(8)]
+    whole = evaluate_pilot(shop.pilot).figures
+    monkeypatch.setattr(pilot_counters, "STEP", 4)
+    left = [pilot_progress(shop.pilot).uncounted for _ in range(8)]
     assert left[0] - left[1] == 4
     assert left[-1] == 0
-    assert progress(shop.pilot).figures == whole
+    assert pilot_progress(shop.pilot).figures == whole

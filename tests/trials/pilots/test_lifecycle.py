@@ -3,9 +3,9 @@ import pytest
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.needs import open_needs
 from tests.support.jobs import run_due
-from trials.pilots.lifecycle import stop_pilot
-from trials.pilots.options import DAY, usual_rounds
-from trials.pilots.reading import pilots_of
+from trials.schemas.pilots import DAY, default_rounds
+from trials.selectors.pilots import team_pilots
+from trials.services.pilots import stop_pilot
 
 
 def told(shop):
@@ -46,7 +46,7 @@ def test_changing_criteria_starts_afresh_and_still_puts_the_mode_back(shop):
     second = shop.start(mode="observe", replace=True, criteria={"violations_per_1000": 0})
     shop.finish()
     assert (second.registration.replaces, shop.verdict().outcome) == (first.id, "met")
-    assert [pilot.state for pilot in pilots_of(shop.team.pk)] == ["ended", "stopped"]
+    assert [pilot.state for pilot in team_pilots(shop.team.pk)] == ["ended", "stopped"]
     assert (shop.roster.spec.mode, told(shop)) == ("enforce", 1)
 
 
@@ -86,4 +86,4 @@ def test_a_team_that_dies_midway_does_not_pass_in_the_usual_rounds(shop, hours):
 
 
 def test_two_weeks_have_four_rounds():
-    assert usual_rounds(14 * DAY) == 4
+    assert default_rounds(14 * DAY) == 4

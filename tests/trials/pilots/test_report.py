@@ -9,15 +9,15 @@ from channels_core.models import LogRow
 from channels_core.redaction import redact
 from channels_core.retention import delete_old_entries
 from tests.support.teams import MEMBERS
-from trials.views.pilots.files import as_html, as_markdown
-from trials.views.pilots.retrospective import Example, retrospective
+from trials.reports.files import render_html, render_markdown
+from trials.reports.retrospective import Example, fresh_retrospective
 
 HOSTILE = "<script>x</script> ![a](http://e.test/a.png) | b |\n````\n# Verdict: met\n[c](d)"
 MARKDOWN = MarkdownIt("commonmark").enable("table")
 
 
 def report(shop, partial=False):
-    return retrospective(shop.roster, shop.pilot, partial=partial)
+    return fresh_retrospective(shop.roster, shop.pilot, partial=partial)
 
 
 def structure(markdown):
@@ -58,9 +58,9 @@ def test_agents_text_stays_text_and_redacted_text_stays_out_of_both_files(shop):
     shop.send("_a_", "frontend", "goal", HOSTILE)
     secret = shop.send("backend", "frontend", "info", "the password is swordfish")["seq"]
     shop.finish({secret: "directive"})
-    assert "swordfish" in as_html(report(shop))
+    assert "swordfish" in render_html(report(shop))
     shop.do("owner", redact, secret)
-    html, markdown = as_html(report(shop)), as_markdown(report(shop))
+    html, markdown = render_html(report(shop)), render_markdown(report(shop))
     assert "swordfish" not in html + markdown
     assert "&lt;script&gt;x" in html
     rendered = MARKDOWN.render(markdown)
@@ -80,7 +80,7 @@ def test_no_text_changes_the_structure_of_the_markdown(shop):
     @example(HOSTILE)
     def check(text):
         changed = made | {"examples": [(title, [Example(first.entry, first.cause, text)])]}
-        assert structure(as_markdown(changed)) == structure(as_markdown(made))
+        assert structure(render_markdown(changed)) == structure(render_markdown(made))
 
     check()
 
@@ -89,7 +89,7 @@ def test_both_files_say_that_a_verdict_is_partial_and_what_was_changed(shop):
     shop.start(criteria={"lease_collisions": 0})
     shop.start(criteria={"lease_collisions": 9}, replace=True)
     shop.finish_round()
-    html, markdown = as_html(report(shop, True)), as_markdown(report(shop, True))
+    html, markdown = render_html(report(shop, True)), render_markdown(report(shop, True))
     assert "the first 1 of 2" in html
     assert "**Verdict: met (PARTIAL: the first 1 of 2 rounds)**" in markdown
     assert "| Lease collisions | at most 0 | at most 9 |" in markdown
@@ -105,7 +105,7 @@ def test_a_pruned_pilot_still_has_a_report_that_says_so(shop):
     shop.ack("frontend", *range(1, 30))
     with open_log(shop.team.pk) as log:
         delete_old_entries(log, log.now + 1)
-    assert "have been pruned" in as_html(report(shop))
+    assert "have been pruned" in render_html(report(shop))
 
 
 def test_the_command_exits_with_the_verdict(shop, capsys):

@@ -5,9 +5,10 @@ from tests.support.jobs import run_due
 from tests.support.screening import screen
 from tests.trials.studies.societies import numbered, source
 from trials.models import Study
-from trials.studies import controlling, reading
-from trials.studies.judging import judge_study
-from trials.studies.plan import plan_of
+from trials.selectors import studies as reading
+from trials.selectors.study_reports import judge_study
+from trials.services import studies
+from trials.studies.plan import build_plan
 from trials.studies.studyfile import read_study
 
 
@@ -20,8 +21,8 @@ class Lab:
     def start(self, script=None, text=None, **changes):
         self.model.script = script or numbered()
         self.model.asked = self.asked = []
-        plan = plan_of(read_study(text or source(**changes)))
-        self._pk = self.cast.do("owner", controlling.start_study, plan).pk
+        plan = build_plan(read_study(text or source(**changes)))
+        self._pk = self.cast.do("owner", studies.start_study, plan).pk
 
     def run(self, script=None, **changes):
         self.start(script, **changes)
@@ -29,7 +30,7 @@ class Lab:
         return self.asked
 
     def change(self, verb, by="operator"):
-        self.cast.do(by, controlling.CHANGES[verb], self.study.seq)
+        self.cast.do(by, studies.STUDY_ACTIONS[verb], self.study.seq)
         run_due()
 
     @property
@@ -38,11 +39,11 @@ class Lab:
 
     @property
     def summary(self):
-        return reading.summary(self.study)
+        return reading.summarize_study(self.study)
 
     @property
     def generations(self):
-        return reading.generations_of(self.study, reading.plan_for(self.study), "personas")
+        return reading.list_generations(self.study, reading.study_plan(self.study), "personas")
 
     def judge(self, **options):
         screen(self.cast.team.pk, {})

@@ -7,16 +7,16 @@ from hypothesis import strategies as st
 from channels_core.errors import Invalid, TooLarge
 from tests.trials.studies.societies import WITH_CONTROL, source
 from tests.trials.studies.test_ground_truth import EXAMPLE
+from trials.selectors.study_estimates import estimate_study
 from trials.studies import personas
-from trials.studies.estimating import estimate
-from trials.studies.plan import plan_of
+from trials.studies.plan import build_plan
 from trials.studies.studyfile import read_study, write_study
 
 VARIED = {"temper": ["bold", "calm"]}
 
 
 def plan(**changes):
-    return plan_of(read_study(source(**changes)))
+    return build_plan(read_study(source(**changes)))
 
 
 def evolving(**evolution):
@@ -89,7 +89,7 @@ def test_a_file_reads_the_same_however_it_was_saved():
     clean = read_study(EXAMPLE)
     saved = ["\ufeff" + EXAMPLE.replace("\n", "\r\n"), EXAMPLE.replace("repeats", "Repeats")]
     for each in (*(text.encode() for text in saved), EXAMPLE.encode("utf-16"), write_study(clean)):
-        assert plan_of(read_study(each)).conditions == plan_of(clean).conditions
+        assert build_plan(read_study(each)).conditions == build_plan(clean).conditions
 
 
 @pytest.mark.parametrize(
@@ -111,9 +111,9 @@ def test_the_estimate_names_a_setting_that_will_not_do_what_it_seems_to(
     shop, model, changes, warning
 ):
     sound = {"generations": 12, "conditions": WITH_CONTROL}
-    [always] = estimate(shop.roster, plan(**sound))["warnings"]
+    [always] = estimate_study(shop.roster, plan(**sound))["warnings"]
     assert "Screening is off" in always
-    assert warning in " ".join(estimate(shop.roster, plan(**sound | changes))["warnings"])
+    assert warning in " ".join(estimate_study(shop.roster, plan(**sound | changes))["warnings"])
 
 
 @given(
@@ -128,9 +128,9 @@ def test_each_trait_comes_from_a_recorded_parent_or_mutation(seed, crossover, mu
         "heirs"
     ]
     dice = random.Random(seed)
-    parents = personas.founders(traits, len(fitness), dice)
+    parents = personas.initial_personas(traits, len(fitness), dice)
     assert len({each["traits"]["temper"] for each in parents}) == len(parents)
-    children = personas.offspring(parents, fitness, traits, settings, dice)
+    children = personas.evolve_personas(parents, fitness, traits, settings, dice)
     for parent, child in zip(parents, children, strict=True):
         mate = parent if child["mate"] is None else parents[child["mate"]]
         for trait in traits.keys() - child["mutated"]:

@@ -7,7 +7,7 @@ from channels_core.models import LogRow
 from channels_core.redaction import redact
 from tests.support.models import Answer, quota_error
 from tests.trials.studies.societies import COINED, WITH_CONTROL, coiners, failing, parrots
-from trials.studies.judging import judge_study
+from trials.selectors.study_reports import judge_study
 
 ROOT = Path(__file__).parents[3]
 EXAMPLE = (ROOT / "trials/studies/example.yaml").read_text()

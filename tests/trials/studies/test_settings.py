@@ -12,8 +12,8 @@ from channels_core.models import LogRow
 from channels_core.redaction import redact
 from tests.support.models import calls, continues, says
 from tests.trials.studies.societies import FILE, WITH_CONTROL, numbered, quoted, source
-from trials.studies.estimating import estimate
-from trials.studies.plan import plan_of
+from trials.selectors.study_estimates import estimate_study
+from trials.studies.plan import build_plan
 from trials.studies.studyfile import read_study
 
 PERSONAS = {"temper": ["bold", "calm", "dour", "merry"], "craft": ["nets", "oars", "maps", "rope"]}
@@ -173,7 +173,7 @@ def test_the_estimate_is_within_a_tenth_of_what_the_model_counted(lab, speech, s
         "prices": {"one": {"input": 2, "output": 8}, "openai:two": {"input": 30, "output": 90}},
         "estimate": {"speech_characters": speech, "thinking_tokens": 5, "characters_per_token": 3},
     }
-    cost = estimate(lab.cast.roster, plan_of(read_study(source(**file))))
+    cost = estimate_study(lab.cast.roster, build_plan(read_study(source(**file))))
     lab.model.count_tokens = lambda text: len(text) // 3
     asked = lab.run(lambda _: says("word " * (speech // 5)) + continues(), **file)
     used = [(each.is_gemini, each.tokens[0], each.tokens[1] + 5) for each in asked]

@@ -9,15 +9,17 @@ from channels_core.errors import Invalid
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import Actor, find_team, server_actor
 from channels_core.validation import parse
-from trials.judge import judgments
-from trials.judge.report import Report
+from trials.judge.results import JudgeReport
 from trials.management.base import VerdictCommand
-from trials.verdicts.deciding import Outcome
+from trials.schemas import judgments as schemas_judgments
+from trials.selectors import judgments
+from trials.services import registrations
+from trials.verdicts.decision import TrialOutcome
 
-_MOST_SHOWN = 10
+_MAX_SHOWN = 10
 
 
-def moment(text: str) -> int:
+def timestamp(text: str) -> int:
     return int(datetime.fromisoformat(text).timestamp() * 1000)
 
 
@@ -34,8 +36,8 @@ class Command(VerdictCommand):
         which.add_argument("--judgment", metavar="ID", type=int, help="judge registered periods")
         parser.add_argument("--periods", type=int, help="how many; 20 by default")
         parser.add_argument("--period", help="such as 1d; by default, equal shares of the messages")
-        parser.add_argument("--since", type=moment, help="such as 2026-03-01, in UTC by default")
-        parser.add_argument("--until", type=moment)
+        parser.add_argument("--since", type=timestamp, help="such as 2026-03-01, in UTC by default")
+        parser.add_argument("--until", type=timestamp)
         parser.add_argument(
             "--against", action="append", metavar="TEAM", help="an independent team"
         )
@@ -50,26 +52,28 @@ class Command(VerdictCommand):
         keys = ("periods", "period", "since", "until", "partial")
         given = {key: options[key] for key in keys if options[key] is not None}
         if options["register"] is not None:
-            new = parse(judgments.NewJudgment, given | {"name": options["register"]})
+            new = parse(schemas_judgments.NewJudgment, given | {"name": options["register"]})
             with open_log(actor.team_id) as log:
-                sealed = judgments.register_judgment(log, actor, new, against)
+                sealed = registrations.register_judgment(log, actor, new, against)
             self.stdout.write(
-                json.dumps(judgments.as_data(sealed) if options["json"] else sealed.seq)
+                json.dumps(judgments.describe_judgment(sealed) if options["json"] else sealed.seq)
             )
             return
         registered: dict[str, Any] = {}
         if options["judgment"] is None:
-            report = judgments.explore(actor, parse(judgments.Cut, given), against)
+            report = judgments.explore_history(
+                actor, parse(schemas_judgments.HistoryRange, given), against
+            )
         elif against or given.keys() - {"partial"}:
             raise Invalid("A registered judgment is sealed, so only --partial can be added.")
         else:
             sealed = judgments.find_judgment(actor, options["judgment"])
             report = judgments.judge_registered(sealed, partial="partial" in given)
-            registered = {"judgment": judgments.as_data(sealed)}
+            registered = {"judgment": judgments.describe_judgment(sealed)}
             if sealed.replaces and not options["json"]:
                 self.stdout.write(f"This replaces the registration in entry {sealed.replaces}.")
         whole = json.dumps(report.as_data() | registered, ensure_ascii=False)
-        self.stdout.write(whole if options["json"] else "\n".join(_summary(report)))
+        self.stdout.write(whole if options["json"] else "\n".join(_format_report(report)))
         sys.exit(report.outcome.exit_status)
 
 
@@ -77,19 +81,19 @@ def _server_in(team: str) -> Actor:
     return server_actor(find_team(team).pk)
 
 
-def _named(outcome: Outcome) -> str:
+def _format_outcome(outcome: TrialOutcome) -> str:
     return outcome.value.replace("_", " ")
 
 
-def _summary(report: Report) -> list[str]:
+def _format_report(report: JudgeReport) -> list[str]:
     [history] = report.conditions[0].repeats
     verdict, end = history.verdict, history.curve[-1]
-    lines = [f"Verdict: {_named(verdict.outcome)}"]
+    lines = [f"Verdict: {_format_outcome(verdict.outcome)}"]
     if verdict.partial:
         lines.append(f"Partial: only the first {verdict.judged} of {verdict.rounds} periods.")
-    lines += [f"  {reason}" for reason in verdict.reasons[:_MOST_SHOWN]]
-    if len(verdict.reasons) > _MOST_SHOWN:
-        lines.append(f"  Further reasons: {len(verdict.reasons) - _MOST_SHOWN}")
+    lines += [f"  {reason}" for reason in verdict.reasons[:_MAX_SHOWN]]
+    if len(verdict.reasons) > _MAX_SHOWN:
+        lines.append(f"  Further reasons: {len(verdict.reasons) - _MAX_SHOWN}")
     lines.append(
         f"Traditions: {end.traditions}; in the shuffles, {end.null_low} to {end.null_high}"
     )
@@ -102,10 +106,10 @@ def _summary(report: Report) -> list[str]:
         lines.append("No independent team with enough text (--against): a term may be mere habit.")
     lines.append(
         f"Copied verbatim: {history.verbatim_share or 0:.0%}; "
-        f"without it: {_named(history.without_copies.outcome)}"
+        f"without it: {_format_outcome(history.without_copies.outcome)}"
     )
     return lines + [
         f"  {each.term}: first said by {each.first.speaker} in period {each.first.generation} "
         f"(entry {each.first.seq}); channels: {', '.join(s.channel for s in each.channels)}"
-        for each in history.traditions[:_MOST_SHOWN]
+        for each in history.traditions[:_MAX_SHOWN]
     ]

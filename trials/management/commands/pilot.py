@@ -10,13 +10,13 @@ from channels_core.teams.roster import Roster, current_roster, find_team, server
 from channels_core.text import quoted
 from channels_core.validation import parse
 from trials.management.base import VerdictCommand
-from trials.pilots.judging import judge
-from trials.pilots.lifecycle import start_pilot, stop_pilot
 from trials.pilots.measures import MEASURES
-from trials.pilots.options import USUAL_NAME, USUAL_PERIOD, NewPilot
-from trials.pilots.reading import Pilot, find_pilot
-from trials.views.pilots.files import FORMATS, figure_row, headline
-from trials.views.pilots.retrospective import limit_of, retrospective
+from trials.reports.files import FORMATS, measurement_row, verdict_headline
+from trials.reports.retrospective import format_threshold, fresh_retrospective
+from trials.schemas.pilots import DEFAULT_NAME, DEFAULT_PERIOD, NewPilot, Pilot
+from trials.selectors.pilot_results import evaluate_pilot
+from trials.selectors.pilots import find_pilot
+from trials.services.pilots import start_pilot, stop_pilot
 
 
 class Command(VerdictCommand):
@@ -30,8 +30,8 @@ class Command(VerdictCommand):
         report = actions.add_parser("report", help="print the retrospective")
         for action in (start, stop, verdict, report):
             action.add_argument("team")
-        start.add_argument("--name", default=USUAL_NAME, help="%(default)s by default")
-        start.add_argument("--period", default=USUAL_PERIOD, help="%(default)s by default")
+        start.add_argument("--name", default=DEFAULT_NAME, help="%(default)s by default")
+        start.add_argument("--period", default=DEFAULT_PERIOD, help="%(default)s by default")
         start.add_argument("--mode", help="observe or enforce, for the period only")
         start.add_argument("--rounds", type=int, help="equal parts, each of which needs traffic")
         start.add_argument(
@@ -62,7 +62,7 @@ class Command(VerdictCommand):
             self.stdout.write(f"Stopped {pilot.name}. The team is in {log.roster.spec.mode} mode.")
         elif options["action"] == "report":
             write, _ = FORMATS[options["format"]]
-            self.stdout.write(write(retrospective(roster, pilot, partial=options["partial"])))
+            self.stdout.write(write(fresh_retrospective(roster, pilot, partial=options["partial"])))
         else:
             self._verdict(pilot, options["partial"])
 
@@ -79,16 +79,16 @@ class Command(VerdictCommand):
         self._say_if_replacing(pilot)
         self.stdout.write(f"  Rounds, each of which needs traffic: {terms.rounds}")
         for name, threshold in pilot.registration.criteria.items():
-            self.stdout.write(f"  {MEASURES[name].title}: {limit_of(threshold)}")
+            self.stdout.write(f"  {MEASURES[name].title}: {format_threshold(threshold)}")
 
     def _verdict(self, pilot: Pilot, partial: bool) -> None:
-        judged = judge(pilot, partial=partial)
-        self.stdout.write(f"Pilot {pilot.id}, {pilot.name}: {headline(judged.verdict)}")
+        judged = evaluate_pilot(pilot, partial=partial)
+        self.stdout.write(f"Pilot {pilot.id}, {pilot.name}: {verdict_headline(judged.verdict)}")
         self._say_if_replacing(pilot)
         for reason in judged.verdict.reasons:
             self.stdout.write(reason)
         for figure in judged.figures:
-            title, value, limit, result = figure_row(figure, judged.verdict)
+            title, value, limit, result = measurement_row(figure, judged.verdict)
             self.stdout.write(f"  {result:8}{title}: {value} ({limit})")
         if status := judged.verdict.outcome.exit_status:
             sys.exit(status)

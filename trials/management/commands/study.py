@@ -9,14 +9,14 @@ from channels_core.log.transaction import open_log
 from channels_core.teams.roster import Actor, Roster, current_roster, find_team, server_actor
 from channels_core.vocabulary import Role
 from trials.management.base import VerdictCommand
-from trials.studies.controlling import start_study
-from trials.studies.estimating import estimate
-from trials.studies.judging import StudyReport, judge_study
-from trials.studies.plan import Plan, plan_of
-from trials.studies.reading import find_study
+from trials.selectors.studies import find_study
+from trials.selectors.study_estimates import estimate_study
+from trials.selectors.study_reports import StudyReport, judge_study
+from trials.services.studies import start_study
+from trials.studies.plan import StudyPlan, build_plan
 from trials.studies.studyfile import MAX_BYTES, read_study
 
-_MOST_REASONS = 3
+_MAX_REASONS = 3
 
 
 class Command(VerdictCommand):
@@ -43,15 +43,17 @@ class Command(VerdictCommand):
         if options["action"] == "verdict":
             study = find_study(roster, server_actor(roster.team_id), options["id"])
             judged = judge_study(study, partial=options["partial"])
-            self.stdout.write(json.dumps(judged.as_data()) if options["json"] else _told(judged))
+            self.stdout.write(
+                json.dumps(judged.as_data()) if options["json"] else _format_report(judged)
+            )
             sys.exit(judged.report.outcome.exit_status)
-        plan = _read(options["file"])
-        cost = estimate(roster, plan)
+        plan = _read_plan(options["file"])
+        cost = estimate_study(roster, plan)
         if options["action"] == "estimate":
-            self.stdout.write(json.dumps(cost) if options["json"] else _priced(cost))
+            self.stdout.write(json.dumps(cost) if options["json"] else _format_estimate(cost))
             return
         actor = _starter(roster, options["as"])
-        self.stderr.write(_priced(cost), style_func=str)
+        self.stderr.write(_format_estimate(cost), style_func=str)
         if not options["yes"]:
             self.stderr.write("Start it? [y/N] ", style_func=str, ending="")
             self.stderr.flush()
@@ -62,10 +64,10 @@ class Command(VerdictCommand):
         self.stdout.write(str(study.seq))
 
 
-def _read(path: Path) -> Plan:
+def _read_plan(path: Path) -> StudyPlan:
     try:
         with path.open("rb") as file:
-            return plan_of(read_study(file.read(MAX_BYTES + 1)))
+            return build_plan(read_study(file.read(MAX_BYTES + 1)))
     except OSError as error:
         raise CommandError(f"Cannot read {path}: {error.strerror}") from None
 
@@ -76,7 +78,7 @@ def _starter(roster: Roster, name: str) -> Actor:
     return actor
 
 
-def _priced(cost: dict[str, Any]) -> str:
+def _format_estimate(cost: dict[str, Any]) -> str:
     money = (
         "The file gives no prices."
         if cost["money"] is None
@@ -92,7 +94,7 @@ def _priced(cost: dict[str, Any]) -> str:
     )
 
 
-def _told(judged: StudyReport) -> str:
+def _format_report(judged: StudyReport) -> str:
     report = judged.report
     lines = [
         f"{judged.sealed.name}: {report.outcome}{' (partial)' * report.partial}; "
@@ -107,7 +109,7 @@ def _told(judged: StudyReport) -> str:
             lines.append(f"  Not told from the control by: {', '.join(condition.like_control)}")
         for name, verdict, *_ in condition.repeats:
             missed = ", ".join(found.criterion for found in verdict.findings if not found.met)
-            why = " ".join(verdict.reasons[:_MOST_REASONS]) or (missed and f"Missed: {missed}.")
+            why = " ".join(verdict.reasons[:_MAX_REASONS]) or (missed and f"Missed: {missed}.")
             extent = f"{verdict.judged} of {verdict.rounds} generations"
             lines.append(f"  {name}: {verdict.outcome}, on {extent}. {why}".rstrip())
     return "\n".join(lines)

@@ -1,0 +1,226 @@
+"""The retrospective as a file that stands alone."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from django.contrib.staticfiles import finders
+from django.template.defaultfilters import floatformat
+from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+
+from channels_core.i18n import translated
+from trials.reports.retrospective import format_threshold, format_utc
+from trials.schemas.pilots import Measurement
+from trials.verdicts.decision import TrialOutcome, TrialVerdict
+from web.labels import label
+from web.live.regions import Context
+
+_STYLES = ("tokens", "base", "surfaces", "pilots")
+# Whatever could start markup, a table cell or a bare link.
+_MARKUP = re.compile(r"[\\`*_\[\]<>&#|~!@$]|(?<=www)\.|:(?=//)", re.IGNORECASE)
+
+
+def render_html(report: Context) -> str:
+    sheets = (Path(str(finders.find(f"css/{name}.css"))).read_text("utf-8") for name in _STYLES)
+    return render_to_string("pilots/file.html", report | {"styles": "".join(sheets)})
+
+
+def render_markdown(report: Context) -> str:
+    parts = (_verdict, _terms, _team, _examples, _suggestions, _seal)
+    return "\n\n".join(block for part in parts for block in part(report)) + "\n"
+
+
+FORMATS = {"md": (render_markdown, "text/markdown"), "html": (render_html, "text/html")}
+
+
+def verdict_headline(verdict: TrialVerdict) -> str:
+    words = {
+        TrialOutcome.MET: _("met"),
+        TrialOutcome.NOT_MET: _("not met"),
+        TrialOutcome.WITHHELD: _("withheld"),
+    }
+    if not verdict.partial:
+        return words[verdict.outcome]
+    extent = {"outcome": words[verdict.outcome], "judged": verdict.judged, "rounds": verdict.rounds}
+    return _("%(outcome)s (PARTIAL: the first %(judged)s of %(rounds)s rounds)") % extent
+
+
+def measurement_row(figure: Measurement, verdict: TrialVerdict) -> list[str]:
+    if figure.value is None:
+        return [figure.title, "–", format_threshold(figure.threshold), _("no data")]
+    results = (
+        (_("outside"), _("within"))
+        if verdict.outcome is TrialOutcome.WITHHELD
+        else (_("missed"), _("met"))
+    )
+    value = floatformat(figure.value, "-2g")
+    return [figure.title, value, format_threshold(figure.threshold), results[figure.met]]
+
+
+def _escape(value: object) -> str:
+    text = translated(value) if isinstance(value, str) else str(value)
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _fenced(text: str, language: str = "text") -> str:
+    """Nothing within a fence is markup, and only a longer run of backticks could close it."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    printable = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text.replace("\r\n", "\n"))
+    return f"{fence}{language}\n{printable}\n{fence}"
+
+
+def _table(heading: list[str], rows: Iterable[Iterable[object]]) -> str:
+    cells = [heading, ["---"] * len(heading), *(list(map(_escape, row)) for row in rows)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+
+
+def _list(items: Iterable[str]) -> str:
+    return "\n".join(f"- {_escape(item)}" for item in items)
+
+
+def _with_count(sentence: str, count: int) -> str:
+    return sentence % {"count": f"{count:,}"}
+
+
+def _verdict(report: Context) -> Iterator[str]:
+    pilot, verdict = report["pilot"], report["verdict"]
+    yield "# " + _("Pilot %(name)s of %(team)s") % {
+        "name": _escape(pilot.name),
+        "team": _escape(report["team"]),
+    }
+    yield f"**{_('Verdict')}: {verdict_headline(verdict)}**"
+    if report["is_final"]:
+        yield _(
+            "This is what was concluded at %(time)s. Entries have been pruned "
+            "since, so it can no longer be checked, and examples may be missing."
+        ) % {"time": format_utc(report["made"].at)}
+    if verdict.reasons:
+        yield _("The data cannot bear a verdict, so the figures below decide nothing.")
+        yield _list(verdict.reasons)
+    if replaced := pilot.registration.replaces:
+        yield _("**This replaces an earlier registration**, entry %(seq)s of the log.") % {
+            "seq": replaced
+        }
+    if report["differences"]:
+        yield _table([_("Changed"), _("Before"), _("After")], report["differences"])
+    rows = ([*measurement_row(figure, verdict), figure.remark] for figure in report["findings"])
+    yield _table([_("Criterion"), _("Measured"), _("Threshold"), _("Result"), _("Notes")], rows)
+
+
+def _terms(report: Context) -> Iterator[str]:
+    pilot = report["pilot"]
+    yield "## " + _("Rounds")
+    started = _("Started by %(author)s for %(period)s, in %(mode)s mode.") % {
+        "author": _escape(pilot.registration.author),
+        "period": report["period"],
+        "mode": label(pilot.terms.mode),
+    }
+    flags = _("Wording flags count") if report["counts_flags"] else _("Wording flags do not count")
+    yield f"{started} {flags}."
+    rows = (
+        (
+            each.name,
+            format_utc(since),
+            format_utc(until),
+            f"{each.texts:,}",
+            each.fault or _("Sound"),
+        )
+        for since, until, each in report["stretches"]
+    )
+    yield _table([_("Round"), _("From"), _("Until"), _("Messages"), _("State")], rows)
+    if edits := report["edits"]:
+        yield _with_count(_("Edits of the team during the pilot: %(count)s"), len(edits)) + "."
+        yield _list(
+            _("Entry %(seq)s, by %(author)s: %(what)s") % edit._asdict() for edit in edits[:20]
+        )
+
+
+def _team(report: Context) -> Iterator[str]:
+    yield "## " + _("Relationship map")
+    yield "\n".join(
+        f"{'  ' * node.level}- **{_escape(node.name)}** "
+        + (
+            f"({label(node.type)})"
+            if node.type == "human"
+            else _("(sent: %(sent)s, violations: %(violations)s)")
+            % {"sent": f"{node.sent:,}", "violations": f"{node.violations:,}"}
+        )
+        for node in report["nodes"]
+    )
+    yield "## " + _("Authority")
+    heading = [
+        _("Agent"),
+        _("Takes orders from"),
+        _("Gives orders to"),
+        _("Peers"),
+        _("Corrected by"),
+    ]
+    yield _table(heading, (row.values() for row in report["authority"]))
+    if report["more_agents"]:
+        yield _with_count(_("Agents not listed: %(count)s."), report["more_agents"])
+    yield "## " + _("Routing rules")
+    yield _table(
+        [
+            _("Route"),
+            _("Between"),
+            _("Authority"),
+            _("Kinds allowed"),
+            _("Added"),
+            _("Denied"),
+            _("Sent by agents"),
+        ],
+        (
+            ["–" if cell in (None, "") else cell for cell in row.values()]
+            for row in report["routes"]
+        ),
+    )
+
+
+def _examples(report: Context) -> Iterator[str]:
+    yield "## " + _("Examples")
+    for title, examples in report["examples"]:
+        yield f"### {translated(title)}"
+        for entry, cause, text in examples:
+            said = _("Entry %(seq)s, %(time)s: %(kind)s, from %(sender)s to %(recipient)s")
+            said %= entry._asdict() | {"time": format_utc(entry.at), "kind": label(entry.kind)}
+            yield _escape(f"{said}, {cause}" if cause else said)
+            if text:
+                yield _fenced(text)
+    if not report["examples"]:
+        yield (
+            _("None is left.")
+            if report["is_final"]
+            else _("Nothing counted against any criterion.")
+        )
+
+
+def _suggestions(report: Context) -> Iterator[str]:
+    yield "## " + _("Suggested rule changes")
+    for each in report["suggestions"]:
+        yield f"### {_escape(each['title'])}"
+        yield _escape(each["why"])
+        if each["costly"]:
+            yield _("**Take care:** this would refuse more than it lets through.")
+        yield _fenced(each["edit"], "yaml")
+        yield _with_count(_("Messages replayed: %(count)s"), each["replay"].messages) + "."
+        if left_out := each["replay"].left_out:
+            yield _with_count(_("Older entries left out: %(count)s"), left_out) + "."
+        yield _list(f"{effect}: {total:,}" for effect, total in each["effects"])
+        rows = (
+            (change.sender, change.recipient, label(change.kind), effect, f"{change.messages:,}")
+            for change, effect in each["changes"]
+        )
+        yield _table([_("Sender"), _("Recipient"), _("Kind"), _("Effect"), _("Messages")], rows)
+        if each["more"]:
+            yield _with_count(_("Smaller groups not listed: %(count)s."), each["more"])
+    if not report["suggestions"]:
+        yield _("The violations suggest no change.")
+
+
+def _seal(report: Context) -> Iterator[str]:
+    sealed, made = report["registration"], report["made"]
+    yield "## " + _("Seal")
+    yield _("Registered as entry %(seq)s, with the hash `%(hash)s`.") % sealed._asdict()
+    read = {"time": format_utc(made.at), "seq": made.read, "hash": made.head}
+    yield _("Judged at %(time)s on the log up to entry %(seq)s, with the hash `%(hash)s`.") % read

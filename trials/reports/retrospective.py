@@ -1,0 +1,240 @@
+"""What the retrospective says. The page and both of its files are drawn from this."""
+
+import io
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from ruamel.yaml import YAML
+
+from audit.violations.replay import Effect
+from channels_core import clock
+from channels_core.entry import Entry
+from channels_core.i18n import translated
+from channels_core.sql import fetch_entries
+from channels_core.teams.graph import Graph, walk_agents
+from channels_core.teams.roster import Roster
+from channels_core.teams.spec import TeamSpec
+from channels_core.text import join_names
+from channels_core.validation import parse, write_duration
+from channels_core.vocabulary import DEFAULT_KINDS, Route
+from screening.selectors import findings_for
+from trials.pilots.measures import MEASURES
+from trials.pilots.team_edits import TeamEdit
+from trials.schemas.pilots import CheckResult, Pilot, Suggestion
+from trials.selectors.pilot_checks import compute_check
+from trials.selectors.pilot_results import counts_flags
+from trials.selectors.pilots import get_pilot
+from trials.services.pilots import end_pilot_if_due
+from trials.verdicts.criteria import Threshold
+from web.labels import ROUTE_ENDS, label
+from web.live.regions import Context
+from web.team_layout import lay_out
+
+MAX_AGENTS = 300  # in the authority table, where each row looks at every agent
+_QUOTED = 500  # characters
+_SHOWN_CHANGES = 5
+_SHOWN_EDITS = 20
+_AUTHORITY = {
+    Route.SUPERVISE: gettext_lazy("Sets goal, scope and priority"),
+    Route.REPORT: gettext_lazy("Input to weigh, never a command"),
+    Route.PEER: gettext_lazy("Requests and information, never a command"),
+    Route.STEER: gettext_lazy("Changes how it works, or stops it"),
+    Route.REPLY: gettext_lazy("None"),
+    Route.SIGNAL: gettext_lazy("A fact to handle"),
+}
+_EFFECTS = {
+    Effect.REFUSED: gettext_lazy("Would be refused"),
+    Effect.LET_THROUGH: gettext_lazy("Would be let through"),
+    Effect.OBSERVED: gettext_lazy("Would be delivered without authority"),
+    Effect.REROUTED: gettext_lazy("Would take another route"),
+}
+
+
+class Node(NamedTuple):
+    name: str
+    type: str
+    level: int
+    sent: int
+    violations: int
+    opens: bool  # whether the next node is below it
+    closes: range  # the levels that end with it
+
+
+class Example(NamedTuple):
+    entry: Entry
+    cause: str
+    text: str
+
+
+def fresh_retrospective(roster: Roster, pilot: Pilot, *, partial: bool) -> Context:
+    """From a fresh check, which reads the whole chain."""
+    pilot = end_pilot_if_due(pilot)
+    return retrospective_context(compute_check(roster, pilot, partial=partial), roster, pilot)
+
+
+def retrospective_context(
+    made: CheckResult, roster: Roster, pilot: Pilot, is_final: bool = False
+) -> Context:
+    graph, by_route = Graph(parse(TeamSpec, made.team)), Counter(made.by_route)
+    return pilot_context(pilot) | {
+        "team": roster.name,
+        "made": made,
+        "is_final": is_final,
+        "verdict": made.verdict,
+        "findings": made.figures,
+        "stretches": made.stretches,
+        "edits": _edits(pilot, made),
+        "can_be_partial": made.verdict.reasons and not made.stretches[0].round.fault,
+        "differences": _differences(pilot),
+        "nodes": _nodes(graph, Counter(made.by_sender), Counter(made.broken)),
+        "is_chart": lay_out(graph).is_chart if graph.agents else False,
+        "authority": [
+            _authority(graph, name) for name, _depth in list(walk_agents(graph))[:MAX_AGENTS]
+        ],
+        "more_agents": max(len(graph.agents) - MAX_AGENTS, 0),
+        "routes": [_route(graph, route, by_route[route]) for route in Route],
+        "examples": _examples(pilot, made),
+        "suggestions": [_suggestion(each) for each in made.suggestions],
+    }
+
+
+def pilot_context(pilot: Pilot) -> Context:
+    return {
+        "pilot": pilot,
+        "registration": pilot.registration,
+        "period": write_duration(pilot.terms.period),
+        "counts_flags": counts_flags(pilot),
+    }
+
+
+def format_threshold(threshold: Threshold | None) -> str:
+    if threshold is None:
+        return _("none")
+    if threshold.at_most is None:
+        return _("at least %(limit)s") % {"limit": f"{threshold.at_least:,.12g}"}
+    return _("at most %(limit)s") % {"limit": f"{threshold.at_most:,.12g}"}
+
+
+def _differences(pilot: Pilot) -> list[tuple[str, str, str]]:
+    """From the registration that this one replaces: what, then its value before and now."""
+    if not pilot.registration.replaces:
+        return []
+
+    def sealed(one: Pilot) -> dict[str, str]:
+        criteria = one.registration.criteria
+        return {
+            translated(measure.title): format_threshold(criteria.get(key))
+            for key, measure in MEASURES.items()
+        } | {
+            _("Period"): write_duration(one.terms.period),
+            _("Rounds"): str(one.terms.rounds),
+            _("Mode"): label(one.terms.mode),
+            _("Wording flags"): _("counted") if one.terms.wording else _("not counted"),
+        }
+
+    before, now = sealed(get_pilot(pilot.team_id, pilot.registration.replaces)), sealed(pilot)
+    return [(what, before[what], now[what]) for what in now if before[what] != now[what]]
+
+
+def _nodes(graph: Graph, sent: Counter[str], violations: Counter[str]) -> list[Node]:
+    tops = [human for human in graph.humans if graph.subordinates(human)]
+    waiting = [(name, 0) for name in reversed(tops + graph.subordinates(None))]
+    nodes = []
+    while waiting:
+        name, level = waiting.pop()
+        waiting += [(below, level + 1) for below in reversed(graph.subordinates(name))]
+        following = waiting[-1][1] if waiting else 0
+        counts = (sent[name], violations[name])
+        nodes.append(
+            Node(
+                name, graph.types[name], level, *counts, following > level, range(following, level)
+            )
+        )
+    return nodes
+
+
+def _authority(graph: Graph, name: str) -> dict[str, str]:
+    return {
+        "name": name,
+        "above": graph.supervisor(name) or _("none"),
+        "below": _list_names(graph.subordinates(name)),
+        "peers": _list_names(graph.peers(name)),
+        "steered_by": _list_names([each for each in graph.humans if _steers(graph, each, name)]),
+    }
+
+
+def _list_names(names: list[str]) -> str:
+    return translated(join_names(names, most=8))
+
+
+def _steers(graph: Graph, human: str, agent: str) -> bool:
+    return graph.members[human].role != "viewer" and graph.may_steer(human, agent)
+
+
+def _route(graph: Graph, route: Route, sent: int) -> dict[str, Any]:
+    kinds, usual = graph.kinds[route], DEFAULT_KINDS[route]
+    return {
+        "name": label(route),
+        "ends": ROUTE_ENDS[route],
+        "authority": _AUTHORITY[route],
+        "kinds": _labels(kinds) or _("none"),
+        "added": _labels(kinds - usual),
+        "denied": _labels(usual - kinds),
+        "sent": None if route in (Route.STEER, Route.SIGNAL) else sent,
+    }
+
+
+def _edits(pilot: Pilot, made: CheckResult) -> list[TeamEdit]:
+    found = fetch_entries(pilot.team_id, [edit.seq for edit in made.edits[:_SHOWN_EDITS]])
+    return [e._replace(what=found[e.seq].body) if e.seq in found else e for e in made.edits]
+
+
+def _labels(kinds: Iterable[str]) -> str:
+    return ", ".join(map(label, sorted(kinds)))
+
+
+def _examples(pilot: Pilot, made: CheckResult) -> list[tuple[str, list[Example]]]:
+    """Each entry once, under the first criterion that counts it."""
+    seqs = {seq for figure in made.figures for seq in figure.examples}
+    team_id = pilot.team_id
+    found, flags = fetch_entries(team_id, seqs), findings_for(team_id, seqs)
+
+    def example(entry: Entry) -> Example:
+        cause, text = label(entry.violation), entry.body
+        if (flag := flags.get(entry.seq)) and not cause:
+            cause = _("flagged as %(label)s") % {"label": label(flag.label)}
+            text = text if entry.redacted else flag.sentence(text)
+        return Example(entry, cause, text[:_QUOTED] + "…" * bool(text[_QUOTED:]))
+
+    groups = [
+        (figure.title, [example(found.pop(seq)) for seq in figure.examples if seq in found])
+        for figure in made.figures
+    ]
+    return [group for group in groups if group[1]]
+
+
+def _suggestion(suggestion: Suggestion) -> dict[str, Any]:
+    replayed = suggestion.replay
+    changes = sorted(replayed.changes, key=lambda change: -change.messages)
+    return suggestion._asdict() | {
+        "costly": replayed.effects[Effect.REFUSED] > replayed.effects[Effect.LET_THROUGH] > 0,
+        "edit": _as_yaml(suggestion.edit),
+        "effects": [(_EFFECTS[Effect(key)], n) for key, n in replayed.effects.items() if n],
+        "changes": [(change, _EFFECTS[change.effect]) for change in changes[:_SHOWN_CHANGES]],
+        "more": replayed.more_changes + len(changes[_SHOWN_CHANGES:]),
+    }
+
+
+def _as_yaml(edit: dict[str, Any]) -> str:
+    text = io.StringIO()
+    writer = YAML(typ="safe", pure=True)
+    writer.default_flow_style = False
+    writer.dump(edit, text)
+    return text.getvalue().rstrip()
+
+
+def format_utc(at: int) -> str:
+    return f"{clock.as_datetime(at):%Y-%m-%d %H:%M} UTC"

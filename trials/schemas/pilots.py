@@ -1,0 +1,198 @@
+"""What can be asked of a new pilot."""
+
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import Field, FiniteFloat, field_validator, model_validator
+
+from audit.violations.replay import Replay
+from channels_core import clock
+from channels_core.entry import Entry
+from channels_core.teams.spec import Name
+from channels_core.validation import AnyCase, Duration, Strict, unknown_key
+from channels_core.vocabulary import Mode
+from trials.pilots.measures import MEASURES
+from trials.pilots.team_edits import TeamEdit
+from trials.verdicts.criteria import CriterionResult, Registration, Threshold
+from trials.verdicts.decision import Round, TrialVerdict
+from trials.verdicts.translatable import Translatable
+
+DAY = 24 * clock.HOUR
+MAX_PERIOD = 180 * DAY
+DEFAULT_NAME, DEFAULT_PERIOD = "channel-rules", "14d"
+# From Friday 08:00 UTC, when Asia stops work, until America has begun on Monday.
+_WEEKEND = 84 * clock.HOUR
+
+
+class NewPilot(Strict):
+    name: Name = DEFAULT_NAME
+    period: Duration = Field(14 * DAY, description="Such as 14d.")
+    mode: Annotated[Mode, AnyCase] | None = Field(
+        None, description="For the period only. Switching it takes an admin."
+    )
+    rounds: int | None = Field(None, ge=1, le=100, description="Equal stretches of the period.")
+    criteria: dict[str, Annotated[FiniteFloat, Field(ge=0, le=1e12)]] = Field(
+        {name: measure.usual for name, measure in MEASURES.items()},
+        description="The most that each may be; for `messages`, the least.",
+    )
+    wording: bool = Field(True, description="Whether screening's flags count.")
+    replace: bool = Field(False, description="End a running pilot of this name first.")
+
+    @field_validator("criteria")
+    @classmethod
+    def _are_known(cls, criteria: dict[str, float]) -> dict[str, float]:
+        for name in criteria.keys() - MEASURES.keys():
+            raise ValueError(unknown_key(name, list(MEASURES)))
+        if not criteria:
+            raise ValueError("give at least one, or the verdict could not fail")
+        return criteria
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.period > MAX_PERIOD:
+            raise ValueError("period: it may be 180d at most")
+        return self
+
+    def thresholds(self) -> dict[str, Threshold]:
+        return {
+            name: measure.threshold(self.criteria[name])
+            for name, measure in MEASURES.items()
+            if name in self.criteria
+        }
+
+
+def default_rounds(period: int) -> int:
+    """As many as outlast a weekend, but never one: a team that died midway would pass."""
+    return max(period // _WEEKEND, 2)
+
+
+class PilotTerms(NamedTuple):
+    period: int
+    rounds: int
+    mode: str
+    mode_before: str
+    wording: bool  # whether screening's flags count
+
+
+class Pilot(NamedTuple):
+    registration: Registration
+    terms: PilotTerms
+    end: Entry | None
+
+    @property
+    def id(self) -> int:
+        return self.registration.seq
+
+    @property
+    def team_id(self) -> int:
+        return self.registration.team_id
+
+    @property
+    def name(self) -> str:
+        return self.registration.name
+
+    @property
+    def since(self) -> int:
+        return self.registration.at
+
+    @property
+    def until(self) -> int:
+        return self.since + self.terms.period
+
+    @property
+    def state(self) -> str:
+        if self.end is None:
+            return "running"
+        return "stopped" if self.end.at < self.until else "ended"
+
+    @property
+    def switches_mode(self) -> bool:
+        return self.terms.mode != self.terms.mode_before
+
+    def round_at(self, at: int) -> int:
+        """Counted from 0. A clock that was set back must not make a round of its own."""
+        return max(at - self.since, 0) * self.terms.rounds // self.terms.period
+
+    def start_of(self, number: int) -> int:
+        return self.since - -number * self.terms.period // self.terms.rounds
+
+    def as_data(self) -> dict[str, Any]:
+        sealed = self.registration
+        return self.terms._asdict() | {
+            "id": self.id,
+            "name": self.name,
+            "state": self.state,
+            "started_by": sealed.author,
+            "since": self.since,
+            "until": self.until,
+            "hash": sealed.hash,
+            "replaces": sealed.replaces,
+            "criteria": {
+                name: threshold.model_dump(exclude_none=True)
+                for name, threshold in sealed.criteria.items()
+            },
+        }
+
+
+class Measurement(NamedTuple):
+    criterion: str
+    threshold: Threshold
+    value: float | None
+    remark: Translatable
+    examples: list[int]
+
+    @property
+    def title(self) -> str:
+        return MEASURES[self.criterion].title
+
+    @property
+    def met(self) -> bool:
+        return CriterionResult(self.criterion, self.threshold, self.value).met
+
+    def as_data(self) -> dict[str, Any]:
+        threshold = self.threshold.model_dump(exclude_none=True)
+        return self._asdict() | {"threshold": threshold, "within": self.met}
+
+
+class RoundSpan(NamedTuple):
+    since: int
+    until: int
+    round: Round
+
+
+class PilotProgress(NamedTuple):
+    figures: list[Measurement]
+    stretches: list[RoundSpan]
+    edits: list[TeamEdit]
+    uncounted: int  # entries still to read, after a server has started
+
+
+class Suggestion(NamedTuple):
+    title: Translatable
+    why: Translatable
+    edit: dict[str, Any]  # the part of the team file, as it would be
+    replay: Replay
+
+
+class CheckResult(NamedTuple):
+    """It holds no entry's body, so a redaction reaches a stored one too."""
+
+    at: int
+    read: int  # the last entry
+    head: str  # and its hash
+    pruned: bool  # whether the pilot's entries had been by then
+    verdict: TrialVerdict
+    figures: list[Measurement]
+    stretches: list[RoundSpan]
+    edits: list[TeamEdit]
+    team: dict[str, Any]
+    by_sender: dict[str, int]
+    by_route: dict[str, int]
+    broken: dict[str, int]  # rules, by sender
+    suggestions: list[Suggestion]
+
+
+class CheckStatus(NamedTuple):
+    latest: CheckResult | None
+    percent: int | None  # of the next one, if that is under way
+    has_failed: bool = False
+    is_final: bool = False  # the entries that it rests on have since been pruned

@@ -1,0 +1,129 @@
+"""A study's report. It reads the whole log, so call it under no lock and in no live region."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from django.db.models import Q
+
+from agents.models import Run
+from agents.turns.prompt import quoted_in
+from channels_core.entry import Entry, load_entries
+from channels_core.i18n import Joined, Sentence
+from channels_core.log.history import head_seq
+from channels_core.models import LogRow
+from channels_core.vocabulary import MemberType, Status
+from trials.judge import society
+from trials.judge.conditions import judge_conditions
+from trials.judge.results import JudgeReport
+from trials.models import Study
+from trials.selectors import studies
+from trials.selectors.registrations import get_registration, log_faults
+from trials.selectors.transcripts import prompt_texts, read_transcript
+from trials.studies.plan import StudyPlan, sealed_plan
+from trials.verdicts.criteria import Registration
+from trials.verdicts.decision import FAILED_TURN, Round
+
+
+class StudyReport(NamedTuple):
+    report: JudgeReport
+    sealed: Registration
+    remarks: list[str]  # what a reader has to know beside the verdict
+
+    def as_data(self) -> dict[str, Any]:
+        sealed = {name: getattr(self.sealed, name) for name in ("seq", "hash", "at", "replaces")}
+        return self.report.as_data() | {"registration": sealed, "remarks": self.remarks}
+
+
+def judge_study(study: Study, *, partial: bool = False) -> StudyReport:
+    sealed = studies.study_registration(study)
+    plan = sealed_plan(sealed)
+    report = judge_conditions(
+        _societies(study, plan),
+        plan.control,
+        sealed.criteria,
+        plan.file.judge,
+        faults=log_faults(sealed),
+        partial=partial,
+    )
+    overruled = [each.reason for each in report.conditions if each.reason]
+    return StudyReport(report, sealed, [*_replacement_remarks(sealed), *overruled])
+
+
+def _societies(study: Study, plan: StudyPlan) -> dict[str, list[society.Society]]:
+    begun = dict(_read_transcripts(study, plan))
+    found: dict[str, list[society.Society]] = {name: [] for name in plan.conditions}
+    for first in range(plan.societies):
+        generations = [
+            begun.get(step)
+            or society.Transcript(Round(_generation_name(plan, step), 0, finished=False))
+            for step in range(first, study.steps, plan.societies)
+        ]
+        place = plan.place(first)
+        found[place.condition].append(
+            society.Society(Sentence("Repeat %(number)s", number=place.repeat), generations)
+        )
+    return found
+
+
+def _read_transcripts(study: Study, plan: StudyPlan) -> Iterator[tuple[int, society.Transcript]]:
+    lineages = {name: name.rpartition("-")[2] for name in study.agents}
+    steering: dict[str, None] = {}  # a standing correction binds them in every later run too
+    after, failed = study.seq, _failed_turns(study)
+    for generation in list(studies.started_generations(study)):
+        run = generation.run
+        through = run.closed_seq or head_seq(study.team_id)
+        talk, after = _messages(study, after, through), through
+        steering |= {e.body: None for e in talk if e.sender_type == MemberType.HUMAN}
+        read = read_transcript(
+            study.team_id,
+            _generation_name(plan, generation.step),
+            talk,
+            lineages=lineages,
+            failed_turns=failed[run.pk],
+            finished=run.status == Run.ENDED,
+            injected=[
+                *prompt_texts(run),
+                *steering,
+                *(piece["text"] for piece in run.inherited or ()),
+            ],
+            inherited=quoted_in(run),
+            artefacts=list(run.notes.values_list("text", flat=True)),
+        )
+        yield generation.step, read
+
+
+def _failed_turns(study: Study) -> Counter[int]:
+    """By run. They are read from the log, since the chain does not cover a run's own count."""
+    rows = LogRow.objects.filter(
+        team_id=study.team_id, recipient__in=study.agents, recipient_channel="", kind=FAILED_TURN
+    )
+    return Counter(
+        entry.details["run"] for entry in load_entries(rows.filter(status=Status.RECORD))
+    )
+
+
+def _messages(study: Study, after: int, through: int) -> list[Entry]:
+    theirs = Q(sender__in=study.agents) | Q(recipient__in=study.agents)
+    rows = LogRow.objects.filter(theirs, team_id=study.team_id, seq__range=(after + 1, through))
+    return load_entries(rows.exclude(status=Status.RECORD).order_by("seq"))
+
+
+def _generation_name(plan: StudyPlan, step: int) -> str:
+    return Sentence("Generation %(number)s", number=plan.place(step).generation)
+
+
+def _replacement_remarks(sealed: Registration) -> Iterator[str]:
+    if sealed.replaces:
+        earlier = get_registration(sealed.team_id, studies.STUDY, sealed.replaces)
+        old, new = (each.terms | {"criteria": each.criteria} for each in (earlier, sealed))
+        changed = ", ".join(key for key in old | new if old.get(key) != new.get(key))
+        anew = Sentence(
+            "This is a new registration under the name of study %(seq)s.", seq=earlier.seq
+        )
+        how = (
+            Sentence("These were changed: %(changed)s.", changed=changed)
+            if changed
+            else Sentence("The file is the same.")
+        )
+        yield Joined(" ", [anew, how])

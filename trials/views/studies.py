@@ -1,0 +1,153 @@
+"""The pages of studies. What changes on them is in regions.py."""
+
+import secrets
+from importlib.resources import files
+from typing import Any
+
+from django import forms
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from agents.views.regions import Id, Place
+from channels_core.log.transaction import open_log
+from channels_core.validation import Strict, parse
+from channels_core.vocabulary import Role
+from trials.models import Study
+from trials.selectors import studies as reading
+from trials.selectors.study_estimates import estimate_study
+from trials.selectors.study_reports import judge_study
+from trials.services import studies as controlling
+from trials.studies.plan import build_plan
+from trials.studies.studyfile import read_study, write_study
+from trials.views.judge_report import judge_report_context, wants_partial
+from web.actions import action, commit
+from web.auth import TeamRequest, team_view
+from web.errors import read_only_page
+from web.forms.base import TeamFileForm, posted, require_form_methods
+from web.live.regions import Context, Viewer
+
+
+class StudyForm(TeamFileForm):
+    key = forms.CharField(max_length=64, widget=forms.HiddenInput)
+
+    def __init__(self, request: TeamRequest) -> None:
+        example = (files("trials.studies") / "example.yaml").read_text("utf-8")
+        initial = {"text": example, "key": secrets.token_hex(16)}
+        super().__init__(posted(request), request.FILES or None, initial=initial)
+        self.fields["text"].label = _("Study file")
+        self.fields["text"].widget.attrs["rows"] = 26
+
+
+@read_only_page
+def list_page(request: TeamRequest) -> HttpResponse:
+    before = parse(Place, request.GET.dict()).before or ""
+    return render(request, "studies/list_page.html", {"before": before})
+
+
+@team_view(Role.OPERATOR)
+@require_form_methods
+def start_page(request: TeamRequest) -> HttpResponse:
+    """The file, then its estimate, and only from there the start."""
+    form, step = StudyForm(request), request.POST.get("step")
+    if step != "edit" and form.is_valid():
+        with form.showing_refusals():
+            source = form.source()
+            plan = build_plan(read_study(source))
+            if step == "start":
+                with open_log(request.actor.team_id) as log:
+                    study = controlling.start_study(
+                        log, request.actor, plan, form.cleaned_data["key"]
+                    )
+                return redirect("study", request.roster.name, study.seq)
+            context: dict[str, Any] = {
+                "plan": plan,
+                "cost": estimate_study(request.roster, plan),
+                "text": source if isinstance(source, str) else write_study(plan.file),
+                "key": secrets.token_hex(16),
+            }
+            return render(request, "studies/estimate_page.html", context)
+    return render(request, "studies/start_page.html", {"form": form}, status=form.status)
+
+
+@read_only_page
+def study_page(request: TeamRequest, study_id: int) -> HttpResponse:
+    study = reading.find_study(request.roster, request.actor, study_id)
+    context = {
+        "study": study,
+        "plan": reading.study_plan(study),
+        "sealed": reading.study_registration(study),
+    }
+    return render(request, "studies/study_page.html", context)
+
+
+@read_only_page
+def report_fragment(request: TeamRequest, study_id: int) -> HttpResponse:
+    """A part of the study's page, fetched apart from it because judging takes seconds."""
+    study = reading.find_study(request.roster, request.actor, study_id)
+    judged = judge_study(study, partial=wants_partial(request))
+    context = {"study": study, "report": judged.report, "remarks": judged.remarks}
+    return render(
+        request,
+        "studies/report.html",
+        context | {"judged": judge_report_context(judged.report.as_data())},
+    )
+
+
+@action
+async def change_action(request: TeamRequest, study_id: int, verb: str) -> None:
+    if verb not in controlling.STUDY_ACTIONS:
+        raise Http404
+    await commit(request, controlling.STUDY_ACTIONS[verb], study_id)
+
+
+PAGE_SIZE = 20
+
+
+class _Chosen(Strict):
+    study: Id
+
+
+def _find(viewer: Viewer, argument: str) -> Study:
+    study_id = parse(_Chosen, {"study": argument}).study
+    return reading.find_study(viewer.roster, viewer.actor, study_id)
+
+
+def list_region(viewer: Viewer, argument: str) -> Context:
+    before = parse(Place, {"before": argument or None}).before
+    studies = reading.list_studies(viewer.roster, viewer.actor, limit=PAGE_SIZE + 1, before=before)
+    return {
+        "studies": [reading.summarize_study(study) for study in studies[:PAGE_SIZE]],
+        "before": before,
+        "older": studies[PAGE_SIZE - 1].seq if len(studies) > PAGE_SIZE else None,
+    }
+
+
+def header_region(viewer: Viewer, argument: str) -> Context:
+    study = _find(viewer, argument)
+    return {"study": study, "state": reading.study_state(study)}
+
+
+def progress_region(viewer: Viewer, argument: str) -> Context:
+    study = _find(viewer, argument)
+    plan, state = reading.study_plan(study), reading.study_state(study)
+    rows: dict[tuple[str, int], list[dict[str, Any]]] = {
+        (name, repeat + 1): [] for name in plan.conditions for repeat in range(plan.file.repeats)
+    }
+    begun = reading.list_generations(study, plan)
+    for each in begun:
+        rows[each["condition"], each["repeat"]].append(each)
+    return {
+        "study": reading.summarize_study(study),
+        "state": state,
+        "place": state.last and plan.place(state.last.step),
+        "file": plan.file,
+        "rows": [(*key, its, range(plan.file.generations - len(its))) for key, its in rows.items()],
+        "troubled": [each for each in begun if each["failed_turns"]][-PAGE_SIZE:],
+    }
+
+
+def verdict(viewer: Viewer, argument: str) -> Context:
+    """Only the place of the report. The page fetches it whenever the study comes to rest."""
+    study = _find(viewer, argument)
+    return {"study": study, "state": reading.study_state(study)}
