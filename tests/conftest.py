@@ -120,7 +120,7 @@ def team(server):
 
 def pytest_configure(config):
     for marker in [
-        "slow: left out of `make test`, because it takes over five seconds or needs PostgreSQL",
+        "slow: left out of `make test`; for a test that takes over five seconds",
         "smoke: a browser test that `make test` runs; all others count as slow",
         "database: runs again on PostgreSQL and Redis; set for every test that uses a database",
         "any_database: uses one, but need not run on both",
@@ -132,7 +132,8 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     for item in items:
         uses = {*item.fixturenames, *(marker.name for marker in item.iter_markers())}
-        if "postgres" in uses or ("browser" in uses and "smoke" not in uses):
+        needs_more = uses & {"postgres", "encoder_folder"}  # a program to install, or a download
+        if needs_more or ("browser" in uses and "smoke" not in uses):
             item.add_marker("slow")
         stores = uses & {"db", "transactional_db", "django_db", "new_server"}
         if stores and not uses & {"browser", "postgres", "any_database"}:

@@ -112,6 +112,7 @@ def hanging_on_third_call(model, reached, release):
 
 
 @pytest.mark.parametrize("victim", ["server", "worker"])
+@pytest.mark.slow
 def test_a_run_outlives_a_killed_process_with_no_repeated_message(own_server, victim):
     reached, release = threading.Event(), threading.Event()
     with ExitStack() as stack:
@@ -143,6 +144,7 @@ def test_a_run_outlives_a_killed_process_with_no_repeated_message(own_server, vi
         assert model.asked[3].body == model.asked[2].body  # with its thought signature
 
 
+@pytest.mark.slow
 def test_a_call_that_outlasts_its_lease_is_not_made_twice(hosting):
     team, model = hosting
     model.asked.clear()

@@ -80,6 +80,7 @@ def test_timers_and_duplicates_survive_a_restart(own_server, service):
         assert len(slow.received) == 1
 
 
+@pytest.mark.slow
 def test_a_worker_runs_the_flows_and_one_killed_mid_send_loses_nothing(with_redis, service):
     server = with_redis
     team = server.new_team(alerts={"rules": RULES})

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.panes import (
@@ -15,6 +16,7 @@ from tests.support.services import eventually
 from tests.support.teams import MEMBERS
 
 
+@pytest.mark.smoke
 def test_a_message_lands_in_the_right_pane_only(team, visit):
     page = open_agent_page(visit, team)
     sent = {

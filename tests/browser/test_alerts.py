@@ -2,6 +2,7 @@ import re
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.alerts.desk import failure, ruff
@@ -30,6 +31,7 @@ def test_a_failure_reaches_any_page_as_a_banner_a_title_and_one_notification(tea
     assert page.evaluate("shown") == ["<b>main</b> is red"]
 
 
+@pytest.mark.smoke
 def test_an_incident_is_acknowledged_silenced_and_resolved(team, visit):
     page = visit(team, "operator", "needs/")
     team.post("ci", "/alerts?branch=main", failure())
@@ -119,7 +121,7 @@ def test_a_digest_counts_down_then_lists_its_findings_in_pages(team, visit):
 
 def test_rules_are_ordered_and_tried_before_they_are_saved(team, visit):
     page = visit(team, path="alerts/rules/")
-    rows = page.locator("#sheet-rules .sheet-row")
+    rows = page.locator("#formset-rules .formset-row")
     for operator in ("never", "digest"):
         page.get_by_role("button", name="Add rule").click()
         rows.last.get_by_label("Type").fill("build.*, deploy.*")

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.alerts.desk import failure
@@ -24,6 +25,7 @@ def before_scripts_load(page, path):
     page.wait_for_load_state()
 
 
+@pytest.mark.smoke
 def test_an_early_click_on_copy_copies(team, visit):
     page = visit(team, "viewer", "settings/", permissions=CLIPBOARD)
     with before_scripts_load(page, "file/"):

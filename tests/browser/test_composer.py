@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.panes import expect_connection, open_agent_page, pane
 
 
+@pytest.mark.smoke
 def test_a_correction_goes_round(server, visit):
     team = server.new_team(limits={"overdue_after": "1s"})
     page = open_agent_page(visit, team)

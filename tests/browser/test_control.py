@@ -10,6 +10,7 @@ def team(server):
     return server.new_team(**GUARDED)
 
 
+@pytest.mark.smoke
 def test_calls_are_approved_and_declined_by_keyboard(team, visit):
     page = visit(team, "operator", "needs/")
     hidden, long = "<b>rm</b> \u202egpj.exe", "echo " + "x" * 50_000 + " && the end"

@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.teams import MEMBERS
 
 
+@pytest.mark.smoke
 def test_an_admin_adds_an_agent_issues_its_token_and_revokes_it(team, visit):
     page = visit(team, path="settings/", permissions=["clipboard-read", "clipboard-write"])
     page.get_by_role("link", name="Add member").click()

@@ -5,6 +5,8 @@ import os
 import signal
 import subprocess
 
+import pytest
+
 from tests.screening.stand_in import answering
 from tests.screening.texts import HARMLESS, ORDER
 from tests.support.services import eventually
@@ -34,6 +36,7 @@ def children(server):
     }
 
 
+@pytest.mark.slow
 def test_it_screens_at_low_priority_is_restarted_and_ends_with_the_server(
     own_server, encoder_folder
 ):

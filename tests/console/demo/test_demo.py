@@ -85,6 +85,7 @@ def test_it_holds_leases_reports_usage_and_acts_on_an_approval(demo):
     eventually(deployed)
 
 
+@pytest.mark.slow
 def test_a_failing_test_is_told_at_once_and_lint_as_a_digest(demo):
     def told():
         notifications = demo.get("visitor", "/notifications").json()["notifications"]
@@ -116,6 +117,7 @@ def test_paused_agents_meet_the_gate_and_still_answer(demo):
         demo.post("visitor", "/team/resume")
 
 
+@pytest.mark.slow
 def test_the_stories_play_round_and_round_leaving_nothing_behind(
     own_server, monkeypatch, caplog, tmp_path
 ):
@@ -166,6 +168,7 @@ def test_a_restart_keeps_the_visitors_edits_and_one_live_token_each(own_server, 
     assert "Traceback" not in server.log.read_text()
 
 
+@pytest.mark.slow
 def test_its_run_study_and_pilot_finish_and_a_restart_repeats_nothing(own_server):
     server = own_server(REDIS_URL="").start("--demo")
     demo = visit(server)

@@ -23,7 +23,7 @@ def backup(source, tmp_path_factory):
     return path
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+@pytest.fixture(scope="module", params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def unused(request, site):
     """Migrated, as by a server that was started once, but with no team."""
     server = site(request.param)

@@ -32,6 +32,7 @@ def moved(site, service, tmp_path_factory):
 
 
 @pytest.mark.parametrize("database", ["postgres", "sqlite"])
+@pytest.mark.slow
 def test_a_move_leaves_every_table_equal(moved, database):
     _, _, tables = moved
     assert sum(map(bool, tables["first"].values())) > 25
@@ -41,6 +42,7 @@ def test_a_move_leaves_every_table_equal(moved, database):
 
 
 @pytest.mark.parametrize("database", ["postgres", "sqlite"])
+@pytest.mark.slow
 def test_everything_works_after_a_move(moved, service, database):
     sites, known, _ = moved
     server = sites[database]
@@ -55,7 +57,7 @@ def test_everything_works_after_a_move(moved, service, database):
     assert stat.S_IMODE((server.home / "secret-key").stat().st_mode) == 0o600
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+@pytest.mark.parametrize("database", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def test_a_backup_amid_writes_is_one_moment(site, database, tmp_path):
     team, stop, accepted = site(database).start().new_team("shop"), threading.Event(), []
 

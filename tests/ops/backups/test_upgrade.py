@@ -44,6 +44,7 @@ def test_a_released_data_folder_is_migrated_and_served(old, release, service):
     check_whole(old, contents(old), release, service)
 
 
+@pytest.mark.slow
 def test_its_backup_leaves_it_unmigrated_and_is_migrated_on_postgresql(
     old, release, service, site, tmp_path
 ):
@@ -55,7 +56,7 @@ def test_its_backup_leaves_it_unmigrated_and_is_migrated_on_postgresql(
     check_whole(new, before, release, service)
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+@pytest.mark.parametrize("database", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("release", WITH_BACKUP, ids=lambda folder: folder.name)
 def test_a_backup_taken_by_a_release_is_restored(old, release, service, site, database):
     before = contents(old)

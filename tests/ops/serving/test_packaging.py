@@ -31,6 +31,7 @@ def from_git(folder):
 
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("source", [from_a_wheel, from_git])
+@pytest.mark.slow
 def test_an_installed_server_serves_the_demo(source, tmp_path, monkeypatch):
     environment = tmp_path / "environment"
     run(UV, "venv", "--python", sys.executable, environment)

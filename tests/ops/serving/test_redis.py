@@ -2,6 +2,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 import redis
 
 from tests.support.server import ROOT
@@ -46,6 +47,7 @@ def test_a_celery_worker_runs_the_jobs(own_server, tmp_path):
             worker.wait()
 
 
+@pytest.mark.slow
 def test_corrections_pauses_and_jobs_work_with_redis_down(own_server):
     server = own_server(REDIS_URL=f"redis://127.0.0.1:{free_port()}/0").start()
     team = server.new_team(limits={"overdue_after": "1s"})

@@ -109,6 +109,7 @@ def test_under_load_what_is_stored_is_exactly_what_was_answered(own_server, numb
     assert "WARNING" not in server.log.read_text()
 
 
+@pytest.mark.slow
 def test_a_stop_that_the_database_holds_up_is_forced_and_claims_nothing(own_server, on_postgres):
     server = own_server().start()
     team = server.new_team()
@@ -143,6 +144,7 @@ def schedule_endless(server):
     shell(server, "from channels_core.jobs.queue import schedule; schedule('endless', 'x', 0)")
 
 
+@pytest.mark.slow
 def test_a_server_hands_back_a_job_that_outlasts_its_grace(own_server, with_endless_job):
     server = own_server(**with_endless_job)
     server.manage("migrate")
@@ -162,6 +164,7 @@ def test_a_server_hands_back_a_job_that_outlasts_its_grace(own_server, with_endl
     assert shell(server, _LEASE) == "0\n"
 
 
+@pytest.mark.slow
 def test_a_worker_hands_back_such_a_job_too(own_server, with_endless_job, tmp_path):
     log = tmp_path / "worker.log"
     (tmp_path / "endless.py").write_text("import django; django.setup()" + _ENDLESS)

@@ -46,6 +46,7 @@ def test_the_api_estimates_and_starts_a_study_for_operators_only(hosting):
     assert hosting[0].new_team().get("owner", f"/studies/{study_id}").status_code == 404
 
 
+@pytest.mark.slow
 def test_the_command_asks_before_it_starts_and_gives_the_verdict_as_its_status(hosting, tmp_path):
     server, model = hosting
     team, model.script = server.new_team(), coiners()
@@ -72,6 +73,7 @@ def test_the_command_asks_before_it_starts_and_gives_the_verdict_as_its_status(h
     assert study("verdict", 999).returncode == 2
 
 
+@pytest.mark.slow
 def test_a_killed_server_loses_and_doubles_no_generation(hosting):
     server, model = hosting
     team, speak = server.new_team(), numbered()
