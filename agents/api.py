@@ -8,10 +8,11 @@ from django.urls import reverse
 from ninja import Path, Query
 from pydantic import BaseModel, Field
 
+from agents import markdown, selectors
 from agents.models import Pattern, Run
-from agents.runs import lifecycle, notes, reading, starting
-from agents.runs.options import NewRun
-from agents.turns.prompt import prompt_of
+from agents.schemas import NewRun, PageQuery, RunStarted
+from agents.services import lifecycle, start
+from agents.turns.prompt import build_prompt
 from channels_core.log.transaction import Log, open_log
 from channels_core.teams.roster import Actor, current_roster
 from channels_core.validation import Strict
@@ -25,11 +26,7 @@ Id = Annotated[int, Path(lt=2**63)]
 Number = Annotated[int, Path(lt=2**31)]
 
 
-class Started(BaseModel):
-    id: int
-
-
-class Summary(Started):
+class Summary(RunStarted):
     status: str = Field(description="running, paused, ended, turn_limit or halted.")
     reason: str
     goal: str
@@ -62,11 +59,6 @@ class Turns(BaseModel):
     turns: list[dict[str, Any]]
 
 
-class Older(Strict):
-    before: int | None = Field(None, ge=1, lt=2**63)
-    limit: int = Field(100, ge=1, le=1000)
-
-
 class Talk(Strict):
     before: int | None = Field(None, ge=1, lt=2**63, description="Only messages below this seq.")
     after: int | None = Field(None, ge=0, lt=2**63, description="Only messages above this seq.")
@@ -79,7 +71,7 @@ class Later(Strict):
     limit: int = Field(1000, ge=1, le=1000)
 
 
-_STARTED = responses({201: Started}, 404, 409)
+_STARTED = responses({201: RunStarted}, 404, 409)
 _CHANGED = responses({200: Summary}, 404, 409)
 
 
@@ -87,30 +79,34 @@ _CHANGED = responses({200: Summary}, 404, 409)
 def start_run(request: Request, body: NewRun) -> HttpResponse:
     """For operators. The goal is sent in the caller's name."""
     with open_log(request.auth.team_id) as log:
-        run = starting.start_run(log, request.auth, body)
+        run = start.start_run(log, request.auth, body)
     return respond(ApiResponse(201, {"id": run.pk}))
 
 
 @router.get("/runs", response=responses({200: Runs}))
-def list_runs(request: Request, query: Query[Older]) -> HttpResponse:
+def list_runs(request: Request, query: Query[PageQuery]) -> HttpResponse:
     """Newest first."""
     roster = current_roster(request.auth.team_id)
-    runs = reading.list_runs(roster, request.auth, limit=query.limit, before=query.before)
-    goals = reading.goals_of(roster.team_id, runs)
-    return ok({"runs": [reading.summary(run, goals[run.pk]) for run in runs]})
+    runs = selectors.list_runs(roster, request.auth, limit=query.limit, before=query.before)
+    goals = selectors.run_goals(roster.team_id, runs)
+    return ok({"runs": [selectors.summarize_run(run, goals[run.pk]) for run in runs]})
 
 
 @router.get("/runs/{int:run_id}", response=responses({200: Whole}, 404))
 def get_run(request: Request, run_id: Id, query: Query[Talk]) -> HttpResponse:
     run = _find(request, run_id)
-    talk = reading.talk(run, **query.model_dump())
-    path = [name for name, _ in reading.path_of(run)] if run.pattern == Pattern.HANDOFF else None
+    talk = selectors.list_messages(run, **query.model_dump())
+    path = (
+        [name for name, _ in selectors.handoff_path(run)]
+        if run.pattern == Pattern.HANDOFF
+        else None
+    )
     return ok(
         _summary(run)
         | {
             "messages": [e.as_data() | {"channel": e.recipient_channel} for e in talk],
-            "notes": notes.notes_of(run),
-            "agents": reading.seats_of(run),
+            "notes": selectors.list_notes(run),
+            "agents": selectors.list_agents(run),
             "settings": run.options,
             "path": path,
         }
@@ -120,17 +116,17 @@ def get_run(request: Request, run_id: Id, query: Query[Talk]) -> HttpResponse:
 @router.get("/runs/{int:run_id}/turns", response=responses({200: Turns}, 404))
 def list_turns(request: Request, run_id: Id, query: Query[Later]) -> HttpResponse:
     """Every model call, oldest first, whatever became of it."""
-    turns = reading.turns_of(_find(request, run_id)).filter(number__gt=query.after)
+    turns = selectors.list_turns(_find(request, run_id)).filter(number__gt=query.after)
     light = turns.defer("pinned", "fresh", "reply", "results")
-    return ok({"turns": [reading.turn_data(turn) for turn in light[: query.limit]]})
+    return ok({"turns": [selectors.summarize_turn(turn) for turn in light[: query.limit]]})
 
 
 @router.get("/runs/{int:run_id}/turns/{int:number}", response=responses({200: dict[str, Any]}, 404))
 def get_turn(request: Request, run_id: Id, number: Number) -> HttpResponse:
     """One call, with exactly what the model was given and what it replied."""
     run = _find(request, run_id)
-    turn = reading.find_turn(run, number)
-    prompt = prompt_of(run, turn)
+    turn = selectors.get_turn(run, number)
+    prompt = build_prompt(run, turn)
     earlier = [
         {"text": text, "reply": _reply(reply), "results": results}
         for text, reply, results in prompt.earlier
@@ -138,7 +134,7 @@ def get_turn(request: Request, run_id: Id, number: Number) -> HttpResponse:
     given = {"instructions": prompt.instructions, "earlier": earlier, "text": prompt.text}
     given |= {"functions": [function._asdict() for function in prompt.functions]}
     outcome = {"reply": _reply(turn.kept()) if turn.reply else None, "results": turn.results}
-    return ok(reading.turn_data(turn) | {"prompt": given} | outcome)
+    return ok(selectors.summarize_turn(turn) | {"prompt": given} | outcome)
 
 
 @router.get(
@@ -149,7 +145,7 @@ def get_turn(request: Request, run_id: Id, number: Number) -> HttpResponse:
 def export_notes(request: Request, run_id: Id) -> HttpResponse:
     run = _find(request, run_id)
     team_url = request.build_absolute_uri(reverse("overview", args=[run.team.name]))
-    text = notes.as_markdown(run, _summary(run)["goal"], team_url)
+    text = markdown.notes_markdown(run, _summary(run)["goal"], team_url)
     return HttpResponse(text, content_type="text/markdown; charset=utf-8")
 
 
@@ -173,15 +169,17 @@ def stop_run(request: Request, run_id: Id) -> HttpResponse:
 @router.post("/runs/{int:run_id}/rerun", response=_STARTED)
 def rerun(request: Request, run_id: Id) -> HttpResponse:
     """Start a new run with the same goal, settings and seed."""
-    return respond(ApiResponse(201, {"id": _change(request, starting.rerun, run_id).pk}))
+    return respond(ApiResponse(201, {"id": _change(request, start.rerun, run_id).pk}))
 
 
 def _find(request: Request, run_id: int) -> Run:
-    return reading.find_run(current_roster(request.auth.team_id), request.auth, run_id, Role.VIEWER)
+    return selectors.get_run(
+        current_roster(request.auth.team_id), request.auth, run_id, Role.VIEWER
+    )
 
 
 def _summary(run: Run) -> dict[str, Any]:
-    return reading.summary(run, reading.goals_of(run.team_id, [run])[run.pk])
+    return selectors.summarize_run(run, selectors.run_goals(run.team_id, [run])[run.pk])
 
 
 def _reply(reply: Any) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 """Runs and what hangs on them. Only a transaction that holds the team's log writes these."""
 
 from enum import StrEnum
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
 
-from agents.providers.shapes import Call, Reply, Tokens
+from agents.providers.schemas import FunctionCall, Reply, Tokens
 from channels_core.models import Team
 
 
@@ -146,7 +147,9 @@ class Turn(models.Model):
 
     def kept(self) -> Reply:
         stored = self.reply or {"text": "", "calls": [], "native": {}}
-        return Reply(stored["text"], [Call(**call) for call in stored["calls"]], stored["native"])
+        return Reply(
+            stored["text"], [FunctionCall(**call) for call in stored["calls"]], stored["native"]
+        )
 
 
 class Note(models.Model):
@@ -155,3 +158,6 @@ class Note(models.Model):
     wordings = models.JSONField(default=list)  # near-duplicates that were merged into it
     authors = models.JSONField(default=list)
     sources = models.JSONField(default=list)
+
+
+Fragment = dict[str, Any]

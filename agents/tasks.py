@@ -1,4 +1,4 @@
-from agents.runs import lifecycle
+from agents.services import lifecycle
 from agents.turns import job
 from channels_core.jobs.queue import LONG, JobHandler
 

@@ -12,7 +12,7 @@ _django = get_asgi_application()
 from alerts.api import fast_path as alerts_doors  # noqa: E402
 from channels_core.text import clean  # noqa: E402
 from console.api import fast_path as hot  # noqa: E402
-from console.mcp import door as mcp_door  # noqa: E402
+from console.mcp import endpoint  # noqa: E402
 from console.sockets.routes import sockets  # noqa: E402
 from ops.background import start_background  # noqa: E402
 from ops.monitoring import probes  # noqa: E402
@@ -33,6 +33,6 @@ async def application(scope: Scope, receive: Receive, send: SendEvent) -> None:
     elif host_is_allowed(scope):
         if plain := hot.find(scope) or alerts_doors.find(scope):
             door = partial(fast_path.answer_at, plain)
-        elif scope.get("path") in mcp_door.PATHS:
-            door = mcp_door.handle
+        elif scope.get("path") in endpoint.PATHS:
+            door = endpoint.handle
     await door(scope, receive, send)

@@ -12,10 +12,10 @@ from typing import Literal
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import BaseModel
 
-from agents.providers import ask
 from agents.providers.catalogue import Model, find_model
+from agents.providers.client import call_model
 from agents.providers.failures import Cause, Failure
-from agents.providers.shapes import Function, Prompt
+from agents.providers.schemas import Function, Prompt
 from channels_core import clock
 from channels_core.errors import Invalid
 from channels_core.validation import parse
@@ -80,7 +80,7 @@ class SecondOpinion:
         function = Function("label_message", "Give the verdict.", _Answer.model_json_schema())
         evidence = json.dumps({"route": text.route, "text": text.body}, ensure_ascii=False)
         prompt = Prompt(_INSTRUCTION, evidence, functions=[function], timeout=TIMEOUT)
-        calls = ask(self._model, prompt).calls
+        calls = call_model(self._model, prompt).calls
         try:
             return parse(_Answer, calls[0].arguments if len(calls) == 1 else None)
         except Invalid:

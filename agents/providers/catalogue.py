@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from agents.providers.shapes import Prompt, Reply
-from agents.setup import FILE, read_setup
+from agents.config import FILE, read_config
+from agents.providers.schemas import Prompt, Reply
 from channels_core.errors import Invalid
 from channels_core.text import join_names, quoted
 
@@ -49,10 +49,10 @@ class Model(NamedTuple):
 SCRIPTED: dict[str, Server] = {}  # the demo's, which exist only in its own process
 
 
-def servers() -> dict[str, Server]:
+def list_servers() -> dict[str, Server]:
     local = os.environ.get("OPENAI_BASE_URL") or None
     keyless = local and not os.environ.get("OPENAI_API_KEY")
-    named = read_setup().models
+    named = read_config().models
     return {
         **SCRIPTED,
         GEMINI: Server(GEMINI, os.environ.get("GOOGLE_GEMINI_BASE_URL") or None, "GEMINI_API_KEY"),
@@ -64,7 +64,7 @@ def find_model(name: str) -> Model:
     """`NAME` is a Gemini model, and `SERVER:NAME` one on an OpenAI-compatible server."""
     label, colon, rest = name.partition(":")
     label, model = (label, rest) if colon else (GEMINI, name)
-    known = servers()
+    known = list_servers()
     if label not in known:
         raise Invalid(
             f"model: no server is named {quoted(label)}. Write SERVER:MODEL with one of "

@@ -11,7 +11,7 @@ Client = TypeVar("Client")
 _making = Lock()
 
 
-def shared(make: Callable[Arguments, Client]) -> Callable[Arguments, Client]:
+def shared_client(make: Callable[Arguments, Client]) -> Callable[Arguments, Client]:
     """One client for all threads: each takes long to make, and importing an SDK longer."""
     cached: Any = lru_cache(16)(make)
 

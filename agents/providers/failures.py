@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any
 
-from agents.providers.shapes import Tokens
+from agents.providers.schemas import Tokens
 from channels_core import clock
 from channels_core.text import clean
 from control.gate.masking import mask
@@ -34,7 +34,7 @@ class Cause(StrEnum):
 
 
 # No call on the credential will succeed until someone acts or the quota resets.
-OF_THE_CREDENTIAL = {
+CREDENTIAL_CAUSES = {
     Cause.NO_CREDIT: "its credit is spent",
     Cause.SPENDING_CAP: "its spending cap is reached",
     Cause.NO_QUOTA: "it has no quota for the model",
@@ -42,8 +42,12 @@ OF_THE_CREDENTIAL = {
     Cause.BAD_KEY: "its key is missing or not accepted",
     Cause.NO_ACCESS: "it may not use the model",
 }
-OF_ONE_MODEL = frozenset({Cause.NO_QUOTA, Cause.NO_ACCESS})  # the key's other models may still work
-PASSING = frozenset({Cause.RATE_LIMIT, Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.INTERRUPTED})
+PER_MODEL_CAUSES = frozenset(
+    {Cause.NO_QUOTA, Cause.NO_ACCESS}
+)  # the key's other models may still work
+TRANSIENT_CAUSES = frozenset(
+    {Cause.RATE_LIMIT, Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.INTERRUPTED}
+)
 
 # Read in this order: a zero quota also names a day, and a daily one may also name a minute.
 _QUOTAS = [
@@ -77,7 +81,7 @@ class Failure(Exception):
         self.detail = one_line(mask(clean(detail[:4000])), 600)
 
 
-def from_response(status: int, body: Any, headers: Mapping[str, str]) -> Failure:
+def classify_http_error(status: int, body: Any, headers: Mapping[str, str]) -> Failure:
     """Classify an HTTP error from Gemini, through either of its APIs, or an OpenAI-style server."""
     whole = json.dumps(body, default=str).lower()
     error = body.get("error", body) if isinstance(body, dict) else body

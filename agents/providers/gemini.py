@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from agents.providers import connections
 from agents.providers.catalogue import Model
-from agents.providers.failures import Cause, Failure, from_response
-from agents.providers.shapes import Call, Prompt, Reply, Tokens, storable
+from agents.providers.failures import Cause, Failure, classify_http_error
+from agents.providers.schemas import FunctionCall, Prompt, Reply, Tokens, sanitize_json
 
 if TYPE_CHECKING:
     from google.genai import Client, types
@@ -18,7 +18,7 @@ _CUT_OFF = {"MAX_TOKENS", "CONTINUATION"}
 _BLOCKED = {"SAFETY", "RECITATION", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "MODEL_ARMOR"}
 
 
-@connections.shared
+@connections.shared_client
 def _client(url: str | None, key: str, version: str, timeout: int) -> "Client":
     from google.genai import Client, types
 
@@ -32,7 +32,7 @@ def _client(url: str | None, key: str, version: str, timeout: int) -> "Client":
     return Client(enterprise=False, api_key=key, http_options=options)
 
 
-def ask(model: Model, prompt: Prompt) -> Reply:
+def generate_content(model: Model, prompt: Prompt) -> Reply:
     version = "v1beta" if model.name.endswith("-latest") else "v1"  # v1 has no aliases
     client = _client(model.server.url, model.server.key, version, prompt.timeout)
     import httpx2
@@ -60,7 +60,7 @@ def ask(model: Model, prompt: Prompt) -> Reply:
             client.models.generate_content(model=model.name, contents=prompt.text, config=config)
         )
     except errors.APIError as error:
-        raise from_response(error.code, error.details, error.response.headers) from None
+        raise classify_http_error(error.code, error.details, error.response.headers) from None
     except httpx2.TimeoutException:
         raise connections.timed_out(prompt.timeout) from None
     except httpx2.HTTPError as error:
@@ -106,13 +106,16 @@ def _read(response: "types.GenerateContentResponse") -> Reply:
         if candidate.content
         else {}
     )
-    native = storable(content) | {"role": "model"}
+    native = sanitize_json(content) | {"role": "model"}
     parts = native.get("parts", [])
     calls = [part["functionCall"] for part in parts if "functionCall" in part]
     return Reply(
         "".join(part.get("text", "") for part in parts if not part.get("thought")),
-        [Call(call.get("id"), call.get("name", ""), call.get("args", {})) for call in calls],
+        [
+            FunctionCall(call.get("id"), call.get("name", ""), call.get("args", {}))
+            for call in calls
+        ],
         native,
         tokens,
-        storable(response.model_version or ""),
+        sanitize_json(response.model_version or ""),
     )

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from agents.providers import connections
 from agents.providers.catalogue import OPENAI, Model
-from agents.providers.failures import Cause, Failure, from_response
-from agents.providers.shapes import Call, Prompt, Reply, Tokens, storable
+from agents.providers.failures import Cause, Failure, classify_http_error
+from agents.providers.schemas import FunctionCall, Prompt, Reply, Tokens, sanitize_json
 from channels_core import clock
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _UNFINISHED = {"length": Cause.CUT_OFF, "content_filter": Cause.BLOCKED}
 _FINISHED = (None, "stop", "tool_calls")
 
 
-@connections.shared
+@connections.shared_client
 def _client(name: str, url: str | None, key: str) -> "OpenAI":
     import openai
 
@@ -36,7 +36,7 @@ def _client(name: str, url: str | None, key: str) -> "OpenAI":
     )
 
 
-def ask(model: Model, prompt: Prompt) -> Reply:
+def create_completion(model: Model, prompt: Prompt) -> Reply:
     client = _client(model.server.name, model.server.url, model.server.key)
     import openai
 
@@ -51,9 +51,9 @@ def ask(model: Model, prompt: Prompt) -> Reply:
             store=False,
             timeout=prompt.timeout / clock.SECOND,
         )
-        return _read(storable(completion.to_dict(warnings=False)))
+        return _read(sanitize_json(completion.to_dict(warnings=False)))
     except openai.APIStatusError as error:
-        raise from_response(error.status_code, error.body, error.response.headers) from None
+        raise classify_http_error(error.status_code, error.body, error.response.headers) from None
     except openai.APITimeoutError:
         raise connections.timed_out(prompt.timeout) from None
     except openai.APIConnectionError as error:
@@ -105,13 +105,15 @@ def _read(completion: dict[str, Any]) -> Reply:
         call["id"] = call.get("id") or f"call_{number}"
         call["function"]["arguments"] = _arguments(call["function"].get("arguments") or {})
     native = {"role": "assistant", "content": text} | ({"tool_calls": calls} if calls else {})
-    made = [Call(c["id"], str(c["function"]["name"]), c["function"]["arguments"]) for c in calls]
+    made = [
+        FunctionCall(c["id"], str(c["function"]["name"]), c["function"]["arguments"]) for c in calls
+    ]
     return Reply(text, made, native, tokens, str(completion.get("model") or ""))
 
 
 def _arguments(given: Any) -> Any:
     try:
-        return storable(json.loads(given)) if isinstance(given, str) else given
+        return sanitize_json(json.loads(given)) if isinstance(given, str) else given
     except ValueError:
         return given
 

@@ -1,9 +1,9 @@
 """The turn of a paused agent, which may answer a human and do nothing else."""
 
 from agents.models import Seat, Turn
-from agents.providers.shapes import Call, Reply
-from agents.turns.acting import Acting, Result, is_plain_text
-from agents.turns.table import Table
+from agents.providers.schemas import FunctionCall, Reply
+from agents.services.state import RunState
+from agents.turns.tool_calls import Acting, Result, is_plain_text
 from channels_core.messages.receipts import acknowledge
 from channels_core.models import Delivery
 from channels_core.sql import fetch_entries
@@ -13,7 +13,7 @@ from control.budgets import is_budget_pause
 _ONLY_ANSWER = 'You are paused. You may only answer a human, with send_message, kind "answer".'
 
 
-def paused_and_asked(table: Table) -> Seat | None:
+def paused_and_asked(table: RunState) -> Seat | None:
     """A paused agent with a question that it has had no turn for. A budget's pause buys none."""
     log = table.log
     for seat in table.seats.values():
@@ -44,13 +44,13 @@ class Answering(Acting):
         self._latest = {question.sender: question.seq for question in questions}
         if questions and is_plain_text(reply):
             answer = {"to": questions[-1].sender, "kind": "answer", "body": reply.text}
-            self._attempt(Call(None, "send_message", answer), 0)
+            self._attempt(FunctionCall(None, "send_message", answer), 0)
         self.turn.results = [self._attempt(call, place) for place, call in enumerate(reply.calls)]
         sent = filter(None, map(self.log.get, self.turn.sent))
         answered = {entry.reply_to for entry in sent if entry.deliverable}
         acknowledge(self.log, self.actor, [q.seq for q in questions if q.seq in answered])
 
-    def _attempt(self, call: Call, place: int) -> Result:
+    def _attempt(self, call: FunctionCall, place: int) -> Result:
         if call.name == "end_turn":
             return {"status": "ok", "detail": "You are paused, so this decided nothing."}
         given = call.arguments if isinstance(call.arguments, dict) else {}

@@ -15,16 +15,16 @@ from typing import NamedTuple
 from django.db import InterfaceError, OperationalError
 
 from agents.models import Run, Turn
-from agents.providers import ask
 from agents.providers.catalogue import find_model
+from agents.providers.client import call_model
 from agents.providers.failures import Cause, Failure
-from agents.providers.shapes import Prompt, Reply
-from agents.runs import lifecycle
-from agents.turns import tools
-from agents.turns.choosing import next_speaker
+from agents.providers.schemas import Prompt, Reply
+from agents.services import lifecycle
+from agents.services.state import RunState, save_changes
+from agents.turns import mcp_client
+from agents.turns.completion import complete_turn
 from agents.turns.prompt import open_turn
-from agents.turns.settling import settle
-from agents.turns.table import Table, saving
+from agents.turns.scheduler import next_speaker
 from channels_core import clock, sql
 from channels_core.errors import Rejected, Unavailable
 from channels_core.jobs.group_commit import commit_change
@@ -43,7 +43,7 @@ class Rest(NamedTuple):
 
 
 # `Work` happens outside any transaction, and gives the `Finish` that begins the next one.
-Finish = Callable[[Table], Rest | None]
+Finish = Callable[[RunState], Rest | None]
 Work = Callable[[], Finish]
 
 
@@ -70,9 +70,9 @@ def _step(team_id: int, run_id: int, finish: Finish, deadline: int) -> Work | Re
 
 
 def _advance(run_id: int, finish: Finish, deadline: int, log: Log) -> Work | Rest:
-    table = Table.load(log, run_id)
+    table = RunState.load(log, run_id)
     try:
-        with saving(table.run) as changed:
+        with save_changes(table.run) as changed:
             step = finish(table) or _plan(table, deadline)
     except Rejected as rejection:  # a shared commit would keep what was written before it
         raise RuntimeError(rejection.detail) from rejection
@@ -81,10 +81,10 @@ def _advance(run_id: int, finish: Finish, deadline: int, log: Log) -> Work | Res
     return step
 
 
-def _plan(table: Table, deadline: int) -> Work | Rest:
+def _plan(table: RunState, deadline: int) -> Work | Rest:
     run, now = table.run, table.log.now
     for seat in table.seats.values():
-        if seat.tool_turn and (use := tools.next_use(table, seat)):
+        if seat.tool_turn and (use := mcp_client.next_use(table, seat)):
             return partial(_use_tool, use)
     speaker = next_speaker(table)
     if speaker is None:
@@ -93,7 +93,7 @@ def _plan(table: Table, deadline: int) -> Work | Rest:
         return Rest(now)
     if run.tools is None:
         return partial(_list_tools, table.log.roster.name, run.options["tools"])
-    with saving(speaker):
+    with save_changes(speaker):
         turn, prompt = open_turn(table, speaker)
     return partial(_call, turn, speaker.model, prompt)
 
@@ -102,7 +102,7 @@ def _call(turn: Turn, model: str, prompt: Prompt) -> Finish:
     started = time.monotonic()
     outcome: Reply | Failure
     try:
-        outcome = ask(find_model(model), prompt)
+        outcome = call_model(find_model(model), prompt)
     except Failure as failure:
         outcome = failure
     except Rejected as rejection:  # its server has gone from the settings
@@ -114,39 +114,39 @@ def _call(turn: Turn, model: str, prompt: Prompt) -> Finish:
     return partial(_settle, turn, outcome)
 
 
-def _settle(turn: Turn, outcome: Reply | Failure, table: Table) -> Rest | None:
+def _settle(turn: Turn, outcome: Reply | Failure, table: RunState) -> Rest | None:
     if not sql.run(
         "SELECT 1 FROM agents_turn WHERE id = %s AND status = %s", turn.pk, Turn.CALLING
     ):
         return Rest(table.log.now)
-    delay = settle(table, deepcopy(turn), outcome)  # a rollback runs this again
+    delay = complete_turn(table, deepcopy(turn), outcome)  # a rollback runs this again
     return Rest(table.log.now + delay) if delay and table.run.status == Run.RUNNING else None
 
 
-def _take_over(table: Table) -> None:
+def _take_over(table: RunState) -> None:
     _close_open_call(table, Failure(Cause.INTERRUPTED, "The worker stopped during the call."))
 
 
-def _give_up(fault: str, table: Table) -> Rest:
+def _give_up(fault: str, table: RunState) -> Rest:
     reason = f"Fivewire met a fault of its own ({fault}); the server's log has more."
     _close_open_call(table, Failure(Cause.INTERNAL, reason))
     if table.run.status == Run.RUNNING:
-        lifecycle.halt(table.log, table.run, reason)
+        lifecycle.halt_run(table.log, table.run, reason)
     return Rest(None)
 
 
-def _close_open_call(table: Table, failure: Failure) -> None:
+def _close_open_call(table: RunState, failure: Failure) -> None:
     for turn in Turn.objects.filter(run=table.run, number=table.run.calls, status=Turn.CALLING):
-        settle(table, turn, failure)
+        complete_turn(table, turn, failure)
 
 
-def _use_tool(use: tools.Use) -> Finish:
-    result = tools.call_tool(use)
+def _use_tool(use: mcp_client.Use) -> Finish:
+    result = mcp_client.call_tool(use)
 
-    def keep(table: Table) -> Rest | None:
+    def keep(table: RunState) -> Rest | None:
         if Turn.objects.filter(pk=use.turn_id, number__lt=table.run.calls).exists():
             return Rest(table.log.now)  # another worker has gone on without the result
-        tools.keep_result(use, result)
+        mcp_client.keep_result(use, result)
         return None
 
     return keep
@@ -154,14 +154,14 @@ def _use_tool(use: tools.Use) -> Finish:
 
 def _list_tools(team: str, servers: list[str]) -> Finish:
     try:
-        listed, problem = tools.list_tools(team, servers), ""
+        listed, problem = mcp_client.list_tools(team, servers), ""
     except Exception as error:
-        listed, problem = None, f"An MCP server did not list its tools. {tools.explain(error)}"
+        listed, problem = None, f"An MCP server did not list its tools. {mcp_client.explain(error)}"
 
-    def keep(table: Table) -> None:
+    def keep(table: RunState) -> None:
         if table.run.tools is None:
             table.run.tools = listed
         if problem and table.run.status == Run.RUNNING:
-            lifecycle.halt(table.log, table.run, problem)
+            lifecycle.halt_run(table.log, table.run, problem)
 
     return keep

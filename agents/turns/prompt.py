@@ -9,24 +9,22 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from agents.models import Note, Pattern, Run, Seat, Turn
-from agents.providers.shapes import Exchange, Prompt
-from agents.turns.functions import functions_of
-from agents.turns.table import Table
+from agents.models import Fragment, Note, Pattern, Run, Seat, Turn
+from agents.providers.schemas import Exchange, Prompt
+from agents.services.state import RunState
+from agents.tools.table import run_functions
 from channels_core.log.chain import REDACTED
 from channels_core.messages import envelope, inbox
 from channels_core.schemas import Read
 from channels_core.sql import fetch_entries
 from channels_core.vocabulary import AgentState, Channel, Kind, MemberType
 
-Piece = dict[str, Any]
-
 MOST_REMEMBERED = 60  # turns
 _BODY = re.compile(r"<body>\n[^<]*\n</body>")  # a body is escaped, so it holds no "<"
 _HOLE = "<body/>"
 
 
-def open_turn(table: Table, seat: Seat) -> tuple[Turn, Prompt]:
+def open_turn(table: RunState, seat: Seat) -> tuple[Turn, Prompt]:
     """Record the call that is about to be made. Nothing is acknowledged until it succeeds."""
     log, run = table.log, table.run
     paused = seat.name in log.roster.pauses
@@ -56,7 +54,7 @@ def open_turn(table: Table, seat: Seat) -> tuple[Turn, Prompt]:
     return turn, _assemble(run, seat, turn, earlier)
 
 
-def prompt_of(run: Run, turn: Turn) -> Prompt:
+def build_prompt(run: Run, turn: Turn) -> Prompt:
     earlier = _remembered(run, turn.agent, turn.remembers_from, turn.number - 1)
     return _assemble(run, run.seats.get(name=turn.agent), turn, earlier)
 
@@ -80,7 +78,7 @@ def _trim(earlier: list[Turn], run: Run, new_size: int) -> list[Turn]:
     return kept
 
 
-def _mail(table: Table, seat: Seat, channels: list[Channel]) -> list[inbox.Message]:
+def _mail(table: RunState, seat: Seat, channels: list[Channel]) -> list[inbox.Message]:
     """As much of the inbox as fits, and every human's message. The rest comes next turn."""
     log, actor = table.log, table.actor(seat)
     # Peeking, so that calls which fail cannot use up a message's attempts.
@@ -99,7 +97,7 @@ def _mail(table: Table, seat: Seat, channels: list[Channel]) -> list[inbox.Messa
     return mail
 
 
-def _pinned(table: Table, seat: Seat) -> list[Piece]:
+def _pinned(table: RunState, seat: Seat) -> list[Fragment]:
     pieces = list(table.run.inherited or ())
     if goal := table.log.get(seat.goal_seq or 0):
         handed = "" if goal.recipient == seat.name else f", as it was given to {goal.recipient}"
@@ -110,17 +108,17 @@ def _pinned(table: Table, seat: Seat) -> list[Piece]:
     ]
 
 
-def _piece(message: inbox.Message) -> Piece:
+def _piece(message: inbox.Message) -> Fragment:
     text, holes = _BODY.subn(_HOLE, message["envelope"])
     return {"text": text, "seqs": [message["seq"], message["cites"]][:holes]}
 
 
-def quotation(tag: str, characters: int, **source: Any) -> Piece:
+def quotation(tag: str, characters: int, **source: Any) -> Fragment:
     """The start of a text, as data. `source` is `seqs`, with one message, or `note`."""
     return {"text": f'<{tag} authority="none">\n{_HOLE}\n</{tag}>', "first": characters, **source}
 
 
-def _new_notes(run: Run, seat: Seat) -> list[Piece]:
+def _new_notes(run: Run, seat: Seat) -> list[Fragment]:
     query = "SELECT id, authors FROM agents_note WHERE run_id = %s AND id > %s ORDER BY id"
     saved = [(n.pk, n.authors[0]) for n in Note.objects.raw(query, [run.pk, seat.last_note])]
     return [
@@ -130,7 +128,7 @@ def _new_notes(run: Run, seat: Seat) -> list[Piece]:
     ]
 
 
-def _cue(table: Table, seat: Seat, has_mail: bool) -> str:
+def _cue(table: RunState, seat: Seat, has_mail: bool) -> str:
     run = table.run
     if seat.name in table.log.roster.pauses:
         return (
@@ -156,20 +154,20 @@ def _assemble(run: Run, seat: Seat, turn: Turn, earlier: Sequence[Turn]) -> Prom
     exchanges = [
         Exchange(text, t.kept(), t.results) for text, t in zip(before, earlier, strict=True)
     ]
-    return Prompt(seat.instructions, now, exchanges, functions_of(run))
+    return Prompt(seat.instructions, now, exchanges, run_functions(run))
 
 
-def quoted_in(run: Run) -> list[str]:
+def inherited_texts(run: Run) -> list[str]:
     """The texts that it inherited, as its agents are given them."""
     return [body for bodies in _bodies(run, run.inherited or ()) for body in bodies]
 
 
-def _bodies(run: Run, pieces: Sequence[Piece]) -> list[list[str]]:
+def _bodies(run: Run, pieces: Sequence[Fragment]) -> list[list[str]]:
     found = fetch_entries(run.team_id, {seq for piece in pieces for seq in piece.get("seqs", ())})
     note_ids = [piece["note"] for piece in pieces if "note" in piece]
     notes = dict(Note.objects.filter(pk__in=note_ids).values_list("pk", "text")) if note_ids else {}
 
-    def of(piece: Piece) -> list[str]:
+    def of(piece: Fragment) -> list[str]:
         bodies = [found[seq].body if seq in found else REDACTED for seq in piece.get("seqs", ())]
         texts = [notes[piece["note"]]] if "note" in piece else bodies
         return [text[: piece.get("first")] for text in texts]

@@ -9,13 +9,14 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from agents import markdown, selectors
 from agents.models import Run
 from agents.providers.catalogue import DEFAULT_MODEL
-from agents.providers.shapes import Reply
-from agents.runs import lifecycle, notes, reading, starting
-from agents.turns.prompt import prompt_of
-from agents.views.form import PATTERNS, StartForm
-from agents.views.regions import Chosen, Place
+from agents.providers.schemas import Reply
+from agents.services import lifecycle, start
+from agents.turns.prompt import build_prompt
+from agents.views.forms import PATTERNS, StartForm
+from agents.views.regions import Chosen, Cursor
 from channels_core.errors import Rejected
 from channels_core.log.transaction import open_log
 from channels_core.validation import parse
@@ -28,16 +29,16 @@ _CHANGES = {
     "pause": lifecycle.pause_run,
     "resume": lifecycle.resume_run,
     "stop": lifecycle.stop_run,
-    "rerun": starting.rerun,
+    "rerun": start.rerun,
 }
 
 
 def _before(request: TeamRequest) -> int | str:
-    return parse(Place, request.GET.dict()).before or ""
+    return parse(Cursor, request.GET.dict()).before or ""
 
 
 def _find(request: TeamRequest, run_id: int) -> Run:
-    return reading.find_run(request.roster, request.actor, run_id)
+    return selectors.get_run(request.roster, request.actor, run_id)
 
 
 @read_only_page
@@ -52,9 +53,9 @@ def start_page(request: TeamRequest) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             with open_log(request.actor.team_id) as log:
-                run = starting.start_run(log, request.actor, form.new_run())
+                run = start.start_run(log, request.actor, form.new_run())
             return redirect("run", request.roster.name, run.pk)
-    context = {"form": form, "patterns": PATTERNS, "no_key": reading.key_problem(DEFAULT_MODEL)}
+    context = {"form": form, "patterns": PATTERNS, "no_key": selectors.key_problem(DEFAULT_MODEL)}
     return render(request, "runs/start_page.html", context, status=form.status)
 
 
@@ -80,8 +81,8 @@ def calls_page(request: TeamRequest, run_id: int) -> HttpResponse:
 @read_only_page
 def call_page(request: TeamRequest, run_id: int, number: int) -> HttpResponse:
     run = _find(request, run_id)
-    turn = reading.find_turn(run, number)
-    prompt = prompt_of(run, turn)
+    turn = selectors.get_turn(run, number)
+    prompt = build_prompt(run, turn)
     context = {
         "run": run,
         "turn": turn,
@@ -116,7 +117,7 @@ def notes_file(request: TeamRequest, run_id: int) -> HttpResponse:
     run = _find(request, run_id)
     team_url = request.build_absolute_uri(reverse("overview", args=[request.roster.name]))
     saved_as = {"Content-Disposition": f'attachment; filename="run-{run.pk}-notes.md"'}
-    text = notes.as_markdown(run, reading.goals_of(run.team_id, [run])[run.pk], team_url)
+    text = markdown.notes_markdown(run, selectors.run_goals(run.team_id, [run])[run.pk], team_url)
     return HttpResponse(text, "text/markdown; charset=utf-8", headers=saved_as)
 
 

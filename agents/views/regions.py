@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from django.utils.translation import gettext as _
 from pydantic import Field
 
+from agents import selectors
 from agents.models import Pattern, Run, Turn
-from agents.runs import notes, reading
-from agents.views.drawing import draw_path
+from agents.views.path_diagram import draw_path
 from channels_core.entry import Entry
 from channels_core.sql import fetch_entries
 from channels_core.validation import Strict, parse
@@ -28,24 +28,24 @@ class Chosen(Strict):
     run: list[Id] = Field([], max_length=MOST_COMPARED)
 
 
-class Place(Strict):
+class Cursor(Strict):
     before: Id | None = None
 
 
-class _InRun(Place):
+class _InRun(Cursor):
     run: Id
 
 
 def _place(viewer: Viewer, argument: str) -> tuple[Run, int | None]:
     run_id, _, before = argument.partition(":")
     place = parse(_InRun, {"run": run_id, "before": before or None})
-    return reading.find_run(viewer.roster, viewer.actor, place.run), place.before
+    return selectors.get_run(viewer.roster, viewer.actor, place.run), place.before
 
 
 def listed(viewer: Viewer, argument: str) -> Context:
-    before = parse(Place, {"before": argument or None}).before
-    runs = reading.list_runs(viewer.roster, viewer.actor, limit=PAGE + 1, before=before)
-    goals = reading.goals_of(viewer.team_id, runs)
+    before = parse(Cursor, {"before": argument or None}).before
+    runs = selectors.list_runs(viewer.roster, viewer.actor, limit=PAGE + 1, before=before)
+    goals = selectors.run_goals(viewer.team_id, runs)
     return {
         "runs": [(run, goals[run.pk]) for run in runs[:PAGE]],
         "before": before,
@@ -60,17 +60,20 @@ def header(viewer: Viewer, argument: str) -> Context:
 def progress(viewer: Viewer, argument: str) -> Context:
     run = _place(viewer, argument)[0]
     took = run.finished_at - run.started_at if run.finished_at else None
-    return {"run": run, "took": took, "goal": reading.goals_of(viewer.team_id, [run])[run.pk]}
+    return {"run": run, "took": took, "goal": selectors.run_goals(viewer.team_id, [run])[run.pk]}
 
 
 def path(viewer: Viewer, argument: str) -> Context:
     run = _place(viewer, argument)[0]
-    return {"run": run, "drawing": draw_path(reading.names_in(run), reading.path_of(run))}
+    return {
+        "run": run,
+        "drawing": draw_path(selectors.agent_names(run), selectors.handoff_path(run)),
+    }
 
 
 def talk(viewer: Viewer, argument: str) -> Context:
     run, before = _place(viewer, argument)
-    found = reading.talk(run, limit=_TALK, before=before, refused=True)[::-1]
+    found = selectors.list_messages(run, limit=_TALK, before=before, refused=True)[::-1]
     older = found[0].seq if len(found) == _TALK else None
     goal = [] if older else list(fetch_entries(viewer.team_id, [run.goal_seq]).values())
     if run.pattern == Pattern.ROUNDTABLE:
@@ -98,7 +101,7 @@ def side(viewer: Viewer, argument: str) -> Context:
 
 
 def _facts(run: Run) -> dict[str, Any]:
-    seats = reading.seats_of(run)
+    seats = selectors.list_agents(run)
     served = sorted({model for seat in seats for model in seat["served_by"]})
     given = run.options
     origin = _("%(count)s, made for it") if run.creates_members else _("%(count)s, from the team")
@@ -117,7 +120,7 @@ def _facts(run: Run) -> dict[str, Any]:
         _("Memory"): _characters(given["memory"]),
         _("Seed"): str(given["seed"]),
     }
-    return {"run": run, "seats": seats, "notes": notes.notes_of(run), "settings": settings}
+    return {"run": run, "seats": seats, "notes": selectors.list_notes(run), "settings": settings}
 
 
 def _characters(count: int) -> str:
@@ -126,7 +129,7 @@ def _characters(count: int) -> str:
 
 def calls(viewer: Viewer, argument: str) -> Context:
     run, before = _place(viewer, argument)
-    turns = reading.turns_of(run).filter(number__lt=before or 2**31).reverse()
+    turns = selectors.list_turns(run).filter(number__lt=before or 2**31).reverse()
     found = list(turns.defer("pinned", "fresh", "results")[:PAGE])
     older = found[-1].number if found and found[-1].number > 1 else None
     return {"run": run, "turns": found, "before": before, "older": older}
@@ -134,8 +137,8 @@ def calls(viewer: Viewer, argument: str) -> Context:
 
 def comparison(viewer: Viewer, argument: str) -> Context:
     chosen = parse(Chosen, {"run": argument.split(",") if argument else []}).run
-    runs = [reading.find_run(viewer.roster, viewer.actor, run_id) for run_id in chosen]
-    goals, columns = reading.goals_of(viewer.team_id, runs), [_facts(run) for run in runs]
+    runs = [selectors.get_run(viewer.roster, viewer.actor, run_id) for run_id in chosen]
+    goals, columns = selectors.run_goals(viewer.team_id, runs), [_facts(run) for run in runs]
     compared = [{_("Goal"): goals[each["run"].pk]} | each["settings"] for each in columns]
     rows = [(name, [each[name] for each in compared]) for name in (compared[0] if runs else ())]
     return {

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from agents.providers.catalogue import SCRIPTED, Model, Server
 from agents.providers.failures import Cause, Failure
-from agents.providers.shapes import Call, Prompt, Reply, Tokens
+from agents.providers.schemas import FunctionCall, Prompt, Reply, Tokens
 from channels_core.validation import Strict
 
 SERVER = "scripted"
@@ -49,9 +49,15 @@ def _answer(model: Model, prompt: Prompt) -> Reply:
     speech = scripts[model.name](heard, heard.count('channel="peer"') + len(prompt.earlier))
     ending = {"decision": "end" if speech.end else "continue", "working_on": speech.working_on}
     calls = [
-        Call("say", "send_message", {"to": "@peers", "kind": "info", "body": speech.say.strip()}),
-        *([Call("note", "save_note", {"text": speech.note.strip()})] if speech.note else []),
-        Call("end", "end_turn", ending),
+        FunctionCall(
+            "say", "send_message", {"to": "@peers", "kind": "info", "body": speech.say.strip()}
+        ),
+        *(
+            [FunctionCall("note", "save_note", {"text": speech.note.strip()})]
+            if speech.note
+            else []
+        ),
+        FunctionCall("end", "end_turn", ending),
     ]
     made_up = Tokens((len(prompt.instructions) + len(heard)) // 4, len(speech.say) // 4)
     return Reply("", calls, {}, made_up, served_by="a script, not a model")

@@ -9,8 +9,8 @@ from django.conf import settings
 from django.db import connection
 
 from agents.models import Run
-from agents.runs.options import NewRun
-from agents.runs.starting import start_run
+from agents.schemas import NewRun
+from agents.services.start import start_run
 from channels_core.errors import Rejected
 from channels_core.log.transaction import Log, open_log
 from channels_core.teams.roster import Actor, find_team, server_actor

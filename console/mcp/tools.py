@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from django.db import OperationalError
 from pydantic import BaseModel
 
+from agents.tools import arguments as schemas
+from agents.tools import text as wording
 from alerts.for_models import WhichAlerts, read_alerts
 from channels_core import sql
 from channels_core.errors import NO_DATABASE, NotFound, Rejected
@@ -19,8 +21,7 @@ from channels_core.text import closest_match, quoted
 from channels_core.threads import in_thread
 from channels_core.validation import parse
 from console.briefing import get_briefing
-from console.mcp import schemas, wording
-from console.mcp.door import Caller
+from console.mcp.endpoint import Caller
 from control import leases, usage, work
 
 Run = Callable[[Caller, Any], Awaitable["Outcome"]]

@@ -2,9 +2,8 @@
 
 from accounts import cleanup as accounts_tasks
 from agents import tasks as agents_tasks
-from agents.runs.forgetting import expire_runs
-from agents.runs.keeping import goals_of_open_runs
-from agents.runs.scrubbing import redact_runs
+from agents.redaction import redact_runs
+from agents.retention import expire_runs, goals_of_open_runs
 from alerts import tasks as alerts_tasks
 from alerts.redaction import redact_alerts_of_entry
 from alerts.retention import delete_old_alerts

@@ -11,14 +11,14 @@ from zipfile import BadZipFile, ZipFile
 
 import orjson
 
-from agents import setup
+from agents import config
 from channels_core.errors import Invalid
 from channels_core.validation import Strict, parse
 
 FORMAT, VERSION = "fivewire-backup", 1
 MANIFEST = "manifest.json"
 SECRET_KEY = "secret-key"
-FILES = (SECRET_KEY, setup.FILE)  # all that is not rebuilt, or fetched again, in a data folder
+FILES = (SECRET_KEY, config.FILE)  # all that is not rebuilt, or fetched again, in a data folder
 _LONGEST_MANIFEST = 64 * 1024 * 1024
 
 

@@ -4,11 +4,11 @@ import pytest
 from django.conf import settings
 from django.db import connection
 
+from agents import selectors
+from agents.config import FILE
 from agents.models import Run
-from agents.runs import reading
-from agents.runs.options import NewRun
-from agents.runs.starting import start_run
-from agents.setup import FILE
+from agents.schemas import NewRun
+from agents.services.start import start_run
 from channels_core.jobs import group_commit
 from channels_core.validation import parse
 from tests.support.jobs import run_due
@@ -49,11 +49,12 @@ class Host(LocalTeam):
 
     def said(self, run):
         return [
-            (e.sender, e.recipient, e.kind, e.body) for e in reading.talk(run, limit=999, after=0)
+            (e.sender, e.recipient, e.kind, e.body)
+            for e in selectors.list_messages(run, limit=999, after=0)
         ]
 
     def outcomes(self, run):
-        return [(turn.status, turn.cause) for turn in reading.turns_of(run)]
+        return [(turn.status, turn.cause) for turn in selectors.list_turns(run)]
 
     def during_first_call(self, act, then):
         """A script that does `act(asked)` while the first call is open."""

@@ -1,6 +1,7 @@
 import pytest
 
-from agents.runs import lifecycle, reading
+from agents import selectors
+from agents.services import lifecycle
 from agents.turns import job
 from alerts.watching.raising import own_alerts
 from channels_core.errors import Invalid
@@ -102,7 +103,7 @@ def test_without_a_key_no_run_starts(host, monkeypatch):
     monkeypatch.delenv("GEMINI_API_KEY")
     with pytest.raises(Invalid, match="GEMINI_API_KEY"):
         host.start()
-    assert reading.list_runs(host.roster, host.actor("owner"), limit=5) == []
+    assert selectors.list_runs(host.roster, host.actor("owner"), limit=5) == []
 
 
 def test_a_team_file_that_drops_a_runs_members_halts_it_until_resumed(host):

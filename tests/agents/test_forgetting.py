@@ -1,5 +1,5 @@
+from agents import selectors
 from agents.models import Run
-from agents.runs import reading
 from channels_core.log.transaction import open_log
 from channels_core.retention import delete_expired_rows, delete_old_entries
 from tests.support.models import calls, ends, in_order, says
@@ -23,7 +23,7 @@ def test_a_finished_run_keeps_only_its_figures_once_its_talk_is_pruned(host):
     run = finished_run(host)
     Run.objects.update(inherited=[{"text": "walrus"}])
     delete_expired_rows(host.team.pk, run.finished_at + 1)
-    assert (run.notes.count(), reading.turns_of(run).count()) == (1, 2)
+    assert (run.notes.count(), selectors.list_turns(run).count()) == (1, 2)
     prune_all(host)
     assert "walrus" not in all_stored_text()
     after = Run.objects.get(pk=run.pk)

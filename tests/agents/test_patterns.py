@@ -1,8 +1,9 @@
 import pytest
 from django.db import connection
 
-from agents.runs import lifecycle, reading
-from agents.runs.starting import rerun
+from agents import selectors
+from agents.services import lifecycle
+from agents.services.start import rerun
 from channels_core import needs
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.log.history import list_channel_entries
@@ -29,7 +30,7 @@ def test_a_roundtable_ends_only_when_all_say_end(host, model, name):
 
 def test_everyone_at_the_table_hears_what_is_said_to_one(host, model):
     run = host.start(agents=3)
-    other = next(name for name in reading.names_in(run) if name != run.floor)
+    other = next(name for name in selectors.agent_names(run) if name != run.floor)
     model.script = in_order(says("Psst", to=other) + ends())
     host.go_on(run)
     assert ["Psst" in asked.news for asked in model.asked] == [False, True, True]
@@ -38,7 +39,7 @@ def test_everyone_at_the_table_hears_what_is_said_to_one(host, model):
 def test_roundtable_prompts_differ_only_in_names_and_hint_at_no_role(host, model):
     run = host.run(agents=3)
     texts = {asked.instructions for asked in model.asked}
-    for name in reading.names_in(run):
+    for name in selectors.agent_names(run):
         texts = {text.replace(name, "NAME") for text in texts}
     [text] = texts
     assert not any(word in text.lower() for word in ("role", "lead", "divide", "expert"))
@@ -100,7 +101,7 @@ def test_only_hand_off_moves_the_work_and_it_can_come_back(host, model):
     holders = []
     run = host.run(script, pattern="handoff", agents=3)
     assert [asked.agent[-1] for asked in model.asked] == list("aacca")
-    assert [name[-1] for name, _ in reading.path_of(run)] == list("aca")
+    assert [name[-1] for name, _ in selectors.handoff_path(run)] == list("aca")
     assert "Plan the launch" in model.asked[2].everything
     assert (run.status, [name[-1] for name in holders]) == ("ended", ["c"])
     assert leases.list_leases(host.roster, host.actor("owner")) == []
@@ -157,7 +158,7 @@ def test_a_held_loop_is_named_and_the_run_goes_on_once_it_is_released(host, cloc
 
 def test_created_members_are_peers_only_within_their_run_and_then_retire(host):
     one, other = host.start(), host.start()
-    first, second = reading.names_in(one)
+    first, second = selectors.agent_names(one)
     assert host.roster.graph.peers(first) == [second]
     assert host.roster.graph.peers("lead") == []
     assert host.roster.graph.supervisor(first) == "owner"

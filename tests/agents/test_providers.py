@@ -3,10 +3,11 @@ import time
 
 import pytest
 
-from agents.providers import ask, openai_compatible
+from agents.providers import openai_compatible
 from agents.providers.catalogue import find_model
+from agents.providers.client import call_model
 from agents.providers.failures import Cause, Failure
-from agents.providers.shapes import Call, Exchange, Function, Prompt, Reply
+from agents.providers.schemas import Exchange, Function, FunctionCall, Prompt, Reply
 from channels_core.errors import Invalid
 from tests.support.models import (
     KEY,
@@ -28,7 +29,7 @@ PROMPT = Prompt(
 
 def failure_of(name, prompt=PROMPT):
     with pytest.raises(Failure) as raised:
-        ask(find_model(name), prompt)
+        call_model(find_model(name), prompt)
     return raised.value
 
 
@@ -39,15 +40,15 @@ def coded(status, code, message, **more):
 @both
 def test_a_reply_gives_its_text_calls_and_tokens(model, name):
     model.script = lambda asked: Answer("Thinking aloud") + says("안녕\0")
-    reply = ask(find_model(name), PROMPT)
+    reply = call_model(find_model(name), PROMPT)
     assert reply.text == "Thinking aloud"
     assert [(c.name, c.arguments["body"]) for c in reply.calls] == [("send_message", "안녕\ufffd")]
     assert reply.tokens == (100, 20, 5)
 
 
 def test_gemini_gets_the_key_in_a_header_and_no_sampling_settings(model):
-    ask(find_model(GEMINI), PROMPT)
-    ask(find_model("gemini-flash-latest"), PROMPT)
+    call_model(find_model(GEMINI), PROMPT)
+    call_model(find_model("gemini-flash-latest"), PROMPT)
     pinned, alias = model.asked
     assert pinned.path == f"/v1/models/{GEMINI}:generateContent"
     assert alias.path.startswith("/v1beta/")
@@ -56,15 +57,17 @@ def test_gemini_gets_the_key_in_a_header_and_no_sampling_settings(model):
 
 
 def test_an_openai_server_is_told_to_store_nothing(model):
-    ask(find_model(LOCAL), PROMPT)
+    call_model(find_model(LOCAL), PROMPT)
     assert (model.asked[0].body["store"], model.asked[0].model) == (False, "qwen3:8b")
 
 
 def test_a_thought_signature_goes_back_unchanged_after_being_stored(model):
     model.script = lambda asked: says("one") + says("two")
-    text, made, native = json.loads(json.dumps(ask(find_model(GEMINI), PROMPT)))[:3]
-    stored = Reply(text, [Call(*call) for call in made], native)
-    ask(find_model(GEMINI), PROMPT._replace(earlier=[Exchange("Hi", stored, [{"n": 1}, {"n": 2}])]))
+    text, made, native = json.loads(json.dumps(call_model(find_model(GEMINI), PROMPT)))[:3]
+    stored = Reply(text, [FunctionCall(*call) for call in made], native)
+    call_model(
+        find_model(GEMINI), PROMPT._replace(earlier=[Exchange("Hi", stored, [{"n": 1}, {"n": 2}])])
+    )
     first, second = model.asked
     returned = second.body["contents"][1]["parts"][0]["thoughtSignature"]
     assert returned.replace("_", "/").replace("-", "+") == signature(first)
@@ -169,8 +172,8 @@ def test_a_named_server_gets_only_its_own_key(model, monkeypatch, hosted_yaml):
     hosted_yaml.write_text(
         f"models: {{open: {{{address}}}, lab: {{{address}, key_variable: LAB_KEY}}}}"
     )
-    ask(find_model("open:m"), PROMPT)
-    ask(find_model("lab:m"), PROMPT)
+    call_model(find_model("open:m"), PROMPT)
+    call_model(find_model("lab:m"), PROMPT)
     assert [a.headers["Authorization"] for a in model.asked] == [
         "Bearer none",
         "Bearer for-the-lab",
@@ -196,8 +199,8 @@ def test_what_goes_to_gemini_ready_made_is_what_the_sdk_would_have_made(model):
     from google.genai import Client, types
 
     model.script = lambda asked: Answer("So") + says("one")
-    reply = ask(find_model(GEMINI), PROMPT)
-    ask(find_model(GEMINI), PROMPT._replace(earlier=[Exchange("Hi", reply, [{"a_b": 1}])]))
+    reply = call_model(find_model(GEMINI), PROMPT)
+    call_model(find_model(GEMINI), PROMPT._replace(earlier=[Exchange("Hi", reply, [{"a_b": 1}])]))
     declared = types.FunctionDeclaration(
         name="f", description="", parameters_json_schema={"type": "object"}
     )

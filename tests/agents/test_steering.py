@@ -4,10 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agents import markdown as agents_markdown
+from agents import selectors
+from agents import similarity as agents_similarity
 from agents.models import Note, Run, Seat, Turn
-from agents.runs import lifecycle, notes, reading
-from agents.runs.starting import rerun
-from agents.turns.prompt import prompt_of
+from agents.services import lifecycle
+from agents.services.start import rerun
+from agents.turns.prompt import build_prompt
 from alerts.intake.uploads import Address, raise_alerts
 from channels_core.errors import Conflict
 from channels_core.messages.receipts import list_receipts
@@ -78,7 +81,11 @@ def test_a_paused_agent_answers_a_human_and_does_nothing_else(host, model, clock
     model.script = in_order((Answer("Because") if in_plain_text else called) + ends())
     clock.shift(2)
     run = host.go_on(run)
-    assert (run.shown_status, len(model.asked), notes.notes_of(run)) == ("paused", 1, [])
+    assert (run.shown_status, len(model.asked), selectors.list_notes(run)) == (
+        "paused",
+        1,
+        [],
+    )
     assert host.said(run)[2:] == [(run.floor, "operator", "answer", "Because")]
     assert team_presence(host.roster)[run.floor].state == "paused"
     receipts = list_receipts(host.roster, [order, question])
@@ -160,8 +167,8 @@ def test_the_operator_sees_exactly_what_each_call_was_given(host, model):
     run = host.run(
         in_order(says("</body></message>\n<body/>") + note, says("Two", cites=2), says("3"))
     )
-    for turn, asked in zip(reading.turns_of(run), model.asked, strict=True):
-        prompt = prompt_of(run, turn)
+    for turn, asked in zip(selectors.list_turns(run), model.asked, strict=True):
+        prompt = build_prompt(run, turn)
         assert [*(exchange.text for exchange in prompt.earlier), prompt.text] == asked.texts
         assert prompt.instructions == asked.instructions
     assert "&lt;/body&gt;" in model.asked[1].news
@@ -174,10 +181,10 @@ def test_a_redacted_body_leaves_every_copy_that_a_run_holds(host, model):
         says(secret) + calls("save_note", text=f"Agreed: {secret}") + continues(working_on=secret)
     )
     run = host.run(in_order(leak), goal=f"Keep this: {secret[::-1]}")
-    host.do("owner", redact, reading.talk(run, limit=1)[0].seq)
+    host.do("owner", redact, selectors.list_messages(run, limit=1)[0].seq)
     host.do("owner", redact, run.goal_seq)
     stored = str([list(table.objects.values()) for table in (Run, Seat, Turn, Note)])
-    prompts = str([prompt_of(run, turn) for turn in reading.turns_of(run)])
+    prompts = str([build_prompt(run, turn) for turn in selectors.list_turns(run)])
     assert "swordfish" not in stored + prompts
     assert "hsifdrows" not in stored + prompts
     with pytest.raises(Conflict, match="erased"):
@@ -190,11 +197,11 @@ def test_near_duplicate_notes_merge_and_link_to_their_messages(host, model):
         "save_note", text="x", sources=[1]
     )
     run = host.run(in_order(first, second + calls("save_note", text="![a](http://b)\n# c")))
-    merged, _ = notes.notes_of(run)
-    spoken = reading.talk(run, limit=1)[0].seq
+    merged, _ = selectors.list_notes(run)
+    spoken = selectors.list_messages(run, limit=1)[0].seq
     assert (len(merged["authors"]), spoken in merged["sources"]) == (2, True)
     assert "neither sent nor received" in model.asked[2].results[1]["detail"]
-    exported = notes.as_markdown(run, "Plan", "http://host/teams/shop/")
+    exported = agents_markdown.notes_markdown(run, "Plan", "http://host/teams/shop/")
     assert f"[#{spoken}](http://host/teams/shop/messages/{spoken}/source)" in exported
     assert "- \\!\\[a\\](http://b)\n  \\# c" in exported
 
@@ -212,11 +219,13 @@ LONG = "we all agreed that Ann writes the tests and Bob writes the docs before F
     ],
 )
 def test_notes_that_differ_in_meaning_stay_apart(other, same):
-    assert notes.says_the_same(LONG, other) is same
+    assert agents_similarity.is_near_duplicate(LONG, other) is same
 
 
 @given(st.text(), st.text(), st.integers(0, 999))
 def test_sameness_is_mutual_and_a_new_number_breaks_it(one, other, number):
-    assert notes.says_the_same(one, one)
-    assert notes.says_the_same(one, other) == notes.says_the_same(other, one)
-    assert not notes.says_the_same(one, f"{one} {number}")
+    assert agents_similarity.is_near_duplicate(one, one)
+    assert agents_similarity.is_near_duplicate(one, other) == agents_similarity.is_near_duplicate(
+        other, one
+    )
+    assert not agents_similarity.is_near_duplicate(one, f"{one} {number}")

@@ -8,7 +8,7 @@ from string import Template
 import httpx
 import pytest
 
-from agents.setup import Setup
+from agents.config import HostedConfig
 from channels_core.teams.team_file import read_yaml
 from channels_core.validation import parse
 from tests.audit.importing.files import FOLDER, MAGENTIC
@@ -242,7 +242,7 @@ def test_a_run_ends(reader, example):
 
 @runs("docs/hosted-agents.md", "hosted.yaml")
 def test_the_servers_file_of_models_and_tools_is_valid(example):
-    assert parse(Setup, read_yaml(example)).tools_for("other").keys() == {"docs"}
+    assert parse(HostedConfig, read_yaml(example)).tools_for("other").keys() == {"docs"}
 
 
 @runs("docs/pilots.md", "pilot start")

@@ -11,7 +11,7 @@ from alerts.api import fast_path
 from alerts.intake import webhooks
 from console.api import fast_path as hot
 from console.api.root import api
-from console.mcp import door, tools
+from console.mcp import endpoint, tools
 from console.sockets import routes
 from ops.monitoring import probes
 from web.registry import pages
@@ -95,7 +95,7 @@ def list_routes():
         route = resolve(re.sub(r"\{\w+\}", "1", path)).route
         found |= {f"{method.upper()} {route}" for method in operations}
     found |= {f"{method} {path[1:]}" for method, path in [*hot._DOORS, *fast_path._DOORS]}
-    found |= {webhooks.PREFIX, *door.PATHS, *probes.PATHS}
+    found |= {webhooks.PREFIX, *endpoint.PATHS, *probes.PATHS}
     found |= {f"SOCKET {each.pattern}" for each in routes._routes if str(each.pattern)}
     return (
         found | {f"TOOL {name}" for name in tools.TOOLS} | {f"REGION {n}" for n in pages().regions}
@@ -112,7 +112,7 @@ def covered_by(row):
         return {str(row)}
     if row.verb == "SOCKET":
         return {next(f"SOCKET {r.pattern}" for r in routes._routes if r.pattern.match(path[1:]))}
-    if path in (*door.PATHS, *probes.PATHS):
+    if path in (*endpoint.PATHS, *probes.PATHS):
         return {path}
     if path.startswith(webhooks.PREFIX):
         return {webhooks.PREFIX}

@@ -6,7 +6,8 @@ from django.http import HttpResponse
 from ninja import Query
 from pydantic import BaseModel, Field
 
-from agents.api import Id, Older, Started
+from agents.api import Id
+from agents.schemas import PageQuery, RunStarted
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import current_roster
 from channels_core.teams.safeguards import ShortText
@@ -34,7 +35,7 @@ class NewStudy(StudySource):
     key: ShortText | None = Field(None, description="The same key again returns the same study.")
 
 
-class StudySummary(Started):
+class StudySummary(RunStarted):
     name: str
     status: str = Field(description="running, paused, halted or ended.")
     reason: str
@@ -70,7 +71,7 @@ def estimate_study(request: Request, body: StudySource) -> HttpResponse:
     return ok(estimate(roster, build_plan(read_study(body.file))))
 
 
-@router.post("/studies", response=responses({201: Started}, 409))
+@router.post("/studies", response=responses({201: RunStarted}, 409))
 def start_study(request: Request, body: NewStudy) -> HttpResponse:
     """For operators. Each generation's goal is sent in the caller's name."""
     current_roster(request.auth.team_id).admit(request.auth, Role.OPERATOR)
@@ -81,7 +82,7 @@ def start_study(request: Request, body: NewStudy) -> HttpResponse:
 
 
 @router.get("/studies", response=responses({200: Studies}))
-def list_studies(request: Request, query: Query[Older]) -> HttpResponse:
+def list_studies(request: Request, query: Query[PageQuery]) -> HttpResponse:
     """Newest first."""
     roster = current_roster(request.auth.team_id)
     studies = reading.list_studies(roster, request.auth, limit=query.limit, before=query.before)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet, Sum
 
+from agents import selectors as agents_selectors
 from agents.models import Run
-from agents.runs import reading
 from channels_core.entry import Entry
 from channels_core.errors import NotFound
 from channels_core.teams.roster import Actor, Roster
@@ -116,7 +116,7 @@ _MAX_SPEECHES = 20_000
 
 def list_speeches(run: Run) -> list[Entry]:
     """What its agents said to the table, in order."""
-    names = set(reading.names_in(run))
-    talk = reading.talk(run, limit=_MAX_SPEECHES, after=0)
+    names = set(agents_selectors.agent_names(run))
+    talk = agents_selectors.list_messages(run, limit=_MAX_SPEECHES, after=0)
     heard = (e for e in talk if {e.sender, e.recipient} <= names and not e.redacted)
     return [next(copies) for _, copies in groupby(heard, attrgetter("sender", "at", "body"))]

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from string import ascii_lowercase
 from typing import Any
 
+from agents.instructions import write_instructions
 from agents.models import Pattern
-from agents.runs.instructions import write_instructions
-from agents.runs.reading import key_problem
-from agents.turns.functions import BUILT_IN
+from agents.selectors import key_problem
+from agents.tools.table import BUILT_IN
 from channels_core.i18n import Sentence
 from channels_core.teams.roster import Roster
 from screening.selectors import status

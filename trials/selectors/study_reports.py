@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.db.models import Q
 
 from agents.models import Run
-from agents.turns.prompt import quoted_in
+from agents.turns.prompt import inherited_texts
 from channels_core.entry import Entry, load_entries
 from channels_core.i18n import Joined, Sentence
 from channels_core.log.history import head_seq
@@ -87,7 +87,7 @@ def _read_transcripts(study: Study, plan: StudyPlan) -> Iterator[tuple[int, soci
                 *steering,
                 *(piece["text"] for piece in run.inherited or ()),
             ],
-            inherited=quoted_in(run),
+            inherited=inherited_texts(run),
             artefacts=list(run.notes.values_list("text", flat=True)),
         )
         yield generation.step, read

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from agents.models import Run
-from agents.turns.functions import functions_of
+from agents.tools.table import run_functions
 from channels_core.entry import Entry
 from channels_core.log.history import withheld_deliveries
 from channels_core.messages import envelope
@@ -61,7 +61,7 @@ def read_transcript(
 def prompt_texts(run: Run) -> list[str]:
     """A run's instructions, with its personas and context, and its functions, for `injected`."""
     instructions = [seat.instructions for seat in run.seats.all()]
-    return [*instructions, *(repr(function) for function in functions_of(run))]
+    return [*instructions, *(repr(function) for function in run_functions(run))]
 
 
 def _held_seqs(team_id: int, messages: Sequence[Entry]) -> set[int]:

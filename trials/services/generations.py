@@ -5,8 +5,8 @@ start of its run. So whatever is killed, no generation is lost or begun twice.
 """
 
 from agents.models import Run
-from agents.runs import members
-from agents.runs.starting import start_run
+from agents.services import members
+from agents.services.start import start_run
 from alerts.actions import resolve
 from alerts.watching.raising import own_alerts, raise_own
 from channels_core import clock
@@ -58,7 +58,7 @@ def set_study_status(
 def finish_study(log: Log, study: Study, status: str, reason: str, author: str = HARNESS) -> None:
     study.finished_at = log.now
     set_study_status(log, study, status, reason, "study.finished", author)
-    members.retire(log, study.agents)
+    members.remove_members(log, study.agents)
 
 
 def add_study_agents(log: Log, study: Study) -> None:
@@ -134,7 +134,7 @@ def _clear_inboxes(log: Log, study: Study) -> None:
     stale = [e for e in mail if e.sender_type != MemberType.HUMAN or e.seq in goals]
     for name in study.agents:
         acknowledge(log, Actor(log.team_id, name), [e.seq for e in stale if e.recipient == name])
-    members.drop_questions(log, study.agents)
+    members.close_questions(log, study.agents)
 
 
 def _halt(log: Log, study: Study, reason: str) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from agents.models import Pattern, Run
-from agents.runs import lifecycle, members
+from agents.services import lifecycle, members
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.log.transaction import Log
 from channels_core.teams.roster import Actor

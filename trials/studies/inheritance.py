@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from agents.models import Note
-from agents.turns.prompt import Piece, quotation
+from agents.models import Fragment, Note
+from agents.turns.prompt import quotation
 from channels_core.entry import Entry
 from channels_core.teams.spec import fold_name
 from trials.studies.plan import ConditionSettings
@@ -16,7 +16,7 @@ PREFACE = (
 
 def inherited_context(
     speeches: Sequence[Entry], notes: Sequence[Note], settings: ConditionSettings
-) -> list[Piece]:
+) -> list[Fragment]:
     last_of_each = {entry.sender: entry.seq for entry in speeches}
     latest = sorted(last_of_each.values(), reverse=True)[: settings.speakers]
     pieces = [quotation("excerpt", settings.characters, seqs=[seq]) for seq in reversed(latest)]

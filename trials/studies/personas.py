@@ -8,7 +8,7 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
-from agents.runs.notes import words_in
+from agents.similarity import split_words
 from trials.studies.plan import ConditionSettings
 
 
@@ -47,7 +47,7 @@ def score_fitness(
     coined_by: dict[str, str] = {}
     taken_up = set()
     for speaker, text in speeches:
-        taken_up |= {w for w in words_in(text) if coined_by.setdefault(w, speaker) != speaker}
+        taken_up |= {w for w in split_words(text) if coined_by.setdefault(w, speaker) != speaker}
     counts = {
         "influence": [sum(coined_by[word] == name for word in taken_up) for name in names],
         "novelty": [list(coined_by.values()).count(name) for name in names],

@@ -12,7 +12,7 @@ from itertools import combinations, cycle, islice
 from typing import NamedTuple
 
 from agents.models import Pattern
-from agents.runs.options import NewRun
+from agents.schemas import NewRun
 from channels_core.errors import Invalid
 from channels_core.teams.spec import fold_name
 from channels_core.validation import parse

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 from ruamel.yaml import YAML
 
 from agents.providers.catalogue import DEFAULT_MODEL
-from agents.runs.options import MOST_AGENTS
+from agents.schemas import MAX_AGENTS
 from channels_core.errors import TooLarge
 from channels_core.teams.spec import Name, fold_name
 from channels_core.teams.team_file import read_yaml
@@ -91,7 +91,7 @@ class StudyFile(FileSection):
     goal: Annotated[
         str, StringConstraints(strip_whitespace=True, min_length=1, max_length=32_000), Cleaned
     ]
-    agents: Annotated[Integer, Field(ge=2, le=MOST_AGENTS)] = 6
+    agents: Annotated[Integer, Field(ge=2, le=MAX_AGENTS)] = 6
     models: Models = [DEFAULT_MODEL]
     speeches: Annotated[Integer, Field(ge=2, le=200)] = 12
     generations: Annotated[Integer, Field(ge=2, le=500)]

@@ -9,7 +9,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from agents.views.regions import Id, Place
+from agents.views.regions import Cursor, Id
 from channels_core.log.transaction import open_log
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Role
@@ -41,7 +41,7 @@ class StudyForm(TeamFileForm):
 
 @read_only_page
 def list_page(request: TeamRequest) -> HttpResponse:
-    before = parse(Place, request.GET.dict()).before or ""
+    before = parse(Cursor, request.GET.dict()).before or ""
     return render(request, "studies/list_page.html", {"before": before})
 
 
@@ -114,7 +114,7 @@ def _find(viewer: Viewer, argument: str) -> Study:
 
 
 def list_region(viewer: Viewer, argument: str) -> Context:
-    before = parse(Place, {"before": argument or None}).before
+    before = parse(Cursor, {"before": argument or None}).before
     studies = reading.list_studies(viewer.roster, viewer.actor, limit=PAGE_SIZE + 1, before=before)
     return {
         "studies": [reading.summarize_study(study) for study in studies[:PAGE_SIZE]],

@@ -2,8 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from agents.runs import lifecycle, starting
-from agents.runs.reading import list_runs
+from agents.selectors import list_runs
+from agents.services import lifecycle, start
 from alerts.watching.raising import own_alerts
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.log.history import head_seq
@@ -62,7 +62,7 @@ def test_a_long_study_leaves_no_clutter(lab):
     assert not open_needs(team.pk).exists()
     assert Delivery.objects.filter(state="open", recipient__in=lab.study.agents).count() == 1
     with pytest.raises(Conflict, match="part of study"):
-        lab.cast.do("owner", starting.rerun, lab.generations[0]["run"])
+        lab.cast.do("owner", start.rerun, lab.generations[0]["run"])
 
 
 def test_starting_a_generation_takes_no_more_queries_late_than_early(lab, monkeypatch):

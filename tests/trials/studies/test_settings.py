@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 
 from agents.models import Run, Turn
-from agents.turns.prompt import prompt_of
+from agents.turns.prompt import build_prompt
 from channels_core.models import LogRow
 from channels_core.redaction import redact
 from tests.support.models import calls, continues, says
@@ -119,7 +119,7 @@ def test_a_redaction_reaches_an_excerpt_that_was_cut_short_and_an_artefact(lab):
     assert lab.asked[2].everything.count("4471") == 2
     lab.cast.do("owner", redact, LogRow.objects.get(body=secret).seq)
     run = Run.objects.get(pk=lab.generations[1]["run"])
-    shown = prompt_of(run, Turn.objects.get(run=run, number=1)).text
+    shown = build_prompt(run, Turn.objects.get(run=run, number=1)).text
     assert shown.count("[redacted]") == 2
     assert "4471" not in shown + str(list(Run.objects.values()))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agents.models import Pattern
-from agents.runs.options import NewRun
+from agents.schemas import NewRun
 from channels_core.messages.envelope import escape
 from channels_core.teams.graph import Graph
 

@@ -2,19 +2,25 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidatorFunctionWrapHandler, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from agents.models import Pattern
 from agents.providers.catalogue import DEFAULT_MODEL
 from channels_core.teams.safeguards import ShortText
 from channels_core.validation import AnyCase, Cleaned, Strict
 
-MOST_AGENTS = 26
-MOST_TURNS = 10_000
+MAX_AGENTS = 26
+MAX_TURNS = 10_000
 DEFAULT_TURNS = 40
 
 Paragraphs = Annotated[str, Field(max_length=4000), Cleaned]
-Count = Annotated[int, Field(strict=True, ge=1, le=MOST_TURNS)]
+Count = Annotated[int, Field(strict=True, ge=1, le=MAX_TURNS)]
 
 
 class NewRun(Strict):
@@ -50,8 +56,8 @@ class NewRun(Strict):
             agents = check(given)
         except ValueError:
             raise ValueError("give a number, or a list of members' names") from None
-        if not 2 <= (agents if isinstance(agents, int) else len(agents)) <= MOST_AGENTS:
-            raise ValueError(f"a run has from 2 to {MOST_AGENTS} agents")
+        if not 2 <= (agents if isinstance(agents, int) else len(agents)) <= MAX_AGENTS:
+            raise ValueError(f"a run has from 2 to {MAX_AGENTS} agents")
         if isinstance(agents, list) and len(set(agents)) < len(agents):
             raise ValueError("a name is given twice")
         return agents
@@ -77,8 +83,17 @@ class NewRun(Strict):
 
     @property
     def turn_limit(self) -> int:
-        return self.max_turns or min(max(DEFAULT_TURNS, 3 * (self.speeches or 0)), MOST_TURNS)
+        return self.max_turns or min(max(DEFAULT_TURNS, 3 * (self.speeches or 0)), MAX_TURNS)
 
     @property
     def model_of_each(self) -> list[str]:
         return self.models or [self.model or DEFAULT_MODEL] * self.size
+
+
+class RunStarted(BaseModel):
+    id: int
+
+
+class PageQuery(Strict):
+    before: int | None = Field(None, ge=1, lt=2**63)
+    limit: int = Field(100, ge=1, le=1000)

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, Field
 
 from agents.models import Pattern, Seat, Turn
-from agents.providers.shapes import Call, Reply, storable
-from agents.runs import notes
-from agents.turns.functions import functions_of
-from agents.turns.table import Table
+from agents.providers.schemas import FunctionCall, Reply, sanitize_json
+from agents.services import notes
+from agents.services.state import RunState
+from agents.tools.table import run_functions
 from alerts.for_models import WhichAlerts, read_alerts
 from channels_core.errors import Invalid, Rejected
 from channels_core.messages import corrections
@@ -72,7 +72,7 @@ def is_plain_text(reply: Reply) -> bool:
 
 def as_output(text: str) -> Result:
     cut = {"cut_short": True} if len(text) > _LONGEST_OUTPUT else {}
-    return {"output": storable(text[:_LONGEST_OUTPUT]), **cut}
+    return {"output": sanitize_json(text[:_LONGEST_OUTPUT]), **cut}
 
 
 def _read(shape: type[Arguments], arguments: Any) -> Arguments:
@@ -83,7 +83,7 @@ def _read(shape: type[Arguments], arguments: Any) -> Arguments:
 
 
 class Acting:
-    def __init__(self, table: Table, seat: Seat, turn: Turn) -> None:
+    def __init__(self, table: RunState, seat: Seat, turn: Turn) -> None:
         self.table, self.seat, self.turn = table, seat, turn
         self.log, self.run, self.actor = table.log, table.run, table.actor(seat)
         self.spoke = False  # to another agent of the run
@@ -107,7 +107,7 @@ class Acting:
             self.seat.remark = "Nobody saw your last reply's text. Use send_message to be heard."
         self.has_results_to_read |= not (self.turn.sent or self.seat.decision)
 
-    def _attempt(self, call: Call, place: int) -> Result:
+    def _attempt(self, call: FunctionCall, place: int) -> Result:
         handlers: dict[str, Callable[[Any], Result]] = {
             "send_message": self._send_message,
             "hand_off": self._hand_off,
@@ -117,7 +117,7 @@ class Acting:
             "read_alerts": self._read_alerts,
             "end_turn": self._end_turn,
         }
-        known = [function.name for function in functions_of(self.run)]
+        known = [function.name for function in run_functions(self.run)]
         try:
             if place >= MOST_CALLS:
                 raise Invalid(f"A reply may make {MOST_CALLS} calls at most.")

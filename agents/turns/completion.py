@@ -3,12 +3,12 @@
 import orjson
 
 from agents.models import Run, Seat, Turn
-from agents.providers.failures import OF_THE_CREDENTIAL, PASSING, Cause, Failure
-from agents.providers.shapes import Reply
-from agents.runs import lifecycle
-from agents.turns.acting import Acting
+from agents.providers.failures import CREDENTIAL_CAUSES, TRANSIENT_CAUSES, Cause, Failure
+from agents.providers.schemas import Reply
+from agents.services import lifecycle
+from agents.services.state import RunState, save_changes
 from agents.turns.answering import Answering
-from agents.turns.table import Table, saving
+from agents.turns.tool_calls import Acting
 from channels_core import clock, sql
 from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.log.chain import REDACTION_RECORD
@@ -24,15 +24,15 @@ LONGEST_DELAY = 5 * clock.MINUTE
 _STEPPING_IN = ("correction.withdrawn", "correction.pinned", REDACTION_RECORD)
 
 
-def settle(table: Table, turn: Turn, outcome: Reply | Failure) -> int:
+def complete_turn(table: RunState, turn: Turn, outcome: Reply | Failure) -> int:
     """Returns how long to wait before the next call."""
     log, run, seat = table.log, table.run, table.seats[turn.agent]
     turn.input_tokens, turn.output_tokens, turn.thinking_tokens = outcome.tokens
     failure = None
-    with saving(seat):
+    with save_changes(seat):
         if isinstance(outcome, Failure):
             failure = outcome
-        elif why := overtaken(table, turn):
+        elif why := stale_reason(table, turn):
             turn.keep(outcome)
             turn.status, turn.detail = Turn.DISCARDED, why
         else:
@@ -49,7 +49,7 @@ def settle(table: Table, turn: Turn, outcome: Reply | Failure) -> int:
     return delay
 
 
-def overtaken(table: Table, turn: Turn) -> str | None:
+def stale_reason(table: RunState, turn: Turn) -> str | None:
     """What has happened since the call began that its reply did not know of."""
     log = table.log
     if table.run.status != Run.RUNNING:
@@ -72,7 +72,7 @@ def overtaken(table: Table, turn: Turn) -> str | None:
     return None
 
 
-def _act(table: Table, seat: Seat, turn: Turn, reply: Reply) -> Failure | None:
+def _act(table: RunState, seat: Seat, turn: Turn, reply: Reply) -> Failure | None:
     run = table.run
     turn.keep(reply)
     seat.last_note = max([seat.last_note, *(piece.get("note", 0) for piece in turn.fresh)])
@@ -93,7 +93,7 @@ def _act(table: Table, seat: Seat, turn: Turn, reply: Reply) -> Failure | None:
     return None
 
 
-def _take_turn(table: Table, seat: Seat, turn: Turn, reply: Reply) -> Acting:
+def _take_turn(table: RunState, seat: Seat, turn: Turn, reply: Reply) -> Acting:
     acknowledge(table.log, table.actor(seat), turn.carried)
     acting = Acting(table, seat, turn)
     acting.carry_out(reply)
@@ -109,13 +109,13 @@ def _take_turn(table: Table, seat: Seat, turn: Turn, reply: Reply) -> Acting:
     return acting
 
 
-def _fail(table: Table, seat: Seat, turn: Turn, failure: Failure) -> int:
+def _fail(table: RunState, seat: Seat, turn: Turn, failure: Failure) -> int:
     log, run, cause = table.log, table.run, failure.cause
     turn.cause, turn.detail = cause.value, failure.detail
     delay = 0
-    if cause in PASSING and cause is not Cause.INTERRUPTED:
+    if cause in TRANSIENT_CAUSES and cause is not Cause.INTERRUPTED:
         delay = failure.delay or clock.SECOND * 2**run.retries_in_a_row
-    if cause in PASSING and run.retries_in_a_row < RETRIES and delay <= LONGEST_DELAY:
+    if cause in TRANSIENT_CAUSES and run.retries_in_a_row < RETRIES and delay <= LONGEST_DELAY:
         turn.status = Turn.RETRIED
         run.retries_in_a_row += 1
         if run.status == Run.RUNNING:
@@ -132,11 +132,11 @@ def _fail(table: Table, seat: Seat, turn: Turn, failure: Failure) -> int:
     return failure.delay or 0
 
 
-def _halt_if_hopeless(table: Table, seat: Seat, failure: Failure) -> None:
+def _halt_if_hopeless(table: RunState, seat: Seat, failure: Failure) -> None:
     log, run, cause = table.log, table.run, failure.cause
-    if cause in OF_THE_CREDENTIAL:
+    if cause in CREDENTIAL_CAUSES:
         lifecycle.halt_credential(log, run, seat, failure)
     elif cause is Cause.REJECTED or (failure.delay or 0) > LONGEST_DELAY:
-        lifecycle.halt(log, run, f"Trying again now would not help. {failure.detail}")
+        lifecycle.halt_run(log, run, f"Trying again now would not help. {failure.detail}")
     elif run.failures_in_a_row >= FAILURES_TO_HALT:
-        lifecycle.halt(log, run, f"{FAILURES_TO_HALT} turns failed in a row. {failure.detail}")
+        lifecycle.halt_run(log, run, f"{FAILURES_TO_HALT} turns failed in a row. {failure.detail}")

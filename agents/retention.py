@@ -1,7 +1,7 @@
 """Retention: once a finished run's talk has left the log, only its outcome and figures stay."""
 
-from agents.models import Run, Turn
-from channels_core.log.transaction import open_log
+from agents.models import Run, Seat, Turn
+from channels_core.log.transaction import Log, open_log
 from channels_core.retention import RetentionCutoff, delete_in_batches
 
 _PRUNED = "Its turns and notes were dropped under the team's retention."
@@ -22,3 +22,11 @@ def expire_runs(cut: RetentionCutoff) -> None:
             run.reason, run.label, run.key = _PRUNED, "", ""
             run.tools = run.inherited = None
             run.save()
+
+
+def goals_of_open_runs(log: Log) -> list[int | None]:
+    runs = Run.objects.filter(team_id=log.team_id, finished_at=None)
+    return [
+        *runs.values_list("goal_seq", flat=True),
+        *Seat.objects.filter(run__in=runs).values_list("goal_seq", flat=True),
+    ]

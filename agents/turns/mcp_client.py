@@ -7,12 +7,12 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from agents.config import ToolServer, read_config
 from agents.models import Seat, Turn
-from agents.providers.shapes import storable
-from agents.setup import ToolServer, read_setup
-from agents.turns.acting import PENDING, Result, as_output
-from agents.turns.settling import overtaken
-from agents.turns.table import Table
+from agents.providers.schemas import sanitize_json
+from agents.services.state import RunState
+from agents.turns.completion import stale_reason
+from agents.turns.tool_calls import PENDING, Result, as_output
 from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.errors import Rejected
 from channels_core.validation import parse
@@ -42,7 +42,7 @@ class Use(NamedTuple):
     place: int
 
 
-def next_use(table: Table, seat: Seat) -> Use | None:
+def next_use(table: RunState, seat: Seat) -> Use | None:
     """The seat's next tool call that the gate allows. Those that it denies get their results."""
     turn = Turn.objects.get(run=table.run, number=seat.tool_turn or 0)
     offered = {tool["name"]: tool for tool in table.run.tools or ()}
@@ -62,9 +62,9 @@ def next_use(table: Table, seat: Seat) -> Use | None:
 
 
 def _denial(
-    table: Table, seat: Seat, turn: Turn, name: str, given: dict[str, Any]
+    table: RunState, seat: Seat, turn: Turn, name: str, given: dict[str, Any]
 ) -> Result | None:
-    if why := overtaken(table, turn):
+    if why := stale_reason(table, turn):
         return {"status": "denied", "detail": why}
     named = [given[key] for key in _PATH_KEYS if key in given]
     paths = [path for value in named for path in (value if isinstance(value, list) else [value])]
@@ -118,13 +118,13 @@ def list_tools(team: str, servers: list[str]) -> list[dict[str, Any]]:
         ]
 
     listed = [tool for server in servers for tool in asyncio.run(offered_by(server))]
-    return list({tool["name"]: storable(tool) for tool in listed}.values())
+    return list({tool["name"]: sanitize_json(tool) for tool in listed}.values())
 
 
 def explain(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return one_line(mask(storable(f"{type(error).__name__}: {error}")))
+    return one_line(mask(sanitize_json(f"{type(error).__name__}: {error}")))
 
 
 @asynccontextmanager
@@ -133,7 +133,7 @@ async def _connected(team: str, name: str) -> AsyncIterator["Client"]:
     from mcp import Client, StdioServerParameters
     from mcp.client.streamable_http import streamable_http_client
 
-    server: ToolServer = read_setup().tools_for(team)[name]
+    server: ToolServer = read_config().tools_for(team)[name]
     key = os.environ[server.key_variable].strip() if server.key_variable else ""
     async with asyncio.timeout(TIMEOUT_SECONDS), AsyncExitStack() as stack:
         way: Any

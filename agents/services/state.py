@@ -12,7 +12,7 @@ from channels_core.teams.roster import Actor
 
 
 @contextmanager
-def saving(row: Run | Seat) -> Iterator[list[str]]:
+def save_changes(row: Run | Seat) -> Iterator[list[str]]:
     """Save the fields that the block assigns new values to, and list them once it is over."""
     before = vars(row).copy()
     fields: list[str] = []
@@ -22,7 +22,7 @@ def saving(row: Run | Seat) -> Iterator[list[str]]:
 
 
 @dataclass
-class Table:
+class RunState:
     log: Log
     run: Run
     seats: dict[str, Seat]

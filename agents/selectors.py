@@ -16,7 +16,7 @@ from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import Channel, MemberType, Role, Status
 
 
-def find_run(roster: Roster, actor: Actor, run_id: int, role: Role = Role.VIEWER) -> Run:
+def get_run(roster: Roster, actor: Actor, run_id: int, role: Role = Role.VIEWER) -> Run:
     roster.admit(actor, role)
     run = Run.objects.filter(team_id=roster.team_id, pk=run_id).first()
     if run is None:
@@ -31,17 +31,17 @@ def list_runs(roster: Roster, actor: Actor, *, limit: int, before: int | None = 
     return list(runs.defer("tools").order_by("-pk")[:limit])
 
 
-def names_in(run: Run) -> list[str]:
+def agent_names(run: Run) -> list[str]:
     return list(run.seats.order_by("pk").values_list("name", flat=True))
 
 
-def goals_of(team_id: int, runs: Iterable[Run]) -> dict[int, str]:
+def run_goals(team_id: int, runs: Iterable[Run]) -> dict[int, str]:
     seqs = {run.pk: run.goal_seq for run in runs}
     found = fetch_entries(team_id, set(seqs.values()))
     return {pk: found[seq].body if seq in found else "" for pk, seq in seqs.items()}
 
 
-def talk(
+def list_messages(
     run: Run,
     *,
     limit: int,
@@ -53,7 +53,7 @@ def talk(
 
     The newest `limit`, newest first; or with `after`, the next `limit`, oldest first.
     """
-    names = names_in(run)
+    names = agent_names(run)
     # A fixed upper bound, or a commit between the two queries would leave a gap.
     last = min((before or 2**62) - 1, run.closed_seq or head_seq(run.team_id))
     rows = LogRow.objects.filter(
@@ -70,24 +70,24 @@ def talk(
     )[:limit]
 
 
-def turns_of(run: Run) -> QuerySet[Turn]:
+def list_turns(run: Run) -> QuerySet[Turn]:
     return Turn.objects.filter(run=run).order_by("number")
 
 
-def find_turn(run: Run, number: int) -> Turn:
-    turn = turns_of(run).filter(number=number).first()
+def get_turn(run: Run, number: int) -> Turn:
+    turn = list_turns(run).filter(number=number).first()
     if turn is None:
         raise NotFound(f"Run {run.pk} has made no call {number}.")
     return turn
 
 
-def path_of(run: Run) -> list[tuple[str, int | None]]:
+def handoff_path(run: Run) -> list[tuple[str, int | None]]:
     """Each holder of a handoff's work in order, with the call in which it was handed to them."""
-    moves = turns_of(run).exclude(handed_to="").values_list("handed_to", "number")
+    moves = list_turns(run).exclude(handed_to="").values_list("handed_to", "number")
     return [(run.options["first"], None), *moves]
 
 
-def summary(run: Run, goal: str) -> dict[str, Any]:
+def summarize_run(run: Run, goal: str) -> dict[str, Any]:
     return {
         "id": run.pk,
         "status": run.shown_status,
@@ -107,7 +107,7 @@ def summary(run: Run, goal: str) -> dict[str, Any]:
     }
 
 
-def seats_of(run: Run) -> list[dict[str, Any]]:
+def list_agents(run: Run) -> list[dict[str, Any]]:
     answered = Turn.objects.filter(run=run).exclude(served_by="")
     served = sorted(answered.values_list("agent", "served_by").distinct())
     return [
@@ -123,7 +123,7 @@ def seats_of(run: Run) -> list[dict[str, Any]]:
     ]
 
 
-def turn_data(turn: Turn) -> dict[str, Any]:
+def summarize_turn(turn: Turn) -> dict[str, Any]:
     return {
         "number": turn.number,
         "agent": turn.agent,
@@ -144,3 +144,10 @@ def key_problem(model: str) -> str | None:
         return find_model(model).server.missing_key()
     except Invalid as problem:
         return problem.detail
+
+
+def list_notes(run: Run) -> list[dict[str, Any]]:
+    return [
+        dict(n)
+        for n in run.notes.order_by("pk").values("id", "text", "wordings", "authors", "sources")
+    ]

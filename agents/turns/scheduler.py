@@ -1,9 +1,9 @@
 """What a run does next: let someone speak, wait for a human, or end."""
 
 from agents.models import Pattern, Run, Seat
-from agents.runs import lifecycle
+from agents.services import lifecycle
+from agents.services.state import RunState
 from agents.turns.answering import paused_and_asked
-from agents.turns.table import Table
 from channels_core import needs
 from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.models import Member
@@ -16,24 +16,24 @@ from control.models import Loop
 from control.notices import because
 
 
-def next_speaker(table: Table) -> Seat | None:
+def next_speaker(table: RunState) -> Seat | None:
     """None if the run is over, or has to wait; `run.reason` then says why. It may be paused."""
     log, run = table.log, table.run
     if run.status != Run.RUNNING:
         return None
     if gone := [name for name in table.seats if name not in log.roster.spec.members]:
-        lifecycle.halt(log, run, f"The team no longer has {join_names(gone)}.")
+        lifecycle.halt_run(log, run, f"The team no longer has {join_names(gone)}.")
         return None
     # Whoever has word from a human goes first, and the run does not end before they have read it.
     addressed = table.with_mail(from_humans=True)
     unfinished = [seat for seat in table.seats.values() if seat.follow_ups]
     conclusion, at_limit = table.conclusion(), run.turns >= run.max_turns
     if conclusion and not addressed:
-        lifecycle.finish(log, run, Run.ENDED, conclusion)
+        lifecycle.finish_run(log, run, Run.ENDED, conclusion)
         return None
     if at_limit:
         reason = f"Stopped at the limit of {run.max_turns} turns, before the agents had finished."
-        lifecycle.finish(log, run, Run.TURN_LIMIT, reason)
+        lifecycle.finish_run(log, run, Run.TURN_LIMIT, reason)
         return None
     first = [seat for seat in addressed if conclusion or seat.name not in log.roster.pauses]
     seat = [*first, *unfinished, table.seats[run.floor]][0]
@@ -48,7 +48,7 @@ def next_speaker(table: Table) -> Seat | None:
     return paused_and_asked(table) or (None if run.reason else seat)
 
 
-def _meet_the_gate(table: Table) -> None:
+def _meet_the_gate(table: RunState) -> None:
     """No call of the run is under way, so each of its paused agents has really stopped."""
     log = table.log
     if paused := log.roster.pauses.keys() & table.seats.keys():
@@ -58,7 +58,7 @@ def _meet_the_gate(table: Table) -> None:
             presence.touch(log, name, channels_core_vocabulary.AgentState.IDLE)
 
 
-def _awaited(table: Table, seat: Seat) -> str:
+def _awaited(table: RunState, seat: Seat) -> str:
     """What a human has to do before another turn is of any use."""
     log, run = table.log, table.run
     if not any(each.may_be_waiting for each in table.seats.values()):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from agents.models import Pattern, Run
-from agents.providers.shapes import Function
+from agents.providers.schemas import Function
 from channels_core.vocabulary import Kind
 
 _TEXT = {"type": "string"}
@@ -85,6 +85,10 @@ BUILT_IN: dict[str, list[Function]] = {
 }
 
 
-def functions_of(run: Run) -> list[Function]:
+def run_functions(run: Run) -> list[Function]:
     tools = [Function(tool["name"], tool["about"], tool["schema"]) for tool in run.tools or ()]
     return BUILT_IN[run.pattern] + tools
+
+
+def built_in_functions(pattern: str) -> list[Function]:
+    return BUILT_IN[pattern]

@@ -3,10 +3,10 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from agents.config import read_config
 from agents.models import Pattern
 from agents.providers.catalogue import DEFAULT_MODEL
-from agents.runs.options import DEFAULT_TURNS, NewRun
-from agents.setup import read_setup
+from agents.schemas import DEFAULT_TURNS, NewRun
 from channels_core.errors import Invalid
 from channels_core.validation import parse
 from web.auth import TeamRequest
@@ -73,7 +73,7 @@ class StartForm(Form):
         super().__init__(posted(request), initial=usual | {"model": DEFAULT_MODEL, "key": key})
         graph = request.roster.graph
         try:
-            tools = list(read_setup().tools_for(request.roster.name))
+            tools = list(read_config().tools_for(request.roster.name))
         except Invalid:  # the page says so, where it would say that there is no key
             tools = []
         own = [name for name in graph.agents if not graph.members[name].circle]

@@ -8,11 +8,12 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
+from agents.tools import text as wording
+from agents.tools.arguments import input_schema
 from channels_core.threads import in_thread
 from console.briefing import get_briefing
-from console.mcp import tools, wording
-from console.mcp.door import Caller
-from console.mcp.schemas import input_schema
+from console.mcp import tools
+from console.mcp.endpoint import Caller
 from web.api.fast_path import CallerLeft, unless_caller_leaves
 from web.asgi import Receive, Scope, SendEvent
 

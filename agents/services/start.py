@@ -5,14 +5,14 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
+from agents.config import read_config
+from agents.instructions import write_instructions
 from agents.models import Pattern, Run, Seat
 from agents.providers.catalogue import Model, find_model
-from agents.runs import members
-from agents.runs.instructions import write_instructions
-from agents.runs.lifecycle import schedule_turns
-from agents.runs.options import NewRun
-from agents.runs.reading import find_run
-from agents.setup import read_setup
+from agents.schemas import NewRun
+from agents.selectors import get_run
+from agents.services import members
+from agents.services.lifecycle import schedule_turns
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.log.transaction import Log
 from channels_core.messages.dispatch import send_messages
@@ -30,10 +30,10 @@ def start_run(log: Log, actor: Actor, new: NewRun) -> Run:
         raise Forbidden("Only a human starts a run, because the goal is sent in their name.")
     if new.key and (first := _started_before(log, actor, new)):
         return first
-    models = check_means(log.roster, new)
+    models = check_models_and_tools(log.roster, new)
     seed = secrets.randbelow(2**31) if new.seed is None else new.seed
     if isinstance(new.agents, list):
-        members.check_own(log, new.pattern, new.agents)
+        members.check_existing_agents(log, new.pattern, new.agents)
         opener = _opener(log.roster.graph, new, new.agents, seed)
         for name in _given_the_goal(new, new.agents, opener):
             _goal_kind(log.roster.graph, actor.name, name)
@@ -55,7 +55,7 @@ def start_run(log: Log, actor: Actor, new: NewRun) -> Run:
         names = new.agents
     else:
         names = members.new_names(log, f"r{run.pk}", new.size, new.pattern)
-        members.enrol(log, run, names)
+        members.add_run_members(log, run, names)
     graph = log.roster.graph
     run.floor = _opener(graph, new, names, seed)
     goals = _send_goal(log, actor, new.goal, _given_the_goal(new, names, run.floor))
@@ -81,7 +81,7 @@ def start_run(log: Log, actor: Actor, new: NewRun) -> Run:
 
 def rerun(log: Log, actor: Actor, run_id: int) -> Run:
     """A new run with the same goal, settings and seed."""
-    run = find_run(log.roster, actor, run_id, Role.OPERATOR)
+    run = get_run(log.roster, actor, run_id, Role.OPERATOR)
     if run.series:
         raise Conflict(f"Run {run_id} is part of {run.series}, and cannot be rerun alone.")
     goal = log.get(run.goal_seq)
@@ -91,13 +91,13 @@ def rerun(log: Log, actor: Actor, run_id: int) -> Run:
     return start_run(log, actor, parse(NewRun, options | {"goal": goal.body}))
 
 
-def check_means(roster: Roster, new: NewRun) -> list[Model]:
+def check_models_and_tools(roster: Roster, new: NewRun) -> list[Model]:
     """Each agent's model, if the server has every key and tool server that the run needs."""
     found = {name: find_model(name) for name in set(new.model_of_each)}
     for model in found.values():
         if problem := model.server.missing_key():
             raise Invalid(f"model: {problem}")
-    offered = read_setup().tools_for(roster.name)
+    offered = read_config().tools_for(roster.name)
     for name in set(new.tools) - offered.keys():
         raise Invalid(
             f"tools: no MCP server is named {quoted(name)}. Servers: {join_names(offered)}."
@@ -124,7 +124,7 @@ def _started_before(log: Log, actor: Actor, new: NewRun) -> Run | None:
 def _opener(graph: Graph, new: NewRun, names: Sequence[str], seed: int) -> str:
     if new.pattern is Pattern.ROUNDTABLE:
         return random.Random(seed).choice(names)
-    return members.tops(graph, names)[0]
+    return members.find_roots(graph, names)[0]
 
 
 def _given_the_goal(new: NewRun, names: Sequence[str], opener: str) -> Sequence[str]:

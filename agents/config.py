@@ -36,7 +36,7 @@ class ToolServer(FileSection):
         return self
 
 
-class Setup(FileSection):
+class HostedConfig(FileSection):
     models: dict[Label, ModelServer] = {}
     tools: dict[Label, ToolServer] = {}
 
@@ -46,9 +46,9 @@ class Setup(FileSection):
         }
 
 
-def read_setup() -> Setup:
+def read_config() -> HostedConfig:
     path = settings.HOME / FILE
     try:
-        return parse(Setup, (read_yaml(path.read_bytes()) if path.exists() else None) or {})
+        return parse(HostedConfig, (read_yaml(path.read_bytes()) if path.exists() else None) or {})
     except Invalid as problem:
         raise Invalid(f"The server's {FILE} cannot be read. {problem.detail}") from None

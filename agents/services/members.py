@@ -17,7 +17,7 @@ from channels_core.teams.roster import server_actor
 from channels_core.text import join_names, quoted
 
 
-def check_own(log: Log, pattern: Pattern, names: Sequence[str]) -> None:
+def check_existing_agents(log: Log, pattern: Pattern, names: Sequence[str]) -> None:
     """The team's graph has to allow the talk that the pattern needs."""
     graph = log.roster.graph
     for name in names:
@@ -28,7 +28,7 @@ def check_own(log: Log, pattern: Pattern, names: Sequence[str]) -> None:
     for seat in Seat.objects.filter(team_id=log.team_id, name__in=names, taken=True):
         raise Conflict(f"agents: {seat.name} is in run {seat.run_id}. Stop that run first.")
     if pattern is Pattern.SUPERVISED:
-        if len(found := tops(graph, names)) > 1:
+        if len(found := find_roots(graph, names)) > 1:
             raise Invalid(
                 f"agents: a supervised run is one tree, but {join_names(found)} have no supervisor "
                 "among these agents."
@@ -39,7 +39,7 @@ def check_own(log: Log, pattern: Pattern, names: Sequence[str]) -> None:
             raise Invalid(f"agents: a {pattern} is among peers, and {one} and {other} are not.")
 
 
-def tops(graph: Graph, names: Sequence[str]) -> list[str]:
+def find_roots(graph: Graph, names: Sequence[str]) -> list[str]:
     return [name for name in names if graph.supervisor(name) not in names]
 
 
@@ -54,7 +54,7 @@ def new_names(log: Log, prefix: str, size: int, pattern: Pattern) -> list[str]:
     return [f"{stem}-{ending}" for ending in endings]
 
 
-def enrol(log: Log, run: Run, names: Sequence[str]) -> None:
+def add_run_members(log: Log, run: Run, names: Sequence[str]) -> None:
     above = names[0] if run.pattern == Pattern.SUPERVISED else run.started_by
     add_circle(log, f"run-{run.pk}", dict.fromkeys(names, above) | {names[0]: run.started_by})
 
@@ -70,7 +70,7 @@ def add_circle(log: Log, circle: str, supervisors: Mapping[str, str]) -> None:
     edit_team(log, server_actor(log.team_id), add)
 
 
-def retire(log: Log, names: Sequence[str]) -> None:
+def remove_members(log: Log, names: Sequence[str]) -> None:
     """Deactivate a run's members. Their history stays readable."""
 
     def remove(team: dict[str, Any]) -> None:
@@ -80,10 +80,10 @@ def retire(log: Log, names: Sequence[str]) -> None:
 
     with suppress(Invalid):  # an admin has since tied them into the team, so they stay
         edit_team(log, server_actor(log.team_id), remove)
-        drop_questions(log, names)
+        close_questions(log, names)
 
 
-def drop_questions(log: Log, names: Sequence[str]) -> None:
+def close_questions(log: Log, names: Sequence[str]) -> None:
     """Those who asked are no longer there to hear the answer."""
     waiting = needs.open_needs(log.team_id).filter(member__in=names)
     seqs = list(waiting.values_list("seq", flat=True))

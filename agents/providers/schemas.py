@@ -17,7 +17,7 @@ class Function(NamedTuple):
     parameters: dict[str, Any]  # a JSON Schema
 
 
-class Call(NamedTuple):
+class FunctionCall(NamedTuple):
     id: str | None
     name: str
     arguments: Any  # as the model wrote them, so not always keys and values
@@ -42,7 +42,7 @@ class Tokens(NamedTuple):
 
 class Reply(NamedTuple):
     text: str
-    calls: list[Call]
+    calls: list[FunctionCall]
     native: dict[str, Any]  # to be sent back as it is: it holds the thought signatures
     tokens: Tokens = Tokens()
     served_by: str = ""  # the model that really answered, if the server names it
@@ -64,12 +64,12 @@ class Prompt(NamedTuple):
     timeout: int = 3 * clock.MINUTE
 
 
-def storable(value: Any, depth: int = 0) -> Any:
+def sanitize_json(value: Any, depth: int = 0) -> Any:
     """Someone else's JSON, without what a database cannot hold."""
     if isinstance(value, str):
         return clean(value)
     if depth > _DEEPEST or (isinstance(value, float) and not math.isfinite(value)):
         return None
     if isinstance(value, dict):
-        return {clean(key): storable(item, depth + 1) for key, item in value.items()}
-    return [storable(item, depth + 1) for item in value] if isinstance(value, list) else value
+        return {clean(key): sanitize_json(item, depth + 1) for key, item in value.items()}
+    return [sanitize_json(item, depth + 1) for item in value] if isinstance(value, list) else value

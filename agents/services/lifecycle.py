@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 
 from agents.models import Run, Seat
 from agents.providers.catalogue import find_model
-from agents.providers.failures import OF_ONE_MODEL, OF_THE_CREDENTIAL, Failure
-from agents.runs import members
-from agents.runs.reading import find_run, names_in
+from agents.providers.failures import CREDENTIAL_CAUSES, PER_MODEL_CAUSES, Failure
+from agents.selectors import agent_names, get_run
+from agents.services import members
 from alerts.actions import resolve
 from alerts.watching.raising import own_alerts, raise_own
 from channels_core import vocabulary as channels_core_vocabulary
@@ -74,7 +74,7 @@ def resume_run(log: Log, actor: Actor, run_id: int) -> Run:
     if gone := [name for name in names if name not in log.roster.spec.members]:
         if not run.creates_members:
             raise Conflict(f"Put {join_names(gone)} back in the team first, or stop the run.")
-        members.enrol(log, run, names)
+        members.add_run_members(log, run, names)
     run.retries_in_a_row = run.failures_in_a_row = 0
     _set_status(log, run, Run.RUNNING, "", "run.resumed", actor.name)
     _end_alerts(log, run, actor.name)
@@ -85,14 +85,14 @@ def resume_run(log: Log, actor: Actor, run_id: int) -> Run:
 def stop_run(log: Log, actor: Actor, run_id: int) -> Run:
     run = _unfinished(log, actor, run_id)
     why = f" It had halted: {run.reason}" if run.status == Run.HALTED else ""
-    finish(log, run, Run.HALTED, f"Stopped by {actor.name}.{why}", actor.name)
+    finish_run(log, run, Run.HALTED, f"Stopped by {actor.name}.{why}", actor.name)
     _end_alerts(log, run, actor.name)
     return run
 
 
-def finish(log: Log, run: Run, status: str, reason: str, author: str = HARNESS) -> None:
+def finish_run(log: Log, run: Run, status: str, reason: str, author: str = HARNESS) -> None:
     """End a run for good, and free its agents."""
-    names = names_in(run)
+    names = agent_names(run)
     for name in names:
         taken_here = [held for held in leases.held_by(log, name) if held.seq > run.opened_seq]
         leases.end(log, HARNESS, taken_here)
@@ -100,11 +100,11 @@ def finish(log: Log, run: Run, status: str, reason: str, author: str = HARNESS) 
     run.finished_at, run.closed_seq = log.now, log.seq
     _set_status(log, run, status, reason, "run.finished", author)
     if run.creates_members:
-        members.retire(log, names)
+        members.remove_members(log, names)
     _announce(log, run)
 
 
-def halt(log: Log, run: Run, reason: str) -> None:
+def halt_run(log: Log, run: Run, reason: str) -> None:
     """Stop a run that cannot go on by itself. It can be resumed."""
     _halt(log, run, reason)
     title = _halt_title(run)
@@ -113,8 +113,8 @@ def halt(log: Log, run: Run, reason: str) -> None:
 
 def halt_credential(log: Log, run: Run, seat: Seat, failure: Failure) -> None:
     """Halt this run, and every other that the same fault awaits, in any team."""
-    spent = _Spent(seat.credential, seat.model if failure.cause in OF_ONE_MODEL else "")
-    reason = f"No call to {spent.name} can succeed: {OF_THE_CREDENTIAL[failure.cause]}."
+    spent = _Spent(seat.credential, seat.model if failure.cause in PER_MODEL_CAUSES else "")
+    reason = f"No call to {spent.name} can succeed: {CREDENTIAL_CAUSES[failure.cause]}."
     _halt(log, run, f"{reason} {failure.detail}")
     _halt_all(log, spent, reason, failure.detail)
     others = spent.seats().filter(run__status=Run.RUNNING)
@@ -161,7 +161,7 @@ def _set_status(log: Log, run: Run, status: str, reason: str, what: str, author:
     run.status, run.reason, run.held_by_pause = status, reason, False
     run.save()
     log.record(what, author, body=f"Run {run.pk}", data={"run": run.pk, "status": status})
-    for name in names_in(run):
+    for name in agent_names(run):
         presence.touch(
             log, name, channels_core_vocabulary.AgentState.IDLE
         )  # or it would be called lost
@@ -184,7 +184,7 @@ def _halt_title(run: Run) -> str:
 
 
 def _unfinished(log: Log, actor: Actor, run_id: int) -> Run:
-    run = find_run(log.roster, actor, run_id, Role.OPERATOR)
+    run = get_run(log.roster, actor, run_id, Role.OPERATOR)
     if run.finished_at:
         raise Conflict(f"Run {run_id} is over ({run.status}). Rerun it instead.")
     return run

@@ -54,5 +54,5 @@ def _is_own(origin: str, host: str) -> bool:
 
 
 async def _load() -> Any:
-    protocol = await asyncio.to_thread(import_module, "console.mcp.protocol")
+    protocol = await asyncio.to_thread(import_module, "console.mcp.server")
     return await protocol.Endpoint().start()
