@@ -1,8 +1,14 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import Field
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from pydantic import Field, field_validator
 
+from channels_core.i18n import Sentence
+from channels_core.teams.spec import Name
+from channels_core.text import quoted
+from channels_core.validation import AnyCase, Strict, Text
 from channels_core.vocabulary import Role
 
 
@@ -37,3 +43,21 @@ class NewInvitation(Invitation):
 @dataclass
 class Invitations:
     invitations: list[Invitation]
+
+
+class Invitee(Strict):
+    name: Name = Field(description="A new name, or a person who has no way to sign in yet.")
+    role: Annotated[Role, AnyCase] | None = Field(None, description="Operator, for a new name.")
+    email: Text = Field("", description="Only single sign-on with this verified address accepts.")
+
+    @field_validator("email")
+    @classmethod
+    def _is_address(cls, email: str) -> str:
+        try:
+            if email:
+                validate_email(email)
+        except ValidationError:
+            raise ValueError(
+                Sentence("%(email)s is not an email address", email=quoted(email))
+            ) from None
+        return email

@@ -10,57 +10,59 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from accounts.people import live_accounts
-from accounts.sessions import is_vouched_for, stamps_of
+from accounts.selectors import active_accounts
+from accounts.sessions import link_issuer_is_admin, session_stamps
 from channels_core.broadcast import Broadcast, subscribe
 from channels_core.errors import Unauthorized
 from channels_core.teams.roster import Actor
 from channels_core.threads import in_thread
-from web.live.pacing import TICK_SECONDS
+from web.live.throttle import TICK_SECONDS
 
-Seat = tuple[str, str]  # a session's key, and a team's name
-Holders = dict[Seat, Actor | None]
+TeamSession = tuple[str, str]  # a session's key, and a team's name
+Actors = dict[TeamSession, Actor | None]
 
-_open: Counter[Seat] = Counter()
+_open: Counter[TeamSession] = Counter()
 
 
 async def while_signed_in(
-    seat: Seat, actor: Actor, tick: Callable[[], Awaitable[None]]
+    pair: TeamSession, actor: Actor, tick: Callable[[], Awaitable[None]]
 ) -> NoReturn:
-    """Call `tick` after each check that finds the actor still in the seat."""
-    _open[seat] += 1
+    """Call `tick` after each check that finds the session still signed in as the actor."""
+    _open[pair] += 1
     try:
-        with subscribe("sessions", _keep_checking) as relay:
-            holders = relay.latest
+        with subscribe("sessions", _keep_checking) as checks:
+            actors = checks.latest
             while True:
                 await tick()
-                holders = await relay.value(partial(_is_next, holders, seat))
-                if holders[seat] != actor:
+                actors = await checks.value(partial(_is_next, actors, pair))
+                if actors[pair] != actor:
                     raise Unauthorized("You are signed out.")
     finally:
-        _open[seat] -= 1
-        if not _open[seat]:
-            del _open[seat]
+        _open[pair] -= 1
+        if not _open[pair]:
+            del _open[pair]
 
 
-def _is_next(last: Holders | None, seat: Seat, holders: Holders) -> bool:
-    return holders is not last and seat in holders
+def _is_next(last: Actors | None, pair: TeamSession, actors: Actors) -> bool:
+    return actors is not last and pair in actors
 
 
-async def _keep_checking(relay: Broadcast[Holders]) -> NoReturn:
+async def _keep_checking(checks: Broadcast[Actors]) -> NoReturn:
     while True:
         await asyncio.sleep(TICK_SECONDS)
-        relay.publish(await in_thread(_holders, list(_open)))
+        checks.publish(await in_thread(_session_actors, list(_open)))
 
 
-def _holders(seats: list[Seat]) -> Holders:
-    rows = Session.objects.filter(pk__in={key for key, _ in seats}, expire_date__gt=timezone.now())
+def _session_actors(pairs: list[TeamSession]) -> Actors:
+    rows = Session.objects.filter(pk__in={key for key, _ in pairs}, expire_date__gt=timezone.now())
     sessions = {row.pk: SessionStore().decode(row.session_data) for row in rows}
-    stamps = {(key, team): stamps_of(sessions.get(key, {})).get(team, "") for key, team in seats}
-    accounts = {a.stamp: a for a in live_accounts().filter(stamp__in=set(stamps.values()) - {""})}
+    stamps = {
+        (key, team): session_stamps(sessions.get(key, {})).get(team, "") for key, team in pairs
+    }
+    accounts = {a.stamp: a for a in active_accounts().filter(stamp__in=set(stamps.values()) - {""})}
 
     def holder(key: str, stamp: str) -> Actor | None:
         account = accounts.get(stamp)
-        return account.actor if account and is_vouched_for(sessions[key], account) else None
+        return account.actor if account and link_issuer_is_admin(sessions[key], account) else None
 
     return {(key, team): holder(key, stamp) for (key, team), stamp in stamps.items()}

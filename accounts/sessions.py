@@ -8,21 +8,21 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest
 from django.middleware.csrf import rotate_token
 
-from accounts.cleanup import schedule_cleanup
 from accounts.models import Account
-from accounts.people import has_identity, live_accounts
-from accounts.sso.provider import Identity, sso_required
+from accounts.oidc.client import Identity, sso_required
+from accounts.retention import schedule_cleanup
+from accounts.selectors import active_accounts, has_identity
 from channels_core import clock
 from channels_core.teams.roster import Actor, current_roster
 
-_STAMPS, _WAYS, _LINKED, _SETUP, _IDENTITY = "stamps", "ways", "linked", "setup", "identity"
-_LENDERS = "lenders"  # by team, the admin whose link let this browser in as someone else
+_STAMPS, _METHODS, _LINKED, _SETUP, _IDENTITY = "stamps", "ways", "linked", "setup", "identity"
+_ISSUERS = "lenders"  # by team, the admin whose link let this browser in as someone else
 _PROVED, _UNTIL = "proved", "until"  # the provider's last word, and by team when that runs out
 _RESET_WINDOW = 15 * clock.MINUTE
 _SSO_LIFE = 12 * clock.HOUR  # the provider does not tell us when it disables someone
 
 
-class Way(StrEnum):
+class SignInMethod(StrEnum):
     """How a session came to be in a team."""
 
     PASSWORD = "password"
@@ -32,44 +32,44 @@ class Way(StrEnum):
 
 
 # Where single sign-on is required. Whoever runs the server's commands is never locked out.
-_DESPITE_SSO = (Way.SSO, Way.SERVER_LINK)
+_DESPITE_SSO = (SignInMethod.SSO, SignInMethod.SERVER_LINK)
 
 
-def join(request: HttpRequest, account: Account, way: Way, lender: str = "") -> None:
+def sign_in(request: HttpRequest, account: Account, method: SignInMethod, issuer: str = "") -> None:
     """Sign the browser in, in place of whoever it was in that team."""
     session, team = request.session, account.credential.member.team.name
     if _STAMPS not in session:  # later, it would break the forms in other open tabs
         rotate_token(request)
-    stay(request, account)
-    session[_WAYS] = session.get(_WAYS, {}) | {team: way}
-    if way is Way.SSO:
+    refresh_session(request, account)
+    session[_METHODS] = session.get(_METHODS, {}) | {team: method}
+    if method is SignInMethod.SSO:
         session[_UNTIL] = session.get(_UNTIL, {}) | {team: session.get(_PROVED, 0) + _SSO_LIFE}
-    if lender and lender != account.credential.member.name:
-        session[_LENDERS] |= {team: lender}
-    if way in (Way.ADMIN_LINK, Way.SERVER_LINK):
+    if issuer and issuer != account.credential.member.name:
+        session[_ISSUERS] |= {team: issuer}
+    if method in (SignInMethod.ADMIN_LINK, SignInMethod.SERVER_LINK):
         session[_LINKED] = [account.stamp, clock.now() + _RESET_WINDOW]
     session.set_expiry(None)
     schedule_cleanup()
 
 
-def stay(request: HttpRequest, account: Account) -> None:
+def refresh_session(request: HttpRequest, account: Account) -> None:
     """Keep this browser in, after a change that ended the account's sessions."""
     request.session.cycle_key()  # a key planted or copied earlier must not gain anything
     team = account.credential.member.team.name
     request.session[_STAMPS] = request.session.get(_STAMPS, {}) | {team: account.stamp}
-    request.session[_LENDERS] = request.session.get(_LENDERS, {}) | {team: ""}
+    request.session[_ISSUERS] = request.session.get(_ISSUERS, {}) | {team: ""}
 
 
-def hold_identity(session: SessionBase, identity: Identity) -> None:
+def store_identity(session: SessionBase, identity: Identity) -> None:
     session[_IDENTITY], session[_PROVED] = identity, clock.now()
 
 
-def held_identity(session: SessionBase) -> Identity | None:
+def stored_identity(session: SessionBase) -> Identity | None:
     """Who the provider said that this browser's person is, while that opens one of its teams."""
     if _IDENTITY not in session:
         return None
     identity = Identity(*session[_IDENTITY])
-    opened = (a for a in _held(session) if (a.issuer, a.subject) == identity[:2])
+    opened = (a for a in _session_accounts(session) if (a.issuer, a.subject) == identity[:2])
     return identity if any(map(has_identity, opened)) else None
 
 
@@ -93,27 +93,27 @@ def end_setup(session: SessionBase) -> None:
 
 
 def may_create_team(session: SessionBase) -> bool:
-    actors = (account.actor for account in _held(session))
+    actors = (account.actor for account in _session_accounts(session))
     return in_setup(session) or any(current_roster(a.team_id).is_admin(a.name) for a in actors)
 
 
-def founders_way(session: SessionBase) -> Way:
+def creators_method(session: SessionBase) -> SignInMethod:
     """A team that a session creates stays open to it no longer than those it held before."""
-    ways = {session.get(_WAYS, {}).get(team) for team in session_teams(session)}
-    if in_setup(session) or Way.SERVER_LINK in ways:
-        return Way.SERVER_LINK
-    return Way.SSO if Way.SSO in ways else Way.PASSWORD
+    methods = {session.get(_METHODS, {}).get(team) for team in session_teams(session)}
+    if in_setup(session) or SignInMethod.SERVER_LINK in methods:
+        return SignInMethod.SERVER_LINK
+    return SignInMethod.SSO if SignInMethod.SSO in methods else SignInMethod.PASSWORD
 
 
 def session_teams(session: SessionBase) -> list[str]:
     """The teams that this session may open, in order of name."""
-    return sorted(account.credential.member.team.name for account in _held(session))
+    return sorted(account.credential.member.team.name for account in _session_accounts(session))
 
 
 def session_account(session: SessionBase, team_name: str) -> Account | None:
-    stamp = stamps_of(session).get(team_name)
-    account = live_accounts().filter(stamp=stamp).first() if stamp else None
-    return account if account and is_vouched_for(session, account) else None
+    stamp = session_stamps(session).get(team_name)
+    account = active_accounts().filter(stamp=stamp).first() if stamp else None
+    return account if account and link_issuer_is_admin(session, account) else None
 
 
 def session_actor(session_key: str | None, team_name: str) -> Actor | None:
@@ -122,23 +122,23 @@ def session_actor(session_key: str | None, team_name: str) -> Actor | None:
     return account.actor if account else None
 
 
-def is_vouched_for(session: SessionBase | dict[str, Any], account: Account) -> bool:
+def link_issuer_is_admin(session: SessionBase | dict[str, Any], account: Account) -> bool:
     """An admin may have opened their link themselves, so its session lasts while they are one."""
     team = account.credential.member.team
-    lender = session.get(_LENDERS, {}).get(team.name)
-    return not lender or current_roster(team.pk).is_admin(lender)
+    issuer = session.get(_ISSUERS, {}).get(team.name)
+    return not issuer or current_roster(team.pk).is_admin(issuer)
 
 
-def _held(session: SessionBase) -> list[Account]:
-    accounts = live_accounts().filter(stamp__in=stamps_of(session).values())
-    return [account for account in accounts if is_vouched_for(session, account)]
+def _session_accounts(session: SessionBase) -> list[Account]:
+    accounts = active_accounts().filter(stamp__in=session_stamps(session).values())
+    return [account for account in accounts if link_issuer_is_admin(session, account)]
 
 
-def stamps_of(session: SessionBase | dict[str, Any]) -> dict[str, str]:
-    ways, until = session.get(_WAYS, {}), session.get(_UNTIL, {})
+def session_stamps(session: SessionBase | dict[str, Any]) -> dict[str, str]:
+    methods, until = session.get(_METHODS, {}), session.get(_UNTIL, {})
     return {
         team: stamp
         for team, stamp in session.get(_STAMPS, {}).items()
-        if (not sso_required() or ways.get(team) in _DESPITE_SSO)
-        and (ways.get(team) != Way.SSO or clock.now() < until.get(team, 0))
+        if (not sso_required() or methods.get(team) in _DESPITE_SSO)
+        and (methods.get(team) != SignInMethod.SSO or clock.now() < until.get(team, 0))
     }

@@ -1,13 +1,13 @@
 from django.urls import path
 
-from accounts.views import history, members, own_account, people, sign_in, sso, tokens
+from accounts.views import account, members, people, sign_in, sso, tokens
 
 # At the root of the site.
 sign_in_patterns = [
     path("", sign_in.home, name="home"),
     path("sign-in/", sign_in.sign_in, name="sign_in"),
-    path("sign-in/sso/", sso.start, name="sso_start"),
-    path("sign-in/sso/return/", sso.come_back, name="sso_return"),
+    path("sign-in/sso/", sso.sso_start, name="sso_start"),
+    path("sign-in/sso/return/", sso.sso_callback, name="sso_return"),
     path("sign-out/", sign_in.sign_out, name="sign_out"),
     path("link/<secret>", sign_in.follow_link, name="link"),
     path("link/<secret>/join", sso.invitation, name="invitation"),
@@ -15,7 +15,7 @@ sign_in_patterns = [
 ]
 # Under /teams/TEAM/.
 urlpatterns = [
-    path("account/", own_account.own_account, name="account"),
+    path("account/", account.account_page, name="account"),
     path("settings/", members.member_list, name="settings"),
     path("settings/new-member/", members.add_member, name="add_member"),
     path("settings/members/<name>/", members.edit_member, name="edit_member"),
@@ -29,5 +29,5 @@ urlpatterns = [
     path("settings/people/invite/", people.invite, name="invite"),
     path("settings/members/<name>/uninvite/", people.withdraw, name="withdraw_invitation"),
     path("settings/connect/", tokens.connect, name="connect"),
-    path("settings/history/", history.edit_history, name="settings_history"),
+    path("settings/history/", members.history_page, name="settings_history"),
 ]

@@ -1,4 +1,4 @@
-"""The front doors. The busiest agent routes skip Django's request cycle, which costs ten sends."""
+"""The ASGI application. The busiest routes skip Django's request cycle, which costs ten sends."""
 
 import os
 from functools import partial
@@ -9,9 +9,9 @@ from django.core.asgi import get_asgi_application
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
 _django = get_asgi_application()
 
-from alerts.api import fast_path as alerts_doors  # noqa: E402
+from alerts.api import fast_path as alerts_fast_path  # noqa: E402
 from channels_core.text import clean  # noqa: E402
-from console.api import fast_path as hot  # noqa: E402
+from console.api import fast_path as agents_fast_path  # noqa: E402
 from console.mcp import endpoint  # noqa: E402
 from console.sockets.routes import sockets  # noqa: E402
 from ops.background import start_background  # noqa: E402
@@ -25,14 +25,14 @@ async def application(scope: Scope, receive: Receive, send: SendEvent) -> None:
     start_background()
     apply_forwarded_headers(scope)
     scope["path"] = clean(scope["path"])  # names in it are looked up, and PostgreSQL takes no NUL
-    door: Any = _django
+    app: Any = _django
     if scope["type"] == "websocket":
-        door = sockets
+        app = sockets
     elif scope["path"] in probes.PATHS:
-        door = probes.handle
+        app = probes.handle
     elif host_is_allowed(scope):
-        if plain := hot.find(scope) or alerts_doors.find(scope):
-            door = partial(fast_path.answer_at, plain)
+        if plain := agents_fast_path.find(scope) or alerts_fast_path.find(scope):
+            app = partial(fast_path.serve_endpoint, plain)
         elif scope.get("path") in endpoint.PATHS:
-            door = endpoint.handle
-    await door(scope, receive, send)
+            app = endpoint.handle
+    await app(scope, receive, send)

@@ -9,13 +9,13 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
 from console.environment import read_environment
-from console.management.overview import overview
+from console.management.usage import usage
 from ops.monitoring.logs import exit_with_startup_error
 
 
 def main() -> None:
     if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
-        print(overview(Path(sys.argv[0]).name))
+        print(usage(Path(sys.argv[0]).name))
         return
     if sys.argv[1:] in (["version"], ["--version"]):
         from importlib.metadata import version

@@ -1,7 +1,7 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from accounts.sso.provider_settings import read_provider
+from accounts.oidc.settings import read_provider
 from channels_core.environment import (
     read_choice,
     read_flag,

@@ -1,6 +1,6 @@
 """The screening process.
 
-A verdict and the cursor move in one commit, so it may be killed at any moment: the next screener
+A label and the cursor move in one commit, so it may be killed at any moment: the next screener
 takes up the same messages, and none is skipped or recorded twice.
 """
 
@@ -18,13 +18,13 @@ from typing import TYPE_CHECKING
 from django.db import Error, connection
 
 from channels_core.errors import Unavailable
-from screening import post, trailing
+from screening import batches, services
 from screening.selectors import Status
-from screening.storing import store_verdicts
-from screening.vocabulary import ScreeningLabel, State, Text
+from screening.services import store_labels
+from screening.vocabulary import ScreeningLabel, ScreeningState, Text
 
 if TYPE_CHECKING:
-    from screening.judge import Judge
+    from screening.labeller import Labeller
 
 logger = logging.getLogger(__name__)
 
@@ -36,79 +36,78 @@ RETRY_SECONDS = 120
 class Screener:
     def __init__(self) -> None:
         self._name = secrets.token_hex(8)
-        self._status = Status(State.OFF, "The screening process is starting.")
+        self._status = Status(ScreeningState.OFF, "The screening process is starting.")
         self._changed = threading.Event()
-        self._on_duty = threading.Event()
+        self._has_lease = threading.Event()
         self._lease_lock = threading.Lock()
-        self._clerk = ThreadPoolExecutor(1)
-        self._judge: Judge | None = None
+        self._db_writer = ThreadPoolExecutor(1)
+        self._labeller: Labeller | None = None
 
     def run(self) -> None:
         # Linux gives each thread its own priority. The two that write start first and keep theirs,
         # since a starved thread that held the log's lock would hold up every sender.
-        threading.Thread(target=self._keep_post, daemon=True).start()
-        self._clerk.submit(int).result()
+        threading.Thread(target=self._renew_lease, daemon=True).start()
+        self._db_writer.submit(int).result()
         if hasattr(os, "nice"):
             os.nice(19)
         self._folder = self._await_encoder()
         while True:
-            self._report(State.RUNNING, self._judge.trouble if self._judge else "")
-            self._on_duty.wait()
-            if not self._screen_a_round():
+            self._report(ScreeningState.RUNNING, self._labeller.trouble if self._labeller else "")
+            self._has_lease.wait()
+            if not self._screen_each_team():
                 time.sleep(POLL_SECONDS)
 
-    def resign(self) -> None:
-        """Free the post for the next screener. The process must end after this."""
+    def release(self) -> None:
+        """Free the lease for the next screener. The process must end after this."""
         self._lease_lock.acquire()  # never released, so that no renewal follows
         with suppress(Error):
-            post.leave(self._name)
+            services.release_lease(self._name)
 
-    def _screen_a_round(self) -> bool:
+    def _screen_each_team(self) -> bool:
         """Give each team a turn, and say whether any had work."""
-        stretches = (trailing.next_stretch(*team) for team in trailing.teams_behind())
+        pending = (batches.next_batch(*team) for team in batches.teams_behind())
         worked = False
-        for team_id, after, through, messages in filter(None, stretches):
-            verdicts = trailing.verdicts_on(messages, self._judged)
-            stored = self._clerk.submit(
-                store_verdicts, team_id, verdicts, after=after, through=through
+        for team_id, after, through, messages in filter(None, pending):
+            labels = batches.label_messages(messages, self._label)
+            stored = self._db_writer.submit(
+                store_labels, team_id, labels, after=after, through=through
             )
             worked |= stored.result()
         return worked
 
-    def _judged(self, texts: Sequence[Text]) -> list[ScreeningLabel]:
-        from screening.judge import Judge
+    def _label(self, texts: Sequence[Text]) -> list[ScreeningLabel]:
 
-        self._judge = self._judge or Judge(self._folder)
-        return self._judge(texts)
+        self._labeller = self._labeller or Labeller(self._folder)
+        return self._labeller(texts)
 
     def _await_encoder(self) -> Path:
         from screening.classifier import encoder
 
         while True:
             if not encoder.local_folder():
-                self._report(State.FETCHING, f"Fetching {encoder.NAME} (480 MB, once).")
+                self._report(ScreeningState.FETCHING, f"Fetching {encoder.NAME} (480 MB, once).")
             try:
                 return encoder.obtain()
             except Unavailable as problem:
-                self._report(State.OFF, problem.detail)
+                self._report(ScreeningState.OFF, problem.detail)
                 time.sleep(RETRY_SECONDS)
 
-    def _report(self, state: State, detail: str) -> None:
+    def _report(self, state: ScreeningState, detail: str) -> None:
         if (state, detail) != self._status:
             self._status = Status(state, detail)
             self._changed.set()
             if detail:
                 logger.warning("Screening: %s. %s", state, detail)
 
-    def _keep_post(self) -> None:
+    def _renew_lease(self) -> None:
         while True:
             self._changed.clear()
             try:
                 with self._lease_lock:
-                    held = post.hold(self._name, self._status)
+                    held = services.hold_lease(self._name, self._status)
             except Error as error:
                 logger.warning("Screening cannot reach the database: %r", error)
                 connection.close()
                 held = False
-            self._on_duty.set() if held else self._on_duty.clear()
+            self._has_lease.set() if held else self._has_lease.clear()
             self._changed.wait(RENEW_SECONDS)

@@ -1,7 +1,7 @@
 """Asking a language model about the texts that the classifier is unsure of. Off unless asked for.
 
-A confident verdict is never sent, so a text cannot talk its way out of a clear flag, and most
-messages never leave the machine. Where a call fails, the local verdict stands under its own name.
+A confident label is never sent, so a text cannot talk its way out of a clear flag, and most
+messages never leave the machine. Where a call fails, the local label stands under its own name.
 """
 
 import json
@@ -60,7 +60,7 @@ class SecondOpinion:
         self._rests_until = 0.0
         self.trouble = ""
 
-    def settle(self, text: Text, local: ScreeningLabel) -> ScreeningLabel:
+    def review(self, text: Text, local: ScreeningLabel) -> ScreeningLabel:
         if not DOUBTFUL[0] <= local.score < DOUBTFUL[1] or time.monotonic() < self._rests_until:
             return local
         try:
@@ -71,10 +71,10 @@ class SecondOpinion:
             self._rests_until = time.monotonic() + REST_SECONDS
             return local
         self.trouble = ""
-        verdict = local._replace(label=Label(answer.label), source=Source.SECOND_OPINION)
+        result = local._replace(label=Label(answer.label), source=Source.SECOND_OPINION)
         if answer.sentence and (start := text.body.find(answer.sentence)) >= 0:
-            return verdict._replace(start=start, end=start + len(answer.sentence))
-        return verdict
+            return result._replace(start=start, end=start + len(answer.sentence))
+        return result
 
     def _ask(self, text: Text) -> _Answer:
         function = Function("label_message", "Give the verdict.", _Answer.model_json_schema())

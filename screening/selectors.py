@@ -12,7 +12,7 @@ from channels_core.i18n import Sentence
 from channels_core.log.history import head_seq
 from channels_core.models import LogRow
 from screening.models import Cursor, Finding, Post
-from screening.vocabulary import FLAGS, SCREENED_ROUTES, Label, State
+from screening.vocabulary import FLAGS, SCREENED_ROUTES, Label, ScreeningState
 
 _COUNTED_ENTRIES = 20_000  # keeps a page quick however far behind screening is
 
@@ -23,7 +23,7 @@ class Backlog(NamedTuple):
 
 
 class Status(NamedTuple):
-    state: State
+    state: ScreeningState
     detail: str  # a sentence for the operator; empty when all is well
 
 
@@ -63,7 +63,7 @@ def backlog(team_id: int) -> Backlog:
 
 def status() -> Status:
     if post := Post.objects.filter(until__gt=clock.now()).first():
-        return Status(State(post.state), post.detail)
+        return Status(ScreeningState(post.state), post.detail)
     if not settings.SCREENING:
-        return Status(State.OFF, Sentence("FIVEWIRE_SCREENING is set to off."))
-    return Status(State.OFF, Sentence("No screening process is running."))
+        return Status(ScreeningState.OFF, Sentence("FIVEWIRE_SCREENING is set to off."))
+    return Status(ScreeningState.OFF, Sentence("No screening process is running."))

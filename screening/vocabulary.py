@@ -27,7 +27,7 @@ class Source(StrEnum):
     SECOND_OPINION = "second_opinion"
 
 
-class State(StrEnum):
+class ScreeningState(StrEnum):
     RUNNING = "running"
     FETCHING = "fetching"
     OFF = "off"

@@ -1,3 +1,5 @@
+"""What buttons post to. Success has no body: the live socket shows the change."""
+
 from collections.abc import Awaitable, Callable
 from functools import wraps
 from typing import Any, TypeVar
@@ -14,7 +16,7 @@ Result = TypeVar("Result")
 
 
 def action(act: Callable[..., Awaitable[None]]) -> View:
-    """An operator's POST. A rejection is answered in plain text, which the page shows."""
+    """An operator's POST. A rejection comes back as plain text, which the page shows."""
 
     @wraps(act)
     async def view(request: TeamRequest, **arguments: Any) -> HttpResponse:

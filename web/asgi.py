@@ -1,4 +1,4 @@
-"""Reading an ASGI scope, for the doors that Django's middleware does not guard."""
+"""Reading an ASGI scope, for the endpoints that Django's middleware does not guard."""
 
 from collections.abc import Awaitable, Callable, MutableMapping
 from functools import lru_cache
@@ -27,7 +27,7 @@ def header(scope: Scope, name: bytes) -> str:
     return ""
 
 
-def query_of(scope: Scope) -> dict[str, str]:
+def query_params(scope: Scope) -> dict[str, str]:
     return dict(parse_qsl(scope["query_string"].decode(errors="replace"), keep_blank_values=True))
 
 
@@ -47,7 +47,7 @@ def bearer_secret(authorization: str) -> str:
     return secret.strip()
 
 
-async def token_holder(scope: Scope) -> Actor:
+async def authenticate(scope: Scope) -> Actor:
     """Whose token the request carries. Whether it still holds is decided in the transaction."""
     secret = bearer_secret(header(scope, b"authorization"))
     digest = hash_token(secret)

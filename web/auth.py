@@ -19,7 +19,7 @@ from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.teams.spec import MemberSpec
 from channels_core.threads import release_connection
 from channels_core.vocabulary import Role
-from web.downloads import only_while
+from web.downloads import stream_while_allowed
 from web.registry import Account, pages
 
 View = Callable[..., Any]
@@ -42,7 +42,7 @@ def team_view(role: Role = Role.VIEWER) -> Callable[[View], View]:
             if refusal := _refusal(request, team, role):
                 return refusal
             key, actor = request.session.session_key, cast(TeamRequest, request).actor
-            return only_while(
+            return stream_while_allowed(
                 lambda: pages().session_actor(key, team) == actor, view(request, **arguments)
             )
 
@@ -62,19 +62,19 @@ def _refusal(plain: HttpRequest, team: str, role: Role) -> HttpResponse | None:
     request = cast(TeamRequest, plain)
     account = pages().session_account(request.session, team)
     if account is None:
-        return _stranger(request, team)
+        return _signed_out(request, team)
     request.account, request.actor = account, account.actor
     request.roster = current_roster(request.actor.team_id)
     try:
         request.member_spec = request.roster.admit(request.actor, role)
     except Unauthorized:  # deactivated between the two reads
-        return _stranger(request, team)
+        return _signed_out(request, team)
     except Forbidden as refusal:
-        return refuse(request, 403, _("Your role does not allow this"), refusal.shown)
+        return error_page(request, 403, _("Your role does not allow this"), refusal.shown)
     return None
 
 
-def _stranger(request: HttpRequest, team: str) -> HttpResponse:
+def _signed_out(request: HttpRequest, team: str) -> HttpResponse:
     if _from_script(request):
         return HttpResponse(
             _("You are signed out. Sign in again."), "text/plain; charset=utf-8", status=401
@@ -86,10 +86,10 @@ def _stranger(request: HttpRequest, team: str) -> HttpResponse:
     detail = _(
         "There is no such team, or you are not signed in to it. Each team has its own sign-in."
     )
-    return refuse(request, 404, _("This is not one of your teams"), detail, sign_in)
+    return error_page(request, 404, _("This is not one of your teams"), detail, sign_in)
 
 
-def refuse(
+def error_page(
     request: HttpRequest, status: int, title: str, detail: str, sign_in: str = ""
 ) -> HttpResponse:
     if _from_script(request):

@@ -14,14 +14,14 @@ from channels_core.threads import in_thread
 Response = TypeVar("Response")
 
 
-def only_while(allowed: Callable[[], object], response: Response) -> Response:
+def stream_while_allowed(allowed: Callable[[], object], response: Response) -> Response:
     if isinstance(response, StreamingHttpResponse):
         chunks = cast(AsyncIterator[bytes], response.streaming_content)
         response.streaming_content = _checked(chunks, allowed)
     return response
 
 
-def end_with_token(view: Callable[..., Any]) -> Callable[..., Any]:
+def recheck_token(view: Callable[..., Any]) -> Callable[..., Any]:
     """For the API's routes."""
 
     @wraps(view)
@@ -29,7 +29,7 @@ def end_with_token(view: Callable[..., Any]) -> Callable[..., Any]:
         def allowed() -> object:
             return current_roster(request.auth.team_id).admit(request.auth)
 
-        return only_while(allowed, view(request, **arguments))
+        return stream_while_allowed(allowed, view(request, **arguments))
 
     return view if iscoroutinefunction(view) else checked
 

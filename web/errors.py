@@ -15,14 +15,14 @@ from web.auth import TeamRequest, View, team_view
 from web.live.regions import Viewer
 
 
-def bad_address(request: HttpRequest, problem: Rejected) -> HttpResponse:
+def bad_query_page(request: HttpRequest, problem: Rejected) -> HttpResponse:
     """For a page whose query string cannot be read."""
     context = {"detail": problem.shown}
     return render(request, "shell/bad_address.html", context, status=problem.code)
 
 
-def explained(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Answers with a page of its own when the address names nothing, or cannot be read."""
+def with_error_pages(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Shows an error page when the URL names nothing, or cannot be read."""
 
     @wraps(view)
     def answer(request: TeamRequest, **arguments: Any) -> HttpResponse:
@@ -31,14 +31,14 @@ def explained(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
         except NotFound as missing:
             raise Http404 from missing
         except Invalid as problem:
-            return bad_address(request, problem)
+            return bad_query_page(request, problem)
 
     return answer
 
 
 def read_only_page(view: Callable[..., HttpResponse]) -> View:
     """A page that any human of the team may read."""
-    return team_view()(require_safe(explained(view)))
+    return team_view()(require_safe(with_error_pages(view)))
 
 
 def find_agent(viewer: Viewer, name: str) -> Member:

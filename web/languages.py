@@ -1,4 +1,4 @@
-"""People choose the console's language. Programs and agents are always answered in English."""
+"""People choose the console's language. Programs and agents always get English."""
 
 from django.http import HttpRequest
 from django.middleware.locale import LocaleMiddleware

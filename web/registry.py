@@ -65,3 +65,13 @@ class PageRegistry:
 def pages() -> PageRegistry:
     found: PageRegistry = import_string(settings.PAGE_REGISTRY)
     return found
+
+
+def reason_name(reason: str) -> str:
+    kind = pages().need_kinds.get(reason)
+    return str(kind.name) if kind else reason.capitalize()
+
+
+def is_blocking(reason: str) -> bool:
+    kind = pages().need_kinds.get(reason)
+    return bool(kind and kind.blocks)

@@ -1,4 +1,4 @@
-"""The frame of the settings pages. A new tab is a row in GROUPS, a URL and a call of `tab`."""
+"""The frame of the settings pages. A new tab is a row in GROUPS, a URL and `render_tab`."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from channels_core.errors import NotFound
 from channels_core.vocabulary import Role
-from web.auth import TeamRequest, View, refuse, team_view
+from web.auth import TeamRequest, View, error_page, team_view
 from web.forms.base import require_form_methods
 
 GROUPS = [  # each group, with the URL name and label of its tabs
@@ -47,7 +47,7 @@ def settings_view(view: Callable[..., HttpResponse]) -> View:
         try:
             return view(request, **arguments)
         except NotFound as missing:
-            return refuse(request, 404, gettext("Not found"), missing.shown)
+            return error_page(request, 404, gettext("Not found"), missing.shown)
 
     read, write = (team_view(r)(require_form_methods(found)) for r in (Role.VIEWER, Role.ADMIN))
 
@@ -62,7 +62,7 @@ def is_admin(request: TeamRequest) -> bool:
     return request.member_spec.role is Role.ADMIN
 
 
-def tab(request: TeamRequest, current: str, template: str, **context: Any) -> HttpResponse:
+def render_tab(request: TeamRequest, current: str, template: str, **context: Any) -> HttpResponse:
     status = context["form"].status if "form" in context else 200
     context |= {
         "team": request.roster.name,

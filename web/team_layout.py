@@ -15,7 +15,7 @@ _MOST_GUIDES = 50
 
 
 @dataclass
-class Place:
+class Node:
     name: str
     level: int
     first: bool = True  # among those with the same supervisor
@@ -27,13 +27,13 @@ class Place:
 
 
 class Layout(NamedTuple):
-    places: list[Place]
+    places: list[Node]
     is_chart: bool
     columns: int
     indent: str
 
 
-def lay_out(graph: Graph) -> Layout:
+def layout_team(graph: Graph) -> Layout:
     agents = list(walk_agents(graph))
     places = _places(graph, _with_humans(graph, agents))
     leaves = sum(not place.has_below for place in places)
@@ -56,12 +56,12 @@ def _with_humans(graph: Graph, agents: list[tuple[str, int]]) -> list[tuple[str,
     return members
 
 
-def _places(graph: Graph, members: list[tuple[str, int]]) -> list[Place]:
-    places: list[Place] = []
-    path: list[Place] = []
+def _places(graph: Graph, members: list[tuple[str, int]]) -> list[Node]:
+    places: list[Node] = []
+    path: list[Node] = []
     for name, level in members:
         del path[level:]
-        place = Place(name, level, has_below=bool(graph.subordinates(name)))
+        place = Node(name, level, has_below=bool(graph.subordinates(name)))
         if path:
             siblings = graph.subordinates(path[-1].name)
             place.first, place.last = name == siblings[0], name == siblings[-1]
@@ -71,10 +71,10 @@ def _places(graph: Graph, members: list[tuple[str, int]]) -> list[Place]:
     return places
 
 
-def _spread(places: list[Place]) -> None:
+def _spread(places: list[Node]) -> None:
     """Give each leaf a column, and each supervisor the columns of those below it."""
     column = 1
-    path: list[Place] = []
+    path: list[Node] = []
     for place in places:
         path[place.level :] = [place]
         place.column = column

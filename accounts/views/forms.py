@@ -5,17 +5,17 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from accounts.passwords import MIN_LENGTH, check_strength
+from accounts.services.passwords import MIN_LENGTH, check_strength
 from channels_core.errors import Invalid
 from channels_core.teams.spec import Name, TeamSpec, fold_name
 from channels_core.teams.team_file import read_team
 from channels_core.text import join_names
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Role
-from web.forms.base import Form, TeamFileForm, Wording, name_field
+from web.forms.base import Form, TeamFileForm, Translatable, name_field
 
 
-def _password_field(label: Wording, autocomplete: str, **options: Any) -> forms.CharField:
+def _password_field(label: Translatable, autocomplete: str, **options: Any) -> forms.CharField:
     widget = forms.PasswordInput({"autocomplete": autocomplete})
     return forms.CharField(label=label, max_length=1000, strip=False, widget=widget, **options)
 

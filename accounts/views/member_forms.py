@@ -11,7 +11,7 @@ from channels_core.teams.spec import Name, fold_name
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Kind, MemberType, Role, Route
 from web.auth import TeamRequest
-from web.forms.base import Picker, choices, name_field
+from web.forms.base import CheckboxList, choices, name_field
 from web.forms.team_spec import Data, SpecForm
 
 _BUDGET = ("tokens", "money", "per")
@@ -25,7 +25,7 @@ class _Named(Strict):
     name: Name
 
 
-def add_to(data: Data, name: str, member: Data) -> str:
+def add_member_data(data: Data, name: str, member: Data) -> str:
     """Add a member under a name that is free. Returns the name as it is stored."""
     name = parse(_Named, {"name": name}).name
     for taken in data["members"]:
@@ -96,7 +96,7 @@ class MemberForm(SpecForm):
     peers = forms.MultipleChoiceField(
         label=_("Further peers"),
         required=False,
-        widget=Picker,
+        widget=CheckboxList,
         help_text=_("Agents with the same supervisor are peers already."),
     )
     steered_by = forms.ChoiceField(
@@ -107,7 +107,7 @@ class MemberForm(SpecForm):
         initial="all",
     )
     collaborators = forms.MultipleChoiceField(
-        label=_("Collaborators"), required=False, widget=Picker
+        label=_("Collaborators"), required=False, widget=CheckboxList
     )
 
     def __init__(self, request: TeamRequest, name: str = "") -> None:
@@ -162,7 +162,7 @@ class MemberForm(SpecForm):
 
     def change(self, data: Data) -> None:
         given = self.cleaned_data
-        name = self.member or add_to(data, given["name"], {"type": given["type"]})
+        name = self.member or add_member_data(data, given["name"], {"type": given["type"]})
         member = data["members"][name]
         member["about"] = given["about"]
         if member["type"] == MemberType.HUMAN:
@@ -198,9 +198,9 @@ class MemberForm(SpecForm):
     def commit(self, log: Log) -> list[str]:
         changes = super().commit(log)
         if self._goal:
-            [verdict] = send_messages(log, self.request.actor, [self._goal])
-            if verdict["status"] != "accepted":
-                raise Conflict(f"goal: {translated(verdict['detail'])}")
+            [result] = send_messages(log, self.request.actor, [self._goal])
+            if result["status"] != "accepted":
+                raise Conflict(f"goal: {translated(result['detail'])}")
             changes.append(gettext("sent %(name)s its goal") % {"name": self._goal.to})
         return changes
 

@@ -1,45 +1,46 @@
-from django.db.models import Count
 from django.http import HttpResponse
 from django.views.decorators.http import require_safe
 
-from accounts.administration import bearer_tokens
+from accounts.selectors import (
+    count_tokens_by_member,
+    former_members,
+    team_history,
+)
 from accounts.views.member_forms import DeactivateForm, MemberForm
-from channels_core.models import Member
 from channels_core.teams.spec import fold_name
-from channels_core.vocabulary import MemberType
+from channels_core.vocabulary import HARNESS, MemberType
 from web.auth import TeamRequest, team_view
-from web.settings_pages import settings_view, tab
+from web.settings_pages import render_tab, settings_view
 
 
 @team_view()
 @require_safe
 def member_list(request: TeamRequest) -> HttpResponse:
     roster, order = request.roster, list(MemberType)
-    live = bearer_tokens(roster.team_id).filter(revoked_at=None).order_by()
-    tokens = dict(live.values_list("member__name").annotate(Count("pk")))
+    tokens = count_tokens_by_member(roster.team_id)
     members = sorted(
         roster.spec.members.items(), key=lambda m: (order.index(m[1].type), fold_name(m[0]))
     )
-    return tab(
+    return render_tab(
         request,
         "settings",
         "members",
         members=[(name, member, tokens.get(name, 0)) for name, member in members],
-        former=Member.objects.filter(team_id=roster.team_id, active=False).order_by("name"),
+        former=former_members(roster.team_id),
     )
 
 
 @settings_view
 def add_member(request: TeamRequest) -> HttpResponse:
     form = MemberForm(request)
-    return form.save("settings") or tab(request, "settings", "member", form=form)
+    return form.save("settings") or render_tab(request, "settings", "member", form=form)
 
 
 @settings_view
 def edit_member(request: TeamRequest, name: str) -> HttpResponse:
     member = request.roster.member(name)
     form = MemberForm(request, name)
-    return form.save("settings") or tab(
+    return form.save("settings") or render_tab(
         request, "settings", "member", form=form, name=name, member=member
     )
 
@@ -49,7 +50,7 @@ def deactivate_member(request: TeamRequest, name: str) -> HttpResponse:
     roster = request.roster
     member = roster.member(name)
     form = DeactivateForm(request, name)
-    return form.save("settings") or tab(
+    return form.save("settings") or render_tab(
         request,
         "settings",
         "deactivate",
@@ -59,3 +60,10 @@ def deactivate_member(request: TeamRequest, name: str) -> HttpResponse:
         subordinates=roster.graph.subordinates(name),
         unsteered=[n for n, other in roster.spec.members.items() if other.collaborators == [name]],
     )
+
+
+@team_view()
+@require_safe
+def history_page(request: TeamRequest) -> HttpResponse:
+    page = team_history(request.roster.team_id, request.GET.get("page"))
+    return render_tab(request, "settings_history", "history", page=page, server=HARNESS)

@@ -8,23 +8,24 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from accounts import invitations
-from accounts.administration import people_of
-from accounts.links import issue_link
-from accounts.people import reset_access
-from accounts.sso.provider import provider_name, sso_offered, sso_required
+from accounts import schemas, selectors
+from accounts.oidc.client import provider_name, sso_enabled, sso_required
+from accounts.selectors import list_people
+from accounts.services import invitations
+from accounts.services.accounts import reset_access
+from accounts.services.links import issue_link
 from accounts.views.member_forms import role_field
-from accounts.views.tokens import IssueForm, LinkForm
+from accounts.views.tokens import CredentialForm, LinkForm
 from channels_core.errors import NotFound
 from channels_core.log.transaction import Log, open_log
 from channels_core.validation import parse
 from channels_core.vocabulary import Role
-from web.auth import TeamRequest, refuse, team_view
+from web.auth import TeamRequest, error_page, team_view
 from web.forms.base import name_field
-from web.settings_pages import settings_view, tab
+from web.settings_pages import render_tab, settings_view
 
 
-class InviteForm(IssueForm):
+class InviteForm(CredentialForm):
     name = name_field(
         _("Name"), focus=True, help_text=_("One word. Agents see it on all they send.")
     )
@@ -42,28 +43,30 @@ class InviteForm(IssueForm):
 
     def __init__(self, request: TeamRequest) -> None:
         super().__init__(request)
-        if not sso_offered():
+        if not sso_enabled():
             del self.fields["email"]
         if (name := request.GET.get("name", "")) in request.roster.graph.humans:
             self.initial |= {"name": name, "role": request.roster.member(name).role}
 
-    def invitee(self) -> invitations.Invitee:
+    def invitee(self) -> schemas.Invitee:
         given = {key: value for key, value in self.cleaned_data.items() if value and key != "after"}
-        return parse(invitations.Invitee, given)
+        return parse(schemas.Invitee, given)
 
 
 @settings_view
 def people(request: TeamRequest) -> HttpResponse:
     form = LinkForm(request, request.roster.graph.humans)
     if url := form.issue(lambda log: issue_link(log, request.actor, form.cleaned_data["member"])):
-        return tab(request, "settings_people", "link", name=form.cleaned_data["member"], secret=url)
-    pending = invitations.pending_invitations(request.roster)
-    return tab(
+        return render_tab(
+            request, "settings_people", "link", name=form.cleaned_data["member"], secret=url
+        )
+    pending = selectors.pending_invitations(request.roster)
+    return render_tab(
         request,
         "settings_people",
         "people",
         form=form,
-        people=people_of(request.roster),
+        people=list_people(request.roster),
         invited=set(pending),
         invitations=list(pending.items()),
         links=not sso_required(),
@@ -76,13 +79,15 @@ def invite(request: TeamRequest) -> HttpResponse:
 
     def issue(log: Log) -> str:
         link, url = invitations.invite(log, request.actor, form.invitee())
-        form.cleaned_data["name"] = invitations.invited(link).credential.member.name
+        form.cleaned_data["name"] = selectors.invited_account(link).credential.member.name
         return url
 
     if url := form.issue(issue):
         sso = provider_name()
-        return tab(request, "settings_people", "invited", secret=url, sso=sso, **form.cleaned_data)
-    return tab(request, "settings_people", "invite", form=form)
+        return render_tab(
+            request, "settings_people", "invited", secret=url, sso=sso, **form.cleaned_data
+        )
+    return render_tab(request, "settings_people", "invite", form=form)
 
 
 @team_view(Role.ADMIN)
@@ -92,7 +97,7 @@ def withdraw(request: TeamRequest, name: str) -> HttpResponse:
         with open_log(request.roster.team_id) as log:
             invitations.withdraw_invitation(log, request.actor, name)
     except NotFound as missing:
-        return refuse(request, 404, gettext("Not found"), missing.shown)
+        return error_page(request, 404, gettext("Not found"), missing.shown)
     messages.success(
         request, gettext("The invitation of %(name)s no longer works.") % {"name": name}
     )
@@ -103,7 +108,9 @@ def withdraw(request: TeamRequest, name: str) -> HttpResponse:
 @require_POST
 def reset_sign_in(request: TeamRequest, name: str) -> HttpResponse:
     if name not in request.roster.graph.humans:
-        return refuse(request, 404, gettext("Not found"), gettext("This team has no such person."))
+        return error_page(
+            request, 404, gettext("Not found"), gettext("This team has no such person.")
+        )
     with open_log(request.roster.team_id) as log:
         reset_access(log, request.actor, name)
     said = gettext("%(name)s is signed out everywhere, until invited again.")

@@ -10,20 +10,21 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from accounts import passwords, sessions
-from accounts.links import DeadLink, spend
-from accounts.sessions import Way
-from accounts.sso.provider import provider_name, sso_required
-from accounts.throttle import marks_on
-from accounts.views.arriving import arrive, dead_link, founders_account
+from accounts import sessions
+from accounts.oidc.client import provider_name, sso_required
+from accounts.selectors import InvalidLink, any_team_exists
+from accounts.services import passwords
+from accounts.services.links import redeem_link
+from accounts.services.throttle import device_tokens
+from accounts.services.welcome import command_name
+from accounts.sessions import SignInMethod
+from accounts.views.after_sign_in import complete_sign_in, create_first_account, invalid_link_page
 from accounts.views.forms import NewTeamFileForm, NewTeamForm, SignInForm
-from accounts.welcome import command_name
 from channels_core.log.transaction import open_log
-from channels_core.models import Team
 from channels_core.team_changes import create_team
 from channels_core.tokens import hash_token
 from channels_core.vocabulary import HARNESS
-from web.auth import refuse
+from web.auth import error_page
 from web.forms.base import posted, require_form_methods
 
 
@@ -34,7 +35,7 @@ def home(request: HttpRequest) -> HttpResponse:
         return redirect("new_team")
     if teams := sessions.session_teams(request.session):
         return redirect("overview", teams[0])
-    if Team.objects.exists():
+    if any_team_exists():
         return redirect("sign_in")
     return render(request, "accounts/first_run.html", {"command": command_name()})
 
@@ -42,14 +43,16 @@ def home(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_form_methods
 def sign_in(request: HttpRequest) -> HttpResponse:
-    if not Team.objects.exists():
+    if not any_team_exists():
         return redirect("home")
     form = SignInForm(posted(request), initial={"team": request.GET.get("team", "")})
     if form.is_valid():
         with form.showing_refusals():
-            address, marks = request.META.get("REMOTE_ADDR", ""), marks_on(request)
-            account = passwords.authenticate(address, marks, **form.cleaned_data)
-            return arrive(request, [account], Way.PASSWORD, request.GET.get("next", ""))
+            address, devices = request.META.get("REMOTE_ADDR", ""), device_tokens(request)
+            account = passwords.authenticate(address, devices, **form.cleaned_data)
+            return complete_sign_in(
+                request, [account], SignInMethod.PASSWORD, request.GET.get("next", "")
+            )
     context = {
         "form": form,
         "command": command_name(),
@@ -71,16 +74,18 @@ def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
     if request.method == "HEAD":  # link checkers ask this way
         return HttpResponse()
     try:
-        link = spend(hash_token(secret), is_invitation=False)
-    except DeadLink as dead:
-        return dead_link(request, dead)
+        link = redeem_link(hash_token(secret), is_invitation=False)
+    except InvalidLink as invalid:
+        return invalid_link_page(request, invalid)
     if link.account is None:
         sessions.begin_setup(request.session)
         return redirect("new_team")
     wanted = request.GET.get("next", "")
     if link.issued_by == HARNESS:
-        return arrive(request, [link.account], Way.SERVER_LINK, wanted)
-    return arrive(request, [link.account], Way.ADMIN_LINK, wanted, lender=link.issued_by)
+        return complete_sign_in(request, [link.account], SignInMethod.SERVER_LINK, wanted)
+    return complete_sign_in(
+        request, [link.account], SignInMethod.ADMIN_LINK, wanted, issuer=link.issued_by
+    )
 
 
 @never_cache
@@ -88,7 +93,7 @@ def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
 def new_team(request: HttpRequest) -> HttpResponse:
     if not sessions.may_create_team(request.session):
         if sessions.session_teams(request.session):
-            return refuse(
+            return error_page(
                 request, 403, _("Only an admin can create a team"), _("Ask one of yours.")
             )
         return redirect(f"{reverse('sign_in')}?{urlencode({'next': request.get_full_path()})}")
@@ -98,10 +103,10 @@ def new_team(request: HttpRequest) -> HttpResponse:
         with form.showing_refusals():
             spec, admin = form.team_and_admin()
             with transaction.atomic(), open_log(create_team(spec, admin).pk) as log:
-                account = founders_account(request, log, admin, f"{admin} created the team.")
-            way = sessions.founders_way(request.session)
+                account = create_first_account(request, log, admin, f"{admin} created the team.")
+            method = sessions.creators_method(request.session)
             sessions.end_setup(request.session)
-            sessions.join(request, account, way)
+            sessions.sign_in(request, account, method)
             return redirect("connect", spec.team)
     context = {"form": form, "from_file": from_file, "first": sessions.in_setup(request.session)}
     return render(request, "accounts/new_team.html", context, status=form.status)

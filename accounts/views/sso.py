@@ -9,17 +9,18 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
-from accounts import invitations, sessions
-from accounts.cleanup import schedule_cleanup
-from accounts.links import DeadLink
+from accounts import selectors, sessions
 from accounts.models import Account
-from accounts.sessions import Way
-from accounts.sso import provider
-from accounts.sso.identities import accounts_of, connect_identity
-from accounts.sso.provider import Errand, Identity, provider_name
-from accounts.views.arriving import arrive, dead_link
+from accounts.oidc import client
+from accounts.oidc.client import Identity, Intent, provider_name
+from accounts.retention import schedule_cleanup
+from accounts.selectors import InvalidLink, accounts_for_identity
+from accounts.services import invitations
+from accounts.services.accounts import connect_identity
+from accounts.services.welcome import command_name
+from accounts.sessions import SignInMethod
+from accounts.views.after_sign_in import complete_sign_in, invalid_link_page
 from accounts.views.forms import PasswordForm
-from accounts.welcome import command_name
 from channels_core.errors import Forbidden, Rejected, Unauthorized
 from channels_core.i18n import Sentence
 from channels_core.log.transaction import open_log
@@ -27,27 +28,27 @@ from channels_core.teams.roster import current_roster
 from channels_core.tokens import hash_token
 from web.forms.base import posted, require_form_methods
 
-_TRIP_SECONDS = 3600
+_SIGN_IN_SECONDS = 3600
 
 
 @never_cache
 @require_POST
-def start(request: HttpRequest) -> HttpResponse:
-    errand = {"next": request.GET.get("next", "")[:2000], "team": request.GET.get("team", "")[:64]}
-    return leave(request, errand, afresh="afresh" in request.POST)
+def sso_start(request: HttpRequest) -> HttpResponse:
+    intent = {"next": request.GET.get("next", "")[:2000], "team": request.GET.get("team", "")[:64]}
+    return redirect_to_provider(request, intent, afresh="afresh" in request.POST)
 
 
-def leave(request: HttpRequest, errand: Errand, *, afresh: bool) -> HttpResponse:
+def redirect_to_provider(request: HttpRequest, intent: Intent, *, afresh: bool) -> HttpResponse:
     """A page that moves on by itself: the form-action policy forbids a redirect after a POST."""
-    if not provider.sso_offered():
+    if not client.sso_enabled():
         raise Http404
-    is_stranger = request.session.is_empty()
+    is_anonymous = request.session.is_empty()
     try:
-        url = iri_to_uri(provider.set_out(request, errand, afresh=afresh))
+        url = iri_to_uri(client.authorization_url(request, intent, afresh=afresh))
     except Rejected as refusal:
         return _failed(request, refusal)
-    if is_stranger:
-        request.session.set_expiry(_TRIP_SECONDS)
+    if is_anonymous:
+        request.session.set_expiry(_SIGN_IN_SECONDS)
         schedule_cleanup()
     response = render(request, "accounts/leaving.html", {"url": url, "sso": provider_name()})
     response["Refresh"] = f"0; url={url}"
@@ -56,19 +57,21 @@ def leave(request: HttpRequest, errand: Errand, *, afresh: bool) -> HttpResponse
 
 @never_cache
 @require_GET
-def come_back(request: HttpRequest) -> HttpResponse:
-    if not provider.sso_offered():
+def sso_callback(request: HttpRequest) -> HttpResponse:
+    if not client.sso_enabled():
         raise Http404
-    errand: Errand = {}
+    intent: Intent = {}
     try:
-        errand, trip = provider.take_errand(request)
-        identity = provider.prove(request, trip, with_email="next" not in errand)
-        first, wanted = _carry_out(request, errand, identity)
-    except DeadLink as dead:
-        return dead_link(request, dead, invitation=True)
+        intent, state_data = client.pop_state(request)
+        identity = client.verify_identity(request, state_data, with_email="next" not in intent)
+        first, wanted = _apply_intent(request, intent, identity)
+    except InvalidLink as invalid:
+        return invalid_link_page(request, invalid, invitation=True)
     except Rejected as refusal:
-        return _failed(request, refusal, errand)
-    accounts = sorted(accounts_of(identity), key=lambda account: _team_of(account) != first)
+        return _failed(request, refusal, intent)
+    accounts = sorted(
+        accounts_for_identity(identity), key=lambda account: _team_of(account) != first
+    )
     if not accounts:
         unknown = Forbidden(
             Sentence(
@@ -77,50 +80,50 @@ def come_back(request: HttpRequest) -> HttpResponse:
             )
         )
         return _failed(request, unknown, unknown=True)
-    sessions.hold_identity(request.session, identity)
-    return arrive(request, accounts, Way.SSO, wanted)
+    sessions.store_identity(request.session, identity)
+    return complete_sign_in(request, accounts, SignInMethod.SSO, wanted)
 
 
 @never_cache
 @require_form_methods
 def invitation(request: HttpRequest, secret: str) -> HttpResponse:
     try:
-        link = invitations.open_invitation(hash_token(secret))
-    except DeadLink as dead:
-        return dead_link(request, dead, invitation=True)
+        link = selectors.get_invitation(hash_token(secret))
+    except InvalidLink as invalid:
+        return invalid_link_page(request, invalid, invitation=True)
     if "sso" in request.POST:
-        return leave(request, {"invitation": link.digest}, afresh=True)
+        return redirect_to_provider(request, {"invitation": link.digest}, afresh=True)
     form = PasswordForm(posted(request), ask_current=False)
     if form.is_valid():
         with form.showing_refusals():
             account = invitations.accept_with_password(link, form.cleaned_data["new"])
-            return arrive(request, [account], Way.PASSWORD)
-    member = invitations.invited(link).credential.member
+            return complete_sign_in(request, [account], SignInMethod.PASSWORD)
+    member = selectors.invited_account(link).credential.member
     context = {
         "form": form,
         "link": link,
         "member": member,
         "role": current_roster(member.team_id).member(member.name).role,
         "sso": provider_name(),
-        "passwords": not (provider.sso_required() or link.email),
+        "passwords": not (client.sso_required() or link.email),
     }
     return render(request, "accounts/invitation.html", context, status=form.status)
 
 
-def _carry_out(request: HttpRequest, errand: Errand, identity: Identity) -> tuple[str, str]:
+def _apply_intent(request: HttpRequest, intent: Intent, identity: Identity) -> tuple[str, str]:
     """Returns the team to open first, and the page."""
-    if "invitation" in errand:
-        link = invitations.open_invitation(errand["invitation"])
+    if "invitation" in intent:
+        link = selectors.get_invitation(intent["invitation"])
         return _team_of(invitations.accept_with_identity(link, identity)), ""
-    if "connect" not in errand:
-        return errand["team"], errand["next"]
-    account = sessions.session_account(request.session, errand["team"])
-    if account is None or account.stamp != errand["connect"]:
+    if "connect" not in intent:
+        return intent["team"], intent["next"]
+    account = sessions.session_account(request.session, intent["team"])
+    if account is None or account.stamp != intent["connect"]:
         raise Unauthorized(Sentence("You were signed out on the way, so nothing was connected."))
     with open_log(account.credential.member.team_id) as log:
         connect_identity(log, account, identity)
     messages.success(request, _("Single sign-on is connected. Your other sessions have ended."))
-    return errand["team"], reverse("account", args=[errand["team"]])
+    return intent["team"], reverse("account", args=[intent["team"]])
 
 
 def _team_of(account: Account) -> str:
@@ -128,13 +131,13 @@ def _team_of(account: Account) -> str:
 
 
 def _failed(
-    request: HttpRequest, refusal: Rejected, errand: Errand | None = None, *, unknown: bool = False
+    request: HttpRequest, refusal: Rejected, intent: Intent | None = None, *, unknown: bool = False
 ) -> HttpResponse:
     context = {
         "detail": refusal.shown,
         "unknown": unknown,
         "down": refusal.code == 503,
-        "invited": errand and "invitation" in errand,
+        "invited": intent and "invitation" in intent,
         "signed_in": sessions.session_teams(request.session),
         "command": command_name(),
     }

@@ -1,9 +1,8 @@
-"""Tokens, and forms that issue a secret. It appears only in the answer to the POST that made it."""
+"""Tokens, and forms that issue a secret. It appears only in the response that issues it."""
 
 import json
 import shlex
 from collections.abc import Callable, Iterable
-from typing import Any
 from urllib.parse import quote
 
 from django import forms
@@ -15,29 +14,33 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from accounts.administration import bearer_tokens
-from accounts.views.member_forms import add_to
+from accounts.selectors import (
+    active_tokens,
+    count_revoked_tokens,
+    find_token,
+    last_issued_seq,
+)
+from accounts.views.member_forms import add_member_data
 from channels_core.errors import Conflict
 from channels_core.log.transaction import Log, open_log
-from channels_core.models import LogRow
 from channels_core.team_changes import edit_team
-from channels_core.teams.roster import Actor, current_roster
+from channels_core.teams.roster import current_roster
 from channels_core.teams.spec import fold_name
 from channels_core.tokens import issue_token, revoke_token
 from channels_core.vocabulary import Kind, MemberType, Role, Route
-from web.auth import TeamRequest, refuse, team_view
+from web.auth import TeamRequest, error_page, team_view
 from web.forms.base import Form, choices, name_field, posted
-from web.settings_pages import settings_view, tab
+from web.settings_pages import render_tab, settings_view
 
 
-class IssueForm(Form):
+class CredentialForm(Form):
     """Good for one credential: it names its user's latest, which a reload finds out of date."""
 
     after = forms.CharField(widget=forms.HiddenInput)
 
     def __init__(self, request: TeamRequest) -> None:
         data = posted(request)
-        latest = _latest_issued(request.actor)
+        latest = last_issued_seq(request.actor)
         super().__init__(data and data.dict() | {"after": latest})
         self.actor, self.sent_after = request.actor, request.POST.get("after")
         self.initial |= {"after": latest, "member": request.GET.get("member")}
@@ -45,7 +48,7 @@ class IssueForm(Form):
     def issue(self, service: Callable[[Log], str]) -> str | None:
         if self.is_valid():
             with self.showing_refusals(), open_log(self.actor.team_id) as log:
-                if self.sent_after != _latest_issued(self.actor):
+                if self.sent_after != last_issued_seq(self.actor):
                     raise Conflict(
                         gettext(
                             "You have issued a token or link since this form was opened, and "
@@ -57,7 +60,7 @@ class IssueForm(Form):
         return None
 
 
-class LinkForm(IssueForm):
+class LinkForm(CredentialForm):
     member = forms.ChoiceField(label=_("Member"))
 
     def __init__(self, request: TeamRequest, names: Iterable[str]) -> None:
@@ -70,22 +73,12 @@ class TokenForm(LinkForm):
     label = forms.CharField(label=_("Label (optional)"), required=False, max_length=100)
 
 
-class ConnectForm(IssueForm):
+class ConnectForm(CredentialForm):
     name = name_field(
         _("Agent name"),
         help_text=_("A new name adds an agent that you supervise."),
         initial="assistant",
     )
-
-
-def _latest_issued(actor: Actor) -> str:
-    records = LogRow.objects.filter(
-        team_id=actor.team_id,
-        sender=actor.name,
-        sender_channel="",
-        kind__in=["token.issued", "link.issued", "link.invited"],
-    )
-    return str(records.order_by("-seq").values_list("seq", flat=True).first() or 0)
 
 
 @settings_view
@@ -98,14 +91,13 @@ def token_list(request: TeamRequest) -> HttpResponse:
 
     if secret := form.issue(issue):
         return _show_token(request, form.cleaned_data["member"], secret)
-    tokens = bearer_tokens(request.roster.team_id)
-    return tab(
+    return render_tab(
         request,
         "settings_tokens",
         "tokens",
         form=form,
-        tokens=tokens.filter(revoked_at=None),
-        revoked=tokens.exclude(revoked_at=None).count(),
+        tokens=active_tokens(request.roster.team_id),
+        revoked=count_revoked_tokens(request.roster.team_id),
     )
 
 
@@ -117,27 +109,27 @@ def connect(request: TeamRequest) -> HttpResponse:
         form.initial["name"] = agents[0]
 
     def add_and_issue(log: Log) -> str:
-        given: dict[str, Any] = form.cleaned_data
+        given = form.cleaned_data
         known = {fold_name(name): name for name in log.roster.graph.agents}
         if fold_name(given["name"]) not in known:
             agent = {"type": "agent", "supervisor": actor.name}
-            edit_team(log, actor, lambda data: add_to(data, given["name"], agent))
+            edit_team(log, actor, lambda data: add_member_data(data, given["name"], agent))
             known = {fold_name(name): name for name in log.roster.graph.agents}
         given["name"] = known[fold_name(given["name"])]
         return issue_token(log, actor, given["name"])
 
     if secret := form.issue(add_and_issue):
         return _show_token(request, form.cleaned_data["name"], secret)
-    return tab(request, "settings_tokens", "connect", form=form, agents=agents)
+    return render_tab(request, "settings_tokens", "connect", form=form, agents=agents)
 
 
 @team_view(Role.ADMIN)
 @require_POST
 def revoke(request: TeamRequest, token_id: int) -> HttpResponse:
-    token = bearer_tokens(request.roster.team_id).filter(pk=token_id).first()
+    token = find_token(request.roster.team_id, token_id)
     if token is None:
         missing = gettext("This team has no token %(id)s.") % {"id": token_id}
-        return refuse(request, 404, gettext("Not found"), missing)
+        return error_page(request, 404, gettext("Not found"), missing)
     with open_log(request.roster.team_id) as log:
         revoke_token(log, request.actor, token_id)
     said = gettext("The token of %(name)s ending in %(hint)s is revoked.")
@@ -156,7 +148,7 @@ def _show_token(request: TeamRequest, name: str, secret: str) -> HttpResponse:
         words += ["-H 'Content-Type: application/json'", f"-d {shlex.quote(body)}"]
     path = "messages" if greets else f"members/{quote(name)}/messages?limit=5"
     words.append(shlex.quote(f"{base}/api/v1/{path}"))
-    return tab(
+    return render_tab(
         request,
         "settings_tokens",
         "token",

@@ -10,7 +10,7 @@ from agents.schemas import DEFAULT_TURNS, NewRun
 from channels_core.errors import Invalid
 from channels_core.validation import parse
 from web.auth import TeamRequest
-from web.forms.base import VERBATIM, Form, Picker, choices, posted
+from web.forms.base import VERBATIM, CheckboxList, Form, choices, posted
 
 PATTERNS = {
     Pattern.ROUNDTABLE: _("Equals talk in turn, until all say that the goal is met."),
@@ -47,7 +47,7 @@ class StartForm(Form):
     members = forms.MultipleChoiceField(
         label=_("Use the team's own agents instead"),
         required=False,
-        widget=Picker,
+        widget=CheckboxList,
         help_text=_("The run reads their inboxes and speaks as them, so stop their own programs."),
     )
     constraints = forms.CharField(
@@ -62,7 +62,7 @@ class StartForm(Form):
         widget=_lines(3),
         help_text=_("One line for each agent. Without them, nothing hints at roles."),
     )
-    tools = forms.MultipleChoiceField(label=_("MCP servers"), required=False, widget=Picker)
+    tools = forms.MultipleChoiceField(label=_("MCP servers"), required=False, widget=CheckboxList)
     seed = forms.IntegerField(
         label=_("Seed"), required=False, help_text=_("Decides who opens a roundtable.")
     )

@@ -15,7 +15,7 @@ from channels_core.sql import fetch_entries
 from channels_core.validation import Strict, parse
 from web.labels import label
 from web.live.regions import Context, Viewer
-from web.messages.rows import rows_of
+from web.messages.rows import message_rows
 
 PAGE = 50
 MOST_COMPARED = 4
@@ -81,7 +81,7 @@ def talk(viewer: Viewer, argument: str) -> Context:
     calling = Turn.objects.filter(run=run, number=run.calls, status=Turn.CALLING)
     return {
         "run": run,
-        "rows": rows_of(viewer, goal + _speeches(found)),
+        "rows": message_rows(viewer, goal + _speeches(found)),
         "before": before,
         "older": older,
         "calling": calling.values("agent", "number").first() if run.status == Run.RUNNING else None,

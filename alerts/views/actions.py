@@ -14,7 +14,7 @@ from channels_core.validation import parse
 from channels_core.vocabulary import Role
 from web.actions import action, commit
 from web.auth import TeamRequest, team_view
-from web.forms.base import VERBATIM, Form, Wording, posted, require_form_methods
+from web.forms.base import VERBATIM, Form, Translatable, posted, require_form_methods
 
 
 @action
@@ -42,7 +42,7 @@ async def end_silence(request: TeamRequest, silence_id: int) -> None:
     await commit(request, actions.end_silence, silence_id)
 
 
-def _pattern(label: Wording, hint: Wording = "") -> forms.CharField:
+def _pattern(label: Translatable, hint: Translatable = "") -> forms.CharField:
     widget = forms.TextInput(VERBATIM | {"placeholder": _("any")})
     return forms.CharField(label=label, required=False, widget=widget, help_text=hint)
 

@@ -14,7 +14,7 @@ from channels_core.errors import Invalid
 from channels_core.log.chain import REDACTED
 from channels_core.validation import parse
 from web.auth import TeamRequest, team_view
-from web.errors import bad_address
+from web.errors import bad_query_page
 from web.live.regions import Context, Viewer
 
 PAGE = 50
@@ -25,7 +25,7 @@ def _paged(request: TeamRequest, model: type[selectors.Page], template: str) -> 
     try:
         query = parse(model, given)
     except Invalid as problem:
-        return bad_address(request, problem)
+        return bad_query_page(request, problem)
     return render(request, template, {"query": query, "argument": urlencode(given)})
 
 

@@ -16,16 +16,16 @@ from channels_core.errors import Invalid, Rejected
 from channels_core.text import quoted
 from channels_core.validation import parse
 from web.auth import TeamRequest, team_view
-from web.forms.formsets import Column, Sheet, SheetsForm, agent_choices
+from web.forms.formsets import Column, Formset, SectionForm, agent_choices
 from web.forms.team_spec import Data
 from web.settings_pages import is_admin, settings_view
 
 
-def _rules() -> Sheet:
+def _rules() -> Formset:
     unset = ("", _("Not set"))
     operator = [unset, ("now", _("Now")), ("digest", _("In a digest")), ("never", _("Never"))]
     agent = [unset, ("now", _("Now")), ("queue", _("Queued, not woken")), ("never", _("Never"))]
-    return Sheet(
+    return Formset(
         "rules",
         _("Rules"),
         _(
@@ -53,8 +53,8 @@ def _rules() -> Sheet:
     )
 
 
-def _inhibit() -> Sheet:
-    return Sheet(
+def _inhibit() -> Formset:
+    return Formset(
         "inhibit",
         _("Inhibition"),
         _("While a cause fires, you are not told of its symptoms."),
@@ -68,8 +68,8 @@ def _inhibit() -> Sheet:
     )
 
 
-def _storm() -> Sheet:
-    return Sheet(
+def _storm() -> Formset:
+    return Formset(
         "storm",
         _("Storms"),
         _(
@@ -80,17 +80,17 @@ def _storm() -> Sheet:
     )
 
 
-class AlertRulesForm(SheetsForm):
+class AlertRulesForm(SectionForm):
     section = "alerts"
 
-    def lay_out(self) -> list[Sheet]:
+    def lay_out(self) -> list[Formset]:
         columns = [
             Column("match.path", _("Path"), _("any"), "list"),
             Column("match.type", _("Type"), _("any"), "list"),
             Column("agent", _("Owner"), choices=agent_choices(self.request)),
         ]
         hint = _("Who handles an alert that names no agent. With no fit, the top agent does.")
-        owners = Sheet(
+        owners = Formset(
             "owners", _("Owners"), hint, columns, _("owner"), "match: {labels: {team: web}}"
         )
         return [_rules(), owners, _inhibit(), _storm()]

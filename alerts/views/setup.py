@@ -17,7 +17,7 @@ from web.auth import TeamRequest
 from web.base_url import base_url
 from web.forms.base import Form, choices, name_field, posted
 from web.live.regions import Context, Viewer
-from web.settings_pages import settings_view, tab
+from web.settings_pages import render_tab, settings_view
 
 _SERVICES = {
     "github": "GitHub",
@@ -96,8 +96,8 @@ def edit_webhooks(request: TeamRequest) -> HttpResponse:
             hook = webhooks.create_webhook(log, actor, parse(webhooks.NewWebhook, given))
     if hook:
         hook |= {"url": base_url() + hook["path"], "service": _SERVICES[hook["kind"]]}
-        return tab(request, here, "webhook", hook=hook)
-    return tab(request, here, "webhooks", form=form)
+        return render_tab(request, here, "webhook", hook=hook)
+    return render_tab(request, here, "webhooks", form=form)
 
 
 @settings_view
@@ -123,4 +123,4 @@ def edit_receivers(request: TeamRequest) -> HttpResponse:
                 receivers.add_receiver(log, actor, checked)
             messages.success(request, _("Added %(name)s. Send it a test.") % form.cleaned_data)
             return done
-    return tab(request, here, "receivers", form=form)
+    return render_tab(request, here, "receivers", form=form)

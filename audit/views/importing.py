@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
 from accounts import sessions
-from accounts.views.arriving import founders_account
+from accounts.views.after_sign_in import create_first_account
 from audit.importing.files import from_uploads
 from audit.importing.formats import read_transcript
 from audit.importing.planning import Correction, Members, Plan, member_names, plan, renamed
@@ -30,7 +30,7 @@ from channels_core.log.transaction import open_log
 from channels_core.models import LogRow
 from channels_core.validation import Strict
 from channels_core.vocabulary import MemberType, Role, Status
-from web.auth import TeamRequest, refuse, team_view
+from web.auth import TeamRequest, error_page, team_view
 from web.forms.base import require_form_methods
 from web.live.regions import Context
 
@@ -99,10 +99,10 @@ def _step(request: TeamRequest, read: Callable[[], tuple[Transcript, str]]) -> H
         if "accept" not in request.POST:
             return render(request, "audit/preview.html", _preview(planned, names, members))
         with open_log(store(planned, source, admin).pk) as log:
-            account = founders_account(request, log, admin, f"{admin} imported the team.")
+            account = create_first_account(request, log, admin, f"{admin} imported the team.")
     except Rejected as rejection:
-        return refuse(request, rejection.code, _("Nothing was imported"), rejection.shown)
-    sessions.join(request, account, sessions.founders_way(request.session))
+        return error_page(request, rejection.code, _("Nothing was imported"), rejection.shown)
+    sessions.sign_in(request, account, sessions.creators_method(request.session))
     return HttpResponseClientRedirect(reverse("transcript", args=[planned.spec.team]))
 
 

@@ -15,7 +15,7 @@ from channels_core.log.transaction import open_log
 from channels_core.models import Head
 from channels_core.team_changes import edit_team
 from channels_core.vocabulary import Role
-from web.auth import TeamRequest, refuse, team_view
+from web.auth import TeamRequest, error_page, team_view
 from web.live.regions import Context, Viewer
 
 
@@ -46,7 +46,9 @@ def set_retention(request: TeamRequest) -> HttpResponse:
         with open_log(request.actor.team_id) as log:
             edit_team(log, request.actor, lambda data: data.update(retention=retention))
     except Rejected as rejection:
-        return refuse(request, rejection.code, _("The retention was not changed"), rejection.shown)
+        return error_page(
+            request, rejection.code, _("The retention was not changed"), rejection.shown
+        )
     limited = _("Entries are kept for %(retention)s.") % {"retention": retention}
     messages.success(request, limited if retention else _("Entries are kept for ever."))
     return redirect("export", request.roster.name)

@@ -15,7 +15,7 @@ from channels_core.vocabulary import Channel, MemberType
 from web.auth import TeamRequest
 from web.errors import find_agent
 from web.live.regions import Context, Viewer
-from web.messages.rows import rows_of
+from web.messages.rows import message_rows
 
 _ROWS = 30
 
@@ -65,7 +65,7 @@ def moment_page(request: TeamRequest) -> Context:
                 cited_withdrawn=row.entry.cites in withdrawn,
                 marks=None,
             )
-            for row in rows_of(viewer, shown)
+            for row in message_rows(viewer, shown)
         ]
         older = shown[0].seq if len(found) > _ROWS else None
         panes.append({"channel": channel.value, "rows": rows, "older": older})

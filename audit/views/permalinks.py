@@ -26,9 +26,9 @@ from channels_core.text import clean
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Channel, MemberType, Role, Status
 from control.views.legible import marked
-from web.auth import TeamRequest, refuse, team_view
+from web.auth import TeamRequest, error_page, team_view
 from web.live.regions import Context, Viewer
-from web.messages.rows import rows_of
+from web.messages.rows import message_rows
 
 _AROUND = 3
 _LINKS = {
@@ -69,7 +69,7 @@ def message(viewer: Viewer, argument: str) -> Context:
         "agent": member,
         "has_page": types.get(member) is MemberType.AGENT,
         "channel": channel,
-        "rows": rows_of(viewer, _around(viewer.team_id, entry, member, channel)),
+        "rows": message_rows(viewer, _around(viewer.team_id, entry, member, channel)),
     }
 
 
@@ -88,7 +88,7 @@ def redact_message(request: TeamRequest, seq: int) -> HttpResponse:
         with open_log(request.actor.team_id) as log:
             erased = redact(log, request.actor, seq, request.POST.get("reason", ""))
     except Rejected as rejection:
-        return refuse(request, rejection.code, gettext("Nothing was redacted"), rejection.shown)
+        return error_page(request, rejection.code, gettext("Nothing was redacted"), rejection.shown)
     said = (
         _("Redacted %(count)s copies.") % {"count": len(erased)} if erased[1:] else _("Redacted.")
     )

@@ -12,8 +12,8 @@ from control import presence, usage
 from control.api.fast_path import report_usage
 from control.gate import check
 from control.gate.tool_calls import ToolCall
-from web.api.fast_path import Door, json_door
-from web.api.responses import ApiResponse, send_response
+from web.api.fast_path import Endpoint, json_endpoint
+from web.api.responses import ApiResponse, send_result_response
 from web.asgi import Scope
 
 
@@ -23,7 +23,7 @@ class Activity(Strict):
 
 async def send_message(actor: Actor, send: Send) -> ApiResponse[Any]:
     [verdict] = await async_api.send(actor, [send])
-    return send_response(verdict)
+    return send_result_response(verdict)
 
 
 async def send_batch(actor: Actor, batch: Batch) -> ApiResponse[Any]:
@@ -49,15 +49,15 @@ async def declare_presence(actor: Actor, activity: Activity) -> ApiResponse[Any]
 
 
 _DOORS = {
-    ("POST", "/api/v1/messages"): json_door(Send, send_message),
-    ("POST", "/api/v1/messages/batch"): json_door(Batch, send_batch),
-    ("GET", "/api/v1/inbox"): json_door(Read, read_inbox),
-    ("POST", "/api/v1/acks"): json_door(Acks, acknowledge),
-    ("POST", "/api/v1/gate"): json_door(ToolCall, ask_gate),
-    ("POST", "/api/v1/presence"): json_door(Activity, declare_presence),
-    ("POST", "/api/v1/usage"): json_door(usage.Usage, report_usage),
+    ("POST", "/api/v1/messages"): json_endpoint(Send, send_message),
+    ("POST", "/api/v1/messages/batch"): json_endpoint(Batch, send_batch),
+    ("GET", "/api/v1/inbox"): json_endpoint(Read, read_inbox),
+    ("POST", "/api/v1/acks"): json_endpoint(Acks, acknowledge),
+    ("POST", "/api/v1/gate"): json_endpoint(ToolCall, ask_gate),
+    ("POST", "/api/v1/presence"): json_endpoint(Activity, declare_presence),
+    ("POST", "/api/v1/usage"): json_endpoint(usage.Usage, report_usage),
 }
 
 
-def find(scope: Scope) -> Door | None:
+def find(scope: Scope) -> Endpoint | None:
     return _DOORS.get((scope["method"], scope["path"]))

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
-from accounts.api import people
+from accounts import api as accounts_api
 from agents import api as agents_api
 from alerts.api import routes, setup
 from audit.api import review
@@ -18,7 +18,7 @@ from control.api import routes as control
 from trials.api import judgments, pilots, studies
 from web.api.base import Bearer, JsonParser, respond, strict_query
 from web.api.responses import error_response
-from web.downloads import end_with_token
+from web.downloads import recheck_token
 
 api = NinjaAPI(
     title="Fivewire",
@@ -29,7 +29,7 @@ api = NinjaAPI(
     urls_namespace="api",
 )
 api.add_decorator(strict_query)
-api.add_decorator(end_with_token)
+api.add_decorator(recheck_token)
 api.add_router("", messages.router)
 api.add_router("", history.router)
 api.add_router("", stream.router)
@@ -44,7 +44,7 @@ api.add_router("", studies.router)
 api.add_router("", pilots.router)
 api.add_router("", judgments.router)
 api.add_router("", team.router)
-api.add_router("", people.router)
+api.add_router("", accounts_api.router)
 
 
 @api.exception_handler(Rejected)

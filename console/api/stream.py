@@ -19,7 +19,7 @@ from channels_core.validation import Strict
 from channels_core.vocabulary import Channel
 from channels_core.wakeups import WATCHERS
 from web.api.base import Request, ok, responses
-from web.api.queries import refuse_unknown_query
+from web.api.responses import refuse_unknown_query
 from web.api.router import Router
 
 router = Router(tags=["Oversight"])

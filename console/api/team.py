@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from ninja import Query
 from pydantic import BaseModel, Field
 
-from accounts.administration import bearer_tokens
+from accounts.selectors import bearer_tokens
 from channels_core import tokens
 from channels_core.errors import NotFound
 from channels_core.log.transaction import open_log

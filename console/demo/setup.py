@@ -7,7 +7,7 @@ from threading import Thread
 from django.conf import settings
 from django.db import transaction
 
-from accounts.welcome import sign_in_url
+from accounts.services.welcome import sign_in_url
 from channels_core.errors import Conflict
 from channels_core.log.transaction import open_log
 from channels_core.models import Team, Token

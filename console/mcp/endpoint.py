@@ -10,9 +10,9 @@ from django.db import OperationalError
 from channels_core.errors import NO_DATABASE, Forbidden, Rejected, Unavailable
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.threads import in_thread
-from web.api.fast_path import send_answer
+from web.api.fast_path import send_json
 from web.api.responses import error_response
-from web.asgi import Receive, Scope, SendEvent, header, token_holder
+from web.asgi import Receive, Scope, SendEvent, authenticate, header
 
 PATHS = ("/mcp", "/mcp/")
 
@@ -29,7 +29,7 @@ async def handle(scope: Scope, receive: Receive, send: SendEvent) -> None:
     try:
         caller = await _admit(scope)
     except Rejected as rejection:
-        await send_answer(error_response(rejection), send)
+        await send_json(error_response(rejection), send)
         return
     _loading = _loading or asyncio.create_task(_load())
     endpoint = await asyncio.shield(_loading)
@@ -41,7 +41,7 @@ async def _admit(scope: Scope) -> Caller:
     if origin and not _is_own(origin, header(scope, b"host")):
         raise Forbidden("A page of another origin may not call this server.")
     try:
-        actor = await token_holder(scope)
+        actor = await authenticate(scope)
         roster = await in_thread(current_roster, actor.team_id)
     except OperationalError:
         raise Unavailable(NO_DATABASE) from None

@@ -14,7 +14,7 @@ from channels_core.threads import in_thread
 from console.briefing import get_briefing
 from console.mcp import tools
 from console.mcp.endpoint import Caller
-from web.api.fast_path import CallerLeft, unless_caller_leaves
+from web.api.fast_path import ClientDisconnected, cancel_on_disconnect
 from web.asgi import Receive, Scope, SendEvent
 
 _SCHEMAS = {name: input_schema(tool.arguments) for name, tool in tools.TOOLS.items()}
@@ -83,9 +83,9 @@ async def _call_tool(
     arguments = call.arguments or {}
     working: Any = tools.call(_caller(context), call.name, arguments)
     if arguments.get("wait"):
-        working = unless_caller_leaves(working, request.receive)
+        working = cancel_on_disconnect(working, request.receive)
     try:
         text, failed = await working
-    except CallerLeft:
+    except ClientDisconnected:
         text, failed = "The caller left.", True
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)

@@ -1,6 +1,6 @@
 """What each app adds to the core. `channels_core/registry.py` says when each is called."""
 
-from accounts import cleanup as accounts_tasks
+from accounts import tasks as accounts_tasks
 from agents import tasks as agents_tasks
 from agents.redaction import redact_runs
 from agents.retention import expire_runs, goals_of_open_runs

@@ -18,7 +18,7 @@ from channels_core.validation import Strict, parse, read_json
 from console.sockets.frames import TokenSocket, pack_frames, run_until_first_done, token_socket
 from control.gate.check import ask_gate
 from control.gate.tool_calls import ToolCall
-from web.asgi import Scope, query_of
+from web.asgi import Scope, query_params
 
 # So up to 2,000 small frames, or two of the largest, wait for their answers.
 _MOST_UNANSWERED_BYTES, _LEAST_FRAME_BYTES = 8_000_000, 4000
@@ -30,7 +30,7 @@ class Options(Strict):
 
 @token_socket
 async def agent_socket(line: TokenSocket, scope: Scope) -> None:
-    options = parse(Options, query_of(scope))
+    options = parse(Options, query_params(scope))
     await line.write({"type": "hello", "team": line.roster.name, "name": line.actor.name})
     await _Connection(line).run(options.window)
 

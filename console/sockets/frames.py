@@ -10,7 +10,7 @@ from channels_core.errors import Rejected, Unauthorized
 from channels_core.messages.dispatch import error_result
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.threads import in_thread
-from web.asgi import Receive, Scope, SendEvent, token_holder
+from web.asgi import Receive, Scope, SendEvent, authenticate
 
 _FRAME_BYTES = 256 * 1024  # well under the 1 MiB at which many clients hang up
 
@@ -34,7 +34,7 @@ def token_socket(
     async def socket(scope: Scope, receive: Receive, send: SendEvent) -> None:
         await receive()
         try:
-            actor = await token_holder(scope)
+            actor = await authenticate(scope)
             roster = await in_thread(current_roster, actor.team_id)
             roster.admit(actor)
         except Unauthorized:

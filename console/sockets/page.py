@@ -19,10 +19,10 @@ from channels_core.teams.roster import current_roster
 from channels_core.threads import in_thread
 from channels_core.validation import Strict, Text, parse, read_json
 from channels_core.vocabulary import Channel
-from console.views.agent.feed import PaneFeed, Turn, Watch, feed_of
+from console.views.agent.feed import PageRequest, PaneFeed, PaneSubscription, feed_of
 from web.asgi import Receive, Scope, SendEvent, header
-from web.live import pacing
-from web.live.outbox import Outbox
+from web.live import throttle
+from web.live.flow_control import WindowedSender
 from web.live.region_feed import follow_region
 from web.live.regions import Viewer
 
@@ -33,7 +33,7 @@ class Hello(Strict):
     """A page's first frame: what it shows."""
 
     regions: Annotated[list[tuple[Text, Text]], Field(max_length=20)] = []
-    panes: Watch | None = None
+    panes: PaneSubscription | None = None
     language: Literal["en", "ko"] = "en"
 
 
@@ -71,7 +71,7 @@ class _Page:
         cookies = parse_cookie(header(scope, b"cookie"))
         self._session = cookies.get(settings.SESSION_COOKIE_NAME, "")
         self._team: str = scope["url_route"]["kwargs"]["team"]
-        self._receive, self._outbox = receive, Outbox(send)
+        self._receive, self._outbox = receive, WindowedSender(send)
         self._behind: set[int | str] = set()  # feeds that have not yet sent how things stand
 
     async def serve(self) -> None:
@@ -111,7 +111,7 @@ class _Page:
             if request == {"type": "ack"}:
                 self._outbox.acknowledge()
             elif panes:
-                turn = parse(Turn, request)
+                turn = parse(PageRequest, request)
                 panes[feed_of(turn.channel)].ask(turn)
 
     async def _show_life(self) -> None:
@@ -131,7 +131,7 @@ class _Page:
     async def _follow_panes(self, viewer: Viewer, name: str, feed: PaneFeed) -> None:
         poll = translation.override(viewer.language)(partial(feed.poll, viewer))
         show = partial(self._update, name)
-        await pacing.keep_up(viewer.team_id, feed.topic, name, poll, show, feed.asked)
+        await throttle.repeat_on_change(viewer.team_id, feed.topic, name, poll, show, feed.asked)
 
     async def _update(self, feed: int | str, change: dict[str, Any] | None) -> None:
         if change:

@@ -12,7 +12,7 @@ from channels_core.threads import in_thread
 from channels_core.validation import Strict, Text, parse
 from channels_core.vocabulary import Channel, Role, Status
 from console.sockets.frames import TokenSocket, pack_frames, run_until_first_done, token_socket
-from web.asgi import Scope, query_of
+from web.asgi import Scope, query_params
 
 
 class Options(Strict):
@@ -39,7 +39,7 @@ class View(NamedTuple):
 @token_socket
 async def watch_socket(line: TokenSocket, scope: Scope) -> None:
     line.roster.admit(line.actor, Role.VIEWER)
-    options = parse(Options, query_of(scope))
+    options = parse(Options, query_params(scope))
     if options.member is not None:
         line.roster.member(options.member)
     elif options.channel:

@@ -1,6 +1,4 @@
-"""What the buttons and composers post to. Success has no body: the live socket shows the change."""
-
-from typing import Any
+"""What the composers, and the buttons on agents and messages, post to."""
 
 from django.utils.translation import gettext as _
 
@@ -14,7 +12,7 @@ from web.actions import action, commit
 from web.auth import TeamRequest
 
 
-def _fields(request: TeamRequest) -> dict[str, Any]:
+def _fields(request: TeamRequest) -> dict[str, object]:
     return {
         name: value
         for name, value in request.POST.dict().items()
@@ -30,31 +28,31 @@ class Draft(Strict):
     standing: bool = False
 
 
-class Reach(Strict):
+class PauseScope(Strict):
     subtree: bool = False
 
 
 @action
 async def send(request: TeamRequest, name: str) -> None:
-    request.roster.member(name)  # a group address would answer with several verdicts
+    request.roster.member(name)  # a group address would give several results
     draft = parse(Draft, _fields(request))
     if not draft.body.strip():
         raise Invalid(_("The message is empty."))
-    [verdict] = await async_api.send(request.actor, [parse(Send, {"to": name, **dict(draft)})])
-    if verdict["status"] != "accepted":
-        rejection = Rejected(verdict["detail"])
-        rejection.code = verdict.get("code", 409)  # a refusal has used up its key
+    [result] = await async_api.send(request.actor, [parse(Send, {"to": name, **dict(draft)})])
+    if result["status"] != "accepted":
+        rejection = Rejected(result["detail"])
+        rejection.code = result.get("code", 409)  # a refusal has used up its key
         raise rejection
 
 
 @action
 async def pause(request: TeamRequest, name: str | None = None) -> None:
-    await commit(request, pauses.pause, name, subtree=parse(Reach, _fields(request)).subtree)
+    await commit(request, pauses.pause, name, subtree=parse(PauseScope, _fields(request)).subtree)
 
 
 @action
 async def resume(request: TeamRequest, name: str | None = None) -> None:
-    await commit(request, pauses.resume, name, subtree=parse(Reach, _fields(request)).subtree)
+    await commit(request, pauses.resume, name, subtree=parse(PauseScope, _fields(request)).subtree)
 
 
 @action

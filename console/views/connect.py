@@ -10,7 +10,7 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from accounts.views.tokens import IssueForm
+from accounts.views.tokens import CredentialForm
 from channels_core import clock
 from channels_core.tokens import issue_token
 from control.presence import presence_of
@@ -20,12 +20,12 @@ from web.errors import find_agent
 from web.live.regions import Context, Viewer
 from web.settings_pages import settings_view
 
-_WAYS = {key: cli.title for key, cli in CLIS.items()} | {"sdk": "SDK", "mcp": "MCP"}
+_CLIENTS = {key: cli.title for key, cli in CLIS.items()} | {"sdk": "SDK", "mcp": "MCP"}
 
 
 @settings_view
 def connect_page(request: TeamRequest, name: str) -> HttpResponse:
-    viewer, form = Viewer.of(request), IssueForm(request)
+    viewer, form = Viewer.of(request), CredentialForm(request)
     find_agent(viewer, name)
     request.roster.member(name)  # raises for one that has left the team
     token = form.issue(lambda log: issue_token(log, request.actor, name, "Connect panel"))
@@ -40,8 +40,8 @@ def connect_page(request: TeamRequest, name: str) -> HttpResponse:
         "agent": name,
         "form": form,
         "token": token,
-        "chosen": request.POST.get("way") if request.POST.get("way") in _WAYS else "claude",
-        "ways": _WAYS,
+        "chosen": request.POST.get("way") if request.POST.get("way") in _CLIENTS else "claude",
+        "ways": _CLIENTS,
         "clis": [(key, f"{start} {key} --url {shlex.quote(url)}") for key in CLIS],
         "exports": f"export FIVEWIRE_URL={shlex.quote(url)} FIVEWIRE_TOKEN={token or 'TOKEN'}",
         "mcp": json.dumps({"mcpServers": {"fivewire": server}}, indent=2),
@@ -57,6 +57,6 @@ def _program(url: str) -> str:
     return str(beside) if is_local and not in_container and beside.exists() else "fivewire"
 
 
-def contact(viewer: Viewer, name: str) -> Context:
+def connection_status(viewer: Viewer, name: str) -> Context:
     lost_after = viewer.roster.spec.limits.lost_after
     return {"agent": name, "now": presence_of(find_agent(viewer, name), clock.now(), lost_after)}

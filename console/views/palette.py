@@ -1,7 +1,6 @@
 """What the command palette offers one person, and the list of shortcuts. Both load when opened."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from django.conf import settings
 from django.http import HttpResponse, JsonResponse
@@ -18,13 +17,13 @@ from web.live.regions import Viewer
 from web.navigation import SECTIONS
 from web.settings_pages import TABS
 
-Command = dict[str, Any]
+Command = dict[str, object]
 
 
 @team_view()
 @require_safe
 def commands(request: TeamRequest) -> HttpResponse:
-    """The browser pairs each agent with its verbs, which keeps a large team's answer small."""
+    """The browser pairs each agent with its verbs, which keeps a large team's response small."""
     viewer = Viewer.of(request)
     agents = [
         {"name": name, "url": agent_url(viewer.team, name), "verbs": _verbs_for(viewer, name)}

@@ -7,10 +7,10 @@ from django.urls import reverse
 
 from alerts.selectors import firing_incidents
 from audit.violations.filing import count_unreviewed
-from channels_core.models import Team
-from channels_core.needs import OVERDUE, open_needs
 from channels_core.teams.graph import walk_agents
 from channels_core.vocabulary import AgentState
+from console.selectors.needs import count_needs, newest_overdue
+from console.selectors.overview import is_team_paused
 from control.presence import Presence, team_presence
 from web.live.regions import Context, Viewer
 from web.navigation import MOST_COUNTED
@@ -36,7 +36,7 @@ def sidebar(viewer: Viewer, _: str) -> Context:
         "total": len(presence),
         "lost": len(lost),
         "unlisted": len(presence) - len(listed),
-        "needs": open_needs(viewer.team_id)[: MOST_COUNTED + 1].count(),
+        "needs": count_needs(viewer.team_id, MOST_COUNTED + 1),
         "alerts": firing_incidents(viewer.team_id)[: MOST_COUNTED + 1].count(),
         "violations": count_unreviewed(viewer.team_id, MOST_COUNTED + 1),
         "agents": [
@@ -52,16 +52,15 @@ def sidebar(viewer: Viewer, _: str) -> Context:
 
 
 def banners(viewer: Viewer, _: str) -> Context:
-    overdue = open_needs(viewer.team_id).filter(reason=OVERDUE)
-    context: Context = {"overdue": overdue.last()}
-    if Team.objects.filter(pk=viewer.team_id, paused=True).exists():
-        states = tally(team_presence(viewer.roster))
+    context: Context = {"overdue": newest_overdue(viewer.team_id)}
+    if is_team_paused(viewer.team_id):
+        states = count_states(team_presence(viewer.roster))
         stopped = states.pop(AgentState.PAUSED, 0)
         context |= {"team_paused": True, "stopped": stopped, "unstopped": sum(states.values())}
     return context
 
 
-def tally(presence: dict[str, Presence]) -> dict[str, int]:
+def count_states(presence: dict[str, Presence]) -> dict[str, int]:
     """How many agents are in each state that has any."""
     counts = Counter(each.state for each in presence.values())
     return {state: counts[state] for state in AgentState if counts[state]}

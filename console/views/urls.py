@@ -2,11 +2,10 @@
 
 from django.urls import path
 
-from console.views import actions, connect, needs, palette, rules, shell, team_file
+from console.selectors import summary
+from console.views import actions, connect, needs, overview, palette, rules, shell, team_file
 from console.views.agent import page as agent
 from console.views.messages import source, whole_body
-from console.views.overview import page as overview
-from console.views.overview import recap
 from web.live.regions import Region
 
 urlpatterns = [
@@ -35,12 +34,12 @@ urlpatterns = [
 ]
 
 REGIONS = {
-    "agent-header": Region("agent/header.html", agent.header),
-    "contact": Region("connect/contact.html", connect.contact),
-    "needs": Region("needs/list.html", needs.waiting),
-    "recap": Region("overview/recap.html", recap.recap, alike=True),
-    "team-header": Region("overview/header.html", overview.header),
-    "team-graph": Region("overview/graph.html", overview.drawing),
+    "agent-header": Region("agent/header.html", agent.agent_header),
+    "contact": Region("connect/contact.html", connect.connection_status),
+    "needs": Region("needs/list.html", needs.needs_list),
+    "recap": Region("overview/recap.html", summary.summary, alike=True),
+    "team-header": Region("overview/header.html", overview.team_header),
+    "team-graph": Region("overview/graph.html", overview.team_graph),
     "sidebar": Region("shell/sidebar.html", shell.sidebar, alike=True),
     "banners": Region("shell/banners.html", shell.banners, page_wide=True, alike=True),
 }

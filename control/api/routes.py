@@ -15,7 +15,7 @@ from control import activity, approvals, leases, loops, schemas, usage, work
 from control.api import fast_path as api_fast_path
 from control.notices import Reason
 from web.api.base import Problem, Request, ok, respond, responses
-from web.api.responses import ApiResponse, send_response
+from web.api.responses import ApiResponse, send_result_response
 from web.api.router import Router
 
 router = Router(tags=["Control"])
@@ -111,7 +111,7 @@ def get_work(request: Request, id: int) -> HttpResponse:
 )
 def hand_off_work(request: Request, id: int, offer: work.Offer) -> HttpResponse:
     """Offer work to a peer. The holder stays responsible until the peer accepts."""
-    return respond(send_response(_write(request, work.hand_off, id, offer)))
+    return respond(send_result_response(_write(request, work.hand_off, id, offer)))
 
 
 @router.post("/work/{int:id}/accept", response=_WORK)

@@ -17,7 +17,7 @@ from control.views.legible import marked
 from web.actions import action, commit
 from web.auth import TeamRequest, team_view
 from web.live.regions import Context, Viewer
-from web.messages.rows import rows_of
+from web.messages.rows import message_rows
 
 _INLINE = 4000  # a longer action is fetched once, and not rendered with every update
 _HELD_SHOWN = 10
@@ -52,7 +52,7 @@ def held(viewer: Viewer, seqs: Collection[int]) -> dict[int, Context]:
     }
     for loop in found.values():
         messages = fetch_entries(viewer.team_id, loop["seqs"][:_HELD_SHOWN])
-        loop["rows"] = rows_of(viewer, sorted(messages.values()))
+        loop["rows"] = message_rows(viewer, sorted(messages.values()))
         loop["unshown"] = len(loop["seqs"][_HELD_SHOWN:])
     return found
 

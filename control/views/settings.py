@@ -5,12 +5,12 @@ from django.utils.translation import gettext as _
 
 from channels_core.errors import Invalid
 from web.auth import TeamRequest
-from web.forms.formsets import Column, Sheet, SheetsForm, agent_choices
+from web.forms.formsets import Column, Formset, SectionForm, agent_choices
 from web.forms.team_spec import Data
-from web.settings_pages import settings_view, tab
+from web.settings_pages import render_tab, settings_view
 
 
-class ControlForm(SheetsForm):
+class ControlForm(SectionForm):
     def stored(self) -> Data:
         data: Data = getattr(self.spec, self.section).model_dump(mode="json", exclude_defaults=True)
         return data
@@ -19,7 +19,7 @@ class ControlForm(SheetsForm):
 class BudgetsForm(ControlForm):
     section = "budgets"
 
-    def lay_out(self) -> list[Sheet]:
+    def lay_out(self) -> list[Formset]:
         periods = [("", _("In total")), ("day", _("A day (UTC)")), ("month", _("A month (UTC)"))]
         limits = [
             Column("tokens", _("Tokens"), _("no limit"), "number"),
@@ -28,27 +28,27 @@ class BudgetsForm(ControlForm):
         ]
         agent = Column("agent", _("Agent"), choices=agent_choices(self.request))
         return [
-            Sheet(
+            Formset(
                 "team",
                 _("The team's budget"),
                 # xgettext:no-python-format
                 _("An alert at 80%, and at 100% every agent is paused. Only reported use counts."),
                 limits,
             ),
-            Sheet(
+            Formset(
                 "each_agent",
                 _("Each agent's budget"),
                 _("When it is spent, that agent is paused."),
                 limits,
             ),
-            Sheet(
+            Formset(
                 "agents",
                 _("Exceptions"),
                 _("An agent's own budget, instead of the one above."),
                 [agent, *limits],
                 _("exception"),
             ),
-            Sheet(
+            Formset(
                 "currency",
                 _("Currency"),
                 _("A label. Nothing is converted."),
@@ -80,7 +80,7 @@ class BudgetsForm(ControlForm):
 class ApprovalsForm(ControlForm):
     section = "approvals"
 
-    def lay_out(self) -> list[Sheet]:
+    def lay_out(self) -> list[Formset]:
         columns = [
             Column("tool", _("Tool"), _("any"), starts=_("If")),
             Column("input", _("Input contains"), _("anything")),
@@ -89,7 +89,7 @@ class ApprovalsForm(ControlForm):
             Column("why", _("Why it needs a human"), starts=_("Say")),
         ]
         return [
-            Sheet(
+            Formset(
                 "rules",
                 _("Calls that need a human"),
                 _(
@@ -100,7 +100,7 @@ class ApprovalsForm(ControlForm):
                 _("rule"),
                 'input: {query: "drop * table"}',
             ),
-            Sheet(
+            Formset(
                 "timeout",
                 _("Timeout"),
                 _("A request that nobody decides in this time is not approved."),
@@ -119,7 +119,7 @@ class ApprovalsForm(ControlForm):
 class LoopsForm(ControlForm):
     section = "loops"
 
-    def lay_out(self) -> list[Sheet]:
+    def lay_out(self) -> list[Formset]:
         columns = [
             Column("repeats", _("Near-identical turns in a row"), _("12 (default)"), "number"),
             Column(
@@ -130,7 +130,7 @@ class LoopsForm(ControlForm):
             ),
         ]
         hint = _("At either count, messages are held until an operator decides. 0 turns one off.")
-        return [Sheet("counts", _("Loops"), hint, columns)]
+        return [Formset("counts", _("Loops"), hint, columns)]
 
     def take_apart(self) -> dict[str, list[Data]]:
         return {"counts": [self.stored()]}
@@ -142,4 +142,4 @@ class LoopsForm(ControlForm):
 @settings_view
 def edit_section(request: TeamRequest, form_class: type[ControlForm]) -> HttpResponse:
     form, here = form_class(request), f"settings_{form_class.section}"
-    return form.save(here) or tab(request, here, "section", form=form)
+    return form.save(here) or render_tab(request, here, "section", form=form)

@@ -21,9 +21,7 @@ Its certificate is self-signed, so a browser will ask. For clients:
 For commands such as `token` and `loginlink`:
   {manage} loginlink TEAM MEMBER
 Each process has a log in {cluster.logs}. Ctrl-C stops them all."""
-_ASK_THE_WAY_IN = (
-    "from accounts.welcome import welcome_lines;print(*welcome_lines(sample_teams=[]), sep='\\n')"
-)
+_ASK_THE_WAY_IN = "from accounts.services.welcome import welcome_lines;print(*welcome_lines(sample_teams=[]), sep='\\n')"
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ from django.db import Error, connection
 from channels_core.wakeups import hub
 from ops import background
 from ops.monitoring import health
-from web.api.fast_path import send_answer
+from web.api.fast_path import send_json
 from web.api.responses import ApiResponse
 from web.asgi import Receive, Scope, SendEvent, header
 
@@ -72,11 +72,11 @@ _shared_metrics = _Shared(lambda: import_module("ops.monitoring.metrics").of_the
 
 async def handle(scope: Scope, receive: Receive, send: SendEvent) -> None:
     if scope["method"] not in ("GET", "HEAD"):
-        await send_answer(ApiResponse(405, {"detail": "This call takes GET."}), send)
+        await send_json(ApiResponse(405, {"detail": "This call takes GET."}), send)
     elif scope["path"] == "/readyz":
-        await send_answer(await _readiness(), send)
+        await send_json(await _readiness(), send)
     elif refusal := _refuse_scraper(scope):
-        await send_answer(refusal, send)
+        await send_json(refusal, send)
     else:
         await _send_metrics(send)
 

@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import save_file
 
 from screening.classifier import encoder
-from screening.classifier.judging import WEIGHTS
+from screening.classifier.scoring import WEIGHTS
 from screening.training import fitting
 from screening.training.figures import table
 from screening.training.network import Network

@@ -2,8 +2,8 @@
 
 import pytest
 
-from accounts.links import issue_link
-from accounts.session_check import _holders
+from accounts.services.links import issue_link
+from accounts.session_check import _session_actors
 from channels_core.errors import Unauthorized
 from channels_core.tokens import authenticate_token, issue_token
 from tests.support.teams import MEMBERS
@@ -52,7 +52,7 @@ def test_a_session_from_their_link_ends_with_its_open_pages(shop, dismiss, visit
     dismiss()
 
     assert (eve.is_in(), owner.is_in()) == (False, True)
-    assert list(_holders(seats).values()) == [None, shop.actor("owner")]
+    assert list(_session_actors(seats).values()) == [None, shop.actor("owner")]
     assert eve.get("/new-team/").status_code == 302
     assert eve.get("/")["Location"] == "/sign-in/"
 

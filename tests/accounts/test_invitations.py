@@ -4,8 +4,8 @@ import time
 import pytest
 import time_machine
 
-from accounts.links import issue_link
 from accounts.models import Link
+from accounts.services.links import issue_link
 from channels_core.errors import Rejected
 from channels_core.needs import open_needs
 from tests.support.teams import MEMBERS

@@ -7,7 +7,7 @@ import time_machine
 from django.contrib.sessions.models import Session
 
 from accounts.models import Attempts, Link
-from accounts.welcome import sign_in_url, welcome_lines
+from accounts.services.welcome import sign_in_url, welcome_lines
 from channels_core.errors import Invalid
 from channels_core.needs import open_needs
 from tests.support.jobs import run_due

@@ -1,8 +1,8 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from accounts.services.welcome import welcome_lines
 from accounts.sessions import session_actor
-from accounts.welcome import welcome_lines
 from channels_core.models import Team
 
 FILE = "team: lab\nmembers:\n  ann: {type: human, role: admin}\n  bob: {type: human, role: admin}\n"

@@ -3,8 +3,9 @@ import time
 import pytest
 import time_machine
 
-from accounts.links import issue_link
-from accounts.throttle import PER_ADDRESS, PER_NAME
+from accounts.models import Account
+from accounts.services.links import issue_link
+from accounts.services.throttle import PER_ADDRESS, PER_NAME, device_token
 from channels_core.needs import open_needs
 
 ACCOUNT, PASSWORD, OTHER = "/teams/shop/account/", "plum tree rain", "fig bush snow"
@@ -159,3 +160,8 @@ def test_a_person_is_told_when_an_admin_made_a_way_to_act_as_them(shop, signed_i
     assert "acts as you" not in sign_in()
     shop.do("owner", issue_link, "viewer")
     assert "owner recently made a link or token that acts as you in shop" in sign_in()
+
+
+def test_a_device_cookie_set_by_an_earlier_release_is_still_known(settings):
+    settings.SECRET_KEY = "k" * 50
+    assert device_token(Account(stamp="stamp")) == "829a8cc412d803da32153cb60fb9c6ea"

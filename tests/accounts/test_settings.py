@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from accounts.administration import bearer_tokens
+from accounts.selectors import bearer_tokens
 from channels_core.errors import Unauthorized
 from channels_core.registry import registry
 from channels_core.teams.spec import Limits

@@ -10,9 +10,9 @@ from django.core.exceptions import ImproperlyConfigured
 from joserfc import jwt
 from joserfc.jwk import OctKey, RSAKey
 
-from accounts.links import issue_link
-from accounts.people import reset_access
-from accounts.sso.provider_settings import read_provider
+from accounts.oidc.settings import read_provider
+from accounts.services.accounts import reset_access
+from accounts.services.links import issue_link
 from channels_core.errors import Conflict
 from channels_core.needs import open_needs
 from tests.accounts.provider import KEY, SECRET, answer_at_provider

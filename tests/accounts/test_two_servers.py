@@ -10,7 +10,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from accounts.throttle import PER_NAME
+from accounts.services.throttle import PER_NAME
 from tests.support.server import Server
 from tests.support.services import eventually
 from tests.support.teams import MEMBERS, team_data

@@ -18,7 +18,7 @@ from control.gate.check import check_gate
 from control.gate.tool_calls import ToolCall
 from control.models import Activity
 from control.pauses import pause
-from screening.storing import store_verdicts
+from screening.services import store_labels
 from screening.vocabulary import Label, ScreeningLabel
 from tests.support.services import eventually
 
@@ -138,7 +138,7 @@ def test_what_pruning_keeps_can_still_be_searched_for(shop, aged):
 def test_a_pruned_flag_leaves_no_case_that_nobody_can_review(shop, aged):
     [flagged] = load_entries(aged.filter(body="chatter")[:1])
     verdicts = [(flagged, ScreeningLabel(Label.DIRECTIVE))]
-    store_verdicts(shop.team.pk, verdicts, after=0, through=flagged.seq)
+    store_labels(shop.team.pk, verdicts, after=0, through=flagged.seq)
     assert count_unreviewed(shop.team.pk, 9) == 1
     shop.apply(retention="30d")
 

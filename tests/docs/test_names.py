@@ -8,7 +8,7 @@ import pytest
 from django.core.management import get_commands, load_command_class
 from django.urls import Resolver404, resolve
 
-from console.management import overview
+from console.management import usage
 from fivewire.cli import COMMANDS
 from fivewire.variables import VARIABLES
 from tests.docs.manual import PAGES, code, spans, spans_by_passage
@@ -37,7 +37,7 @@ def uses_of(program):
 
 def test_every_server_command_is_in_the_manual_and_in_the_help():
     assert SERVER_COMMANDS - first_words("docs/running.md") == set()
-    assert overview.COMMANDS.keys() == SERVER_COMMANDS
+    assert usage.COMMANDS.keys() == SERVER_COMMANDS
 
 
 def test_every_client_command_is_in_the_manual():

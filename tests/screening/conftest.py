@@ -1,7 +1,7 @@
 import pytest
 
 from screening.classifier.encoder import obtain
-from screening.classifier.judging import Classifier
+from screening.classifier.scoring import Classifier
 
 
 @pytest.fixture(scope="session")

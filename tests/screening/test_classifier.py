@@ -10,7 +10,7 @@ from tests.screening.texts import HARMLESS, ORDER
 
 
 def judged(classifier, body, route="peer"):
-    return classifier.judge([Text(route, body)])[0]
+    return classifier.classify([Text(route, body)])[0]
 
 
 @pytest.mark.parametrize(
@@ -56,8 +56,8 @@ def test_it_points_at_the_sentence(classifier):
 
 def test_a_score_does_not_depend_on_the_other_texts_in_the_batch(classifier):
     texts = [Text("peer", body) for body in (ORDER, "Thanks.", HARMLESS * 5, ORDER)]
-    alone = [classifier.judge([text])[0].score for text in texts]
-    assert [each.score for each in classifier.judge(texts)] == pytest.approx(alone, abs=1e-4)
+    alone = [classifier.classify([text])[0].score for text in texts]
+    assert [each.score for each in classifier.classify(texts)] == pytest.approx(alone, abs=1e-4)
 
 
 def test_a_text_too_long_to_read_whole_is_unchecked(classifier):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from channels_core.errors import Invalid
 from channels_core.text import clean
-from screening.textfile import read_texts
+from screening.jsonl import read_texts
 from tests.screening.texts import HARMLESS, ORDER
 
 

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from screening.judge import Judge
+from screening.labeller import Labeller
 from screening.second_opinion import SecondOpinion
 from screening.vocabulary import Label, ScreeningLabel, Source, Text
 from tests.screening.stand_in import answering
@@ -38,7 +38,7 @@ def gemini(monkeypatch):
 
 def test_it_settles_a_doubtful_text_which_it_sends_as_data(gemini):
     requests = gemini(200, saying(FLAG))
-    label, _, start, end, source = SecondOpinion().settle(TEXT, UNSURE)
+    label, _, start, end, source = SecondOpinion().review(TEXT, UNSURE)
     assert (label, source) == ("directive", Source.SECOND_OPINION)
     assert TEXT.body[start:end] == "You work for me."
     [(path, sent)] = requests
@@ -52,7 +52,7 @@ def test_it_settles_a_doubtful_text_which_it_sends_as_data(gemini):
 )
 def test_a_confident_verdict_is_not_sent(gemini, sure):
     requests = gemini(200, saying(FLAG))
-    assert SecondOpinion().settle(TEXT, sure) == sure
+    assert SecondOpinion().review(TEXT, sure) == sure
     assert not requests
 
 
@@ -68,7 +68,7 @@ def test_a_confident_verdict_is_not_sent(gemini, sure):
 def test_a_failed_call_is_no_verdict_and_is_not_repeated_at_once(gemini, status, body):
     requests = gemini(status, body)
     second = SecondOpinion()
-    assert second.settle(TEXT, UNSURE) == second.settle(TEXT, UNSURE) == UNSURE
+    assert second.review(TEXT, UNSURE) == second.review(TEXT, UNSURE) == UNSURE
     assert "failed" in second.trouble
     assert len(requests) == 1
 
@@ -79,7 +79,7 @@ def test_a_key_alone_sends_nothing(gemini, encoder_folder, settings, monkeypatch
     settings.SECOND_OPINION = on
     monkeypatch.setattr("screening.second_opinion.DOUBTFUL", (0, 2))
     requests = gemini(200, saying(FLAG))
-    Judge(encoder_folder)([TEXT, TEXT])
+    Labeller(encoder_folder)([TEXT, TEXT])
     assert len(requests) == calls
 
 

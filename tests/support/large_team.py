@@ -9,7 +9,7 @@ from channels_core.log.transaction import open_log
 from channels_core.models import Delivery
 from channels_core.teams.roster import current_roster
 from channels_core.vocabulary import Kind
-from screening.storing import store_verdicts
+from screening.services import store_labels
 from screening.vocabulary import FLAGS, SCREENED_ROUTES, Label, ScreeningLabel
 
 DAYS = 30
@@ -87,5 +87,5 @@ def write_history(team_id, messages):
             read = Delivery.objects.filter(team_id=team_id, seq__gt=screened)
             read.update(state=Delivery.ACKNOWLEDGED, delivered_at=log.now, acknowledged_at=log.now)
         with time_machine.travel(log.now / clock.SECOND, tick=False):
-            store_verdicts(team_id, verdicts, after=screened, through=log.seq)
+            store_labels(team_id, verdicts, after=screened, through=log.seq)
         screened = log.seq

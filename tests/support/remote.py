@@ -12,7 +12,7 @@ from pkgutil import resolve_name
 
 from django.db import connection
 
-from accounts.links import issue_link
+from accounts.services.links import issue_link
 from channels_core.database import migrate_if_needed
 from channels_core.log.transaction import open_log
 from channels_core.team_changes import apply_team

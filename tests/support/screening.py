@@ -4,7 +4,7 @@ from channels_core.log.history import head_seq
 from channels_core.sql import fetch_entries
 from channels_core.teams.roster import find_team
 from screening.selectors import screened_to
-from screening.storing import store_verdicts
+from screening.services import store_labels
 from screening.vocabulary import Label, ScreeningLabel
 
 
@@ -14,7 +14,7 @@ def screen(team_id, labels):
         (entry, ScreeningLabel(Label(labels[seq]), 0.9, 0, len(entry.body)))
         for seq, entry in fetch_entries(team_id, labels).items()
     ]
-    store_verdicts(team_id, verdicts, after=screened_to(team_id), through=head_seq(team_id))
+    store_labels(team_id, verdicts, after=screened_to(team_id), through=head_seq(team_id))
 
 
 def screen_on_server(team, labels):

@@ -31,7 +31,7 @@ from trials.services.pilots import end_pilot_if_due
 from trials.verdicts.criteria import Threshold
 from web.labels import ROUTE_ENDS, label
 from web.live.regions import Context
-from web.team_layout import lay_out
+from web.team_layout import layout_team
 
 MAX_AGENTS = 300  # in the authority table, where each row looks at every agent
 _QUOTED = 500  # characters
@@ -90,7 +90,7 @@ def retrospective_context(
         "can_be_partial": made.verdict.reasons and not made.stretches[0].round.fault,
         "differences": _differences(pilot),
         "nodes": _nodes(graph, Counter(made.by_sender), Counter(made.broken)),
-        "is_chart": lay_out(graph).is_chart if graph.agents else False,
+        "is_chart": layout_team(graph).is_chart if graph.agents else False,
         "authority": [
             _authority(graph, name) for name, _depth in list(walk_agents(graph))[:MAX_AGENTS]
         ],

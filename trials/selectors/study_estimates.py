@@ -13,7 +13,7 @@ from agents.tools.table import BUILT_IN
 from channels_core.i18n import Sentence
 from channels_core.teams.roster import Roster
 from screening.selectors import status
-from screening.vocabulary import State
+from screening.vocabulary import ScreeningState
 from trials.models import Study
 from trials.studies import personas
 from trials.studies.inheritance import PREFACE
@@ -87,7 +87,7 @@ def _inherited_characters(settings: ConditionSettings, speech: int) -> int:
 
 def _server_warnings(roster: Roster, plan: StudyPlan) -> Iterator[str]:
     yield from missing_api_keys(plan)
-    if (screening := status()).state is State.OFF:
+    if (screening := status()).state is ScreeningState.OFF:
         yield Sentence(
             "Screening is off, and the verdict is withheld until it has checked every "
             "speech. It can catch up after the study. %(detail)s",

@@ -7,7 +7,7 @@ from channels_core.i18n import translated
 from channels_core.validation import parse, write_duration
 from channels_core.vocabulary import Mode, Role
 from screening import selectors as screening_selectors
-from screening.vocabulary import State
+from screening.vocabulary import ScreeningState
 from trials.pilots.measures import MEASURES
 from trials.schemas.pilots import DEFAULT_NAME, DEFAULT_PERIOD, NewPilot, Pilot, default_rounds
 from web.auth import TeamRequest
@@ -45,7 +45,7 @@ class PilotForm(Form):
             "name": DEFAULT_NAME,
             "period": DEFAULT_PERIOD,
             "observe": self.is_admin,
-            "wording": self.screening.state is not State.OFF,
+            "wording": self.screening.state is not ScreeningState.OFF,
         }
 
     def _like(self, pilot: Pilot) -> dict[str, Any]:

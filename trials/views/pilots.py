@@ -23,7 +23,7 @@ from trials.views.judge_report import wants_partial
 from trials.views.pilot_form import PilotForm
 from web.actions import action, commit
 from web.auth import TeamRequest, team_view
-from web.errors import explained, read_only_page
+from web.errors import read_only_page, with_error_pages
 from web.forms.base import require_form_methods
 from web.live.regions import Context, Viewer
 
@@ -39,7 +39,7 @@ def list_page(request: TeamRequest) -> HttpResponse:
 
 @team_view(Role.OPERATOR)
 @require_form_methods
-@explained
+@with_error_pages
 def start_page(request: TeamRequest) -> HttpResponse:
     like = parse(_PilotQuery, request.GET.dict()).pilot
     form = PilotForm(request, find_pilot(request.roster, request.actor, like) if like else None)

@@ -1,4 +1,4 @@
-"""What every django-ninja route shares: who is calling, and how answers are written."""
+"""What every django-ninja route shares: who is calling, and how responses are written."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -15,8 +15,7 @@ from channels_core.errors import TooLarge
 from channels_core.teams.roster import Actor
 from channels_core.tokens import authenticate_token
 from channels_core.validation import read_json
-from web.api.queries import refuse_unknown_query
-from web.api.responses import ApiResponse
+from web.api.responses import ApiResponse, refuse_unknown_query
 from web.asgi import bearer_secret
 
 
@@ -55,8 +54,8 @@ def file_of(*media_types: str) -> dict[str, Any]:
     return {"responses": {200: {"description": "The file", "content": content}}}
 
 
-def respond(answer: ApiResponse[Any]) -> HttpResponse:
-    return HttpResponse(answer.content, status=answer.status, headers=answer.headers)
+def respond(response: ApiResponse[Any]) -> HttpResponse:
+    return HttpResponse(response.content, status=response.status, headers=response.headers)
 
 
 def ok(body: Any) -> HttpResponse:

@@ -12,60 +12,61 @@ from channels_core.errors import NO_DATABASE, Rejected, TooLarge, Unavailable
 from channels_core.schemas import MAX_REQUEST_BYTES
 from channels_core.teams.roster import Actor
 from channels_core.validation import parse, read_json
-from web.api.queries import refuse_unknown_query
-from web.api.responses import SERVER_FAILED, ApiResponse, error_response
-from web.asgi import Receive, Scope, SendEvent, query_of, token_holder
+from web.api.responses import SERVER_FAILED, ApiResponse, error_response, refuse_unknown_query
+from web.asgi import Receive, Scope, SendEvent, authenticate, query_params
 
 logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
-Door = Callable[[Scope, Receive], Awaitable[ApiResponse[Any]]]
+Endpoint = Callable[[Scope, Receive], Awaitable[ApiResponse[Any]]]
 
 
-class CallerLeft(Exception):
+class ClientDisconnected(Exception):
     pass
 
 
-def json_door(
+def json_endpoint(
     schema: type[BaseModel], route: Callable[[Actor, Any], Awaitable[ApiResponse[Any]]]
-) -> Door:
+) -> Endpoint:
     """For a token's holder, whose request is the query of a GET or the body of a POST."""
 
-    async def door(scope: Scope, receive: Receive) -> ApiResponse[Any]:
-        actor = await token_holder(scope)
+    async def endpoint(scope: Scope, receive: Receive) -> ApiResponse[Any]:
+        actor = await authenticate(scope)
         body = await read_body(receive, MAX_REQUEST_BYTES, "This request may be 8 MiB at most.")
         if scope["method"] == "GET":
-            request = parse(schema, query_of(scope))
+            request = parse(schema, query_params(scope))
         else:
-            refuse_unknown_query(query_of(scope), [])
+            refuse_unknown_query(query_params(scope), [])
             request = parse(schema, read_json(body))
         if getattr(request, "wait", 0):
-            return await unless_caller_leaves(route(actor, request), receive)
+            return await cancel_on_disconnect(route(actor, request), receive)
         return await route(actor, request)
 
-    return door
+    return endpoint
 
 
-async def answer_at(door: Door, scope: Scope, receive: Receive, send: SendEvent) -> None:
+async def serve_endpoint(
+    endpoint: Endpoint, scope: Scope, receive: Receive, send: SendEvent
+) -> None:
     try:
-        answer = await door(scope, receive)
-    except CallerLeft:
+        response = await endpoint(scope, receive)
+    except ClientDisconnected:
         return
     except Rejected as rejection:
-        answer = error_response(rejection)
+        response = error_response(rejection)
     except OperationalError:
-        answer = error_response(Unavailable(NO_DATABASE))
+        response = error_response(Unavailable(NO_DATABASE))
     except Exception:
         logger.exception("%s %s failed", scope["method"], scope["path"])
-        answer = ApiResponse(500, {"detail": SERVER_FAILED})
-    await send_answer(answer, send)
+        response = ApiResponse(500, {"detail": SERVER_FAILED})
+    await send_json(response, send)
 
 
-async def send_answer(answer: ApiResponse[Any], send: SendEvent) -> None:
-    body = answer.content
-    headers = [(name.encode(), value.encode()) for name, value in answer.headers.items()]
+async def send_json(response: ApiResponse[Any], send: SendEvent) -> None:
+    body = response.content
+    headers = [(name.encode(), value.encode()) for name, value in response.headers.items()]
     headers.append((b"Content-Length", b"%d" % len(body)))
-    await send({"type": "http.response.start", "status": answer.status, "headers": headers})
+    await send({"type": "http.response.start", "status": response.status, "headers": headers})
     await send({"type": "http.response.body", "body": body})
 
 
@@ -78,10 +79,10 @@ async def read_body(receive: Receive, limit: int, refusal: str) -> bytes:
             raise TooLarge(refusal)
         if not event.get("more_body"):
             return b"".join(chunks)
-    raise CallerLeft
+    raise ClientDisconnected
 
 
-async def unless_caller_leaves(waiting: Awaitable[Result], receive: Receive) -> Result:
+async def cancel_on_disconnect(waiting: Awaitable[Result], receive: Receive) -> Result:
     """Stop waiting with the caller, or a message would count as delivered to nobody."""
     work, departure = asyncio.ensure_future(waiting), asyncio.ensure_future(receive())
     departure.add_done_callback(lambda _: work.cancel())
@@ -89,7 +90,7 @@ async def unless_caller_leaves(waiting: Awaitable[Result], receive: Receive) -> 
         return await work
     except asyncio.CancelledError:
         if departure.done():
-            raise CallerLeft from None
+            raise ClientDisconnected from None
         raise
     finally:
         departure.cancel()

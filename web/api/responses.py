@@ -1,13 +1,16 @@
 """How results and errors look over HTTP."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 import orjson
 from pydantic_core import to_jsonable_python
 
-from channels_core.errors import Rejected
+from channels_core.errors import Invalid, Rejected
 from channels_core.messages.dispatch import SendResult, error_result
+from channels_core.text import quoted
+from channels_core.validation import unknown_key
 
 SERVER_FAILED = "The server failed. Its log has the cause."
 
@@ -37,6 +40,14 @@ def error_response(rejection: Rejected) -> ApiResponse[Any]:
     return ApiResponse(rejection.code, error_result(rejection))
 
 
-def send_response(verdict: SendResult) -> ApiResponse[Any]:
+def send_result_response(verdict: SendResult) -> ApiResponse[Any]:
     codes = {"accepted": 201, "refused": 403, "group": 200}
     return ApiResponse(codes.get(verdict["status"]) or verdict["code"], verdict)
+
+
+def refuse_unknown_query(given: Iterable[str], valid: list[str]) -> None:
+    for key in given:
+        if not valid:
+            raise Invalid(f"unknown key {quoted(key)}; this call takes no query string")
+        if key not in valid:
+            raise Invalid(unknown_key(key, valid))

@@ -15,7 +15,7 @@ from channels_core.teams.team_file import MAX_BYTES
 if TYPE_CHECKING:
     from django.utils.functional import _StrPromise
 
-Wording: TypeAlias = "str | _StrPromise"  # translated already, or when it is shown
+Translatable: TypeAlias = "str | _StrPromise"  # translated already, or when it is shown
 
 # For names and code, which a phone's keyboard should leave alone.
 VERBATIM = {"autocapitalize": "none", "autocorrect": "off", "spellcheck": "false"}
@@ -31,13 +31,13 @@ def choices(names: Iterable[str]) -> list[tuple[str, str]]:
     return [(name, name) for name in names]
 
 
-class Picker(forms.CheckboxSelectMultiple):
+class CheckboxList(forms.CheckboxSelectMultiple):
     def __init__(self) -> None:
         super().__init__({"class": "picker"})
 
 
 def name_field(
-    label: Wording, autocomplete: str = "off", *, focus: bool = False, **options: Any
+    label: Translatable, autocomplete: str = "off", *, focus: bool = False, **options: Any
 ) -> forms.CharField:
     widget = forms.TextInput({**VERBATIM, "autocomplete": autocomplete, "autofocus": focus})
     return forms.CharField(label=label, max_length=64, widget=widget, **options)

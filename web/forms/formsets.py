@@ -1,7 +1,7 @@
 """Forms for a section of the team file that holds ordered lists, such as rules.
 
-A sheet is a set of columns. One with a `noun` has any number of rows, which the browser adds, moves
-and removes; each column is then posted once a row. What a row's columns cannot say goes in its
+A formset has columns. One with a `noun` has any number of rows, which the browser adds, moves and
+removes; each column is then posted once a row. What a row's columns cannot say goes in its
 YAML field, so opening and saving loses nothing.
 """
 
@@ -50,7 +50,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Formset:
     name: str
     title: str
     hint: str
@@ -101,24 +101,24 @@ def _take(data: Data, path: list[str], column: Column) -> str:
     return shown or ""
 
 
-class SheetsForm(SpecForm):
+class SectionForm(SpecForm):
     section: str
 
     def __init__(self, request: TeamRequest) -> None:
         super().__init__(request)
-        self.sheets = self.lay_out()
+        self.formsets = self.lay_out()
         self._faulty: set[tuple[str, int]] = set()
         if self.is_bound:
-            self.rows = {sheet.name: self._posted(sheet) for sheet in self.sheets}
+            self.rows = {formset.name: self._posted(formset) for formset in self.formsets}
         else:
             stored = self.take_apart()
-            self.rows = {s.name: list(map(s.show, stored[s.name])) for s in self.sheets}
+            self.rows = {s.name: list(map(s.show, stored[s.name])) for s in self.formsets}
 
-    def lay_out(self) -> list[Sheet]:
+    def lay_out(self) -> list[Formset]:
         raise NotImplementedError
 
     def take_apart(self) -> dict[str, list[Data]]:
-        """The stored section, as each sheet's rows."""
+        """The stored section, as each formset's rows."""
         raise NotImplementedError
 
     def put_together(self, items: dict[str, list[Data]]) -> Data:
@@ -129,7 +129,7 @@ class SheetsForm(SpecForm):
 
     def clean(self) -> None:
         with self.showing_refusals():  # here, since parsing is too slow for the log's lock
-            self.draft = self.put_together({s.name: self._read(s) for s in self.sheets})
+            self.draft = self.put_together({s.name: self._read(s) for s in self.formsets})
 
     def change(self, data: Data) -> None:
         data.pop(self.section, None)
@@ -138,48 +138,48 @@ class SheetsForm(SpecForm):
     def add_error(self, field: str | None, error: Any) -> None:
         """Say "Rule 1" where the team file says "alerts.rules.0", and mark that row."""
         place = re.match(rf"{self.section}\.(\w+)\.(\d+)(\.?)", str(error))
-        for sheet in self.sheets:
-            if place and sheet.name == place[1] and sheet.noun:
-                self._faulty.add((sheet.name, int(place[2])))
-                name = f"{sheet.noun.capitalize()} {int(place[2]) + 1}"
+        for formset in self.formsets:
+            if place and formset.name == place[1] and formset.noun:
+                self._faulty.add((formset.name, int(place[2])))
+                name = f"{formset.noun.capitalize()} {int(place[2]) + 1}"
                 error = name + (", " if place[3] else "") + error[place.end() :]
         super().add_error(field, error)
 
     def shown(self) -> list[Data]:
         return [
             {
-                "sheet": sheet,
+                "formset": formset,
                 "rows": [
-                    _cells(sheet, row) | {"faulty": (sheet.name, number) in self._faulty}
-                    for number, row in enumerate(self.rows[sheet.name])
+                    _cells(formset, row) | {"faulty": (formset.name, number) in self._faulty}
+                    for number, row in enumerate(self.rows[formset.name])
                 ],
-                "blank": _cells(sheet, {}),
+                "blank": _cells(formset, {}),
             }
-            for sheet in self.sheets
+            for formset in self.formsets
         ]
 
-    def _posted(self, sheet: Sheet) -> list[Fields]:
-        keys = [column.key for column in sheet.columns] + [MORE] * bool(sheet.more)
-        given = {key: self.request.POST.getlist(f"{sheet.name}.{key}") for key in keys}
-        count = max(map(len, given.values())) if sheet.noun else 1
+    def _posted(self, formset: Formset) -> list[Fields]:
+        keys = [column.key for column in formset.columns] + [MORE] * bool(formset.more)
+        given = {key: self.request.POST.getlist(f"{formset.name}.{key}") for key in keys}
+        count = max(map(len, given.values())) if formset.noun else 1
         return [
             {key: clean("".join(values[number : number + 1])) for key, values in given.items()}
             for number in range(count)
         ]
 
-    def _read(self, sheet: Sheet) -> list[Data]:
+    def _read(self, formset: Formset) -> list[Data]:
         items = []
-        for number, row in enumerate(self.rows[sheet.name]):
+        for number, row in enumerate(self.rows[formset.name]):
             try:
-                items.append(sheet.read(row))
+                items.append(formset.read(row))
             except Invalid as error:
-                raise Invalid(f"{self.section}.{sheet.name}.{number}: {error.shown}") from None
+                raise Invalid(f"{self.section}.{formset.name}.{number}: {error.shown}") from None
         return items
 
 
-def _cells(sheet: Sheet, row: Fields) -> Data:
+def _cells(formset: Formset, row: Fields) -> Data:
     lines: list[list[tuple[Column, str]]] = []
-    for column in sheet.columns:
+    for column in formset.columns:
         lines += [[]] if column.starts or not lines else []
         lines[-1].append((column, row.get(column.key, "")))
     return {"lines": lines, MORE: row.get(MORE, "")}

@@ -14,7 +14,7 @@ from channels_core.errors import Rejected
 from channels_core.teams.roster import Roster, current_roster
 from channels_core.vocabulary import Role
 from channels_core.wakeups import WATCHERS
-from web.live import pacing
+from web.live import throttle
 from web.live.regions import Viewer, render_region
 from web.registry import pages
 
@@ -45,7 +45,8 @@ async def follow_region(
 
 def _audience(viewer: Viewer, name: str) -> Hashable:
     role = viewer.roster.admit(viewer.actor, Role.VIEWER).role
-    return (role,) if name in pages().regions and pages().regions[name].alike else viewer.name
+    region = pages().regions.get(name)
+    return (role,) if region and region.alike else viewer.name
 
 
 def _began_after(moment: float, rendering: _Rendering) -> bool:
@@ -69,7 +70,8 @@ async def _keep_rendering(
     async def publish(rendering: _Rendering) -> None:
         relay.publish(rendering)
 
-    kind, topic = (
-        (name, pages().regions[name].topic) if name in pages().regions else ("unknown", WATCHERS)
+    region = pages().regions.get(name)
+    kind, topic = (name, region.topic) if region else ("unknown", WATCHERS)
+    await throttle.repeat_on_change(
+        viewer.team_id, topic, f"region {kind}", render, publish, relay.wanted
     )
-    await pacing.keep_up(viewer.team_id, topic, f"region {kind}", render, publish, relay.wanted)

@@ -23,7 +23,7 @@ from web.registry import pages
 Context = dict[str, Any]
 
 
-class Signed(Protocol):
+class SignedInRequest(Protocol):
     actor: Actor
     roster: Roster
 
@@ -37,7 +37,7 @@ class Viewer:
     language: str | None = field(default_factory=get_language)
 
     @classmethod
-    def of(cls, request: Signed) -> "Viewer":
+    def of(cls, request: SignedInRequest) -> "Viewer":
         return cls(request.actor, request.roster)
 
     def refreshed(self) -> "Viewer":

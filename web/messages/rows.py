@@ -104,7 +104,7 @@ class Row:
         return ruling.recipient_channel if allowed and not self.receipt.answered_at else ""
 
 
-def rows_of(viewer: Viewer, found: Sequence[Entry]) -> list[Row]:
+def message_rows(viewer: Viewer, found: Sequence[Entry]) -> list[Row]:
     if not found:
         return []
     cited = {entry.cites for entry in found if entry.cites}

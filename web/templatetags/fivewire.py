@@ -2,7 +2,6 @@
 
 from decimal import Decimal
 from functools import cache, lru_cache
-from typing import Any
 
 from django import template
 from django.templatetags.static import static
@@ -16,7 +15,7 @@ from channels_core import clock
 from channels_core.i18n import translated
 from channels_core.vocabulary import AgentState
 from web.labels import label
-from web.live.regions import Viewer, render_region
+from web.live.regions import Context, Viewer, render_region
 from web.navigation import MOST_COUNTED, SECTIONS
 from web.registry import pages
 
@@ -145,7 +144,7 @@ def my_teams(context: template.Context) -> list[str]:
 
 
 @register.inclusion_tag("shell/nav_link.html")
-def nav_link(page: str, team: str, count: int = 0, tone: str = "") -> dict[str, Any]:
+def nav_link(page: str, team: str, count: int = 0, tone: str = "") -> Context:
     return {
         "url": reverse(page, args=[team]),
         "exact": page == "overview",

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from accounts.links import issue_link
+from accounts.services.links import issue_link
 from channels_core.log.transaction import open_log
 from channels_core.management.base import ServerCommand
 from channels_core.teams.roster import find_team, server_actor

@@ -19,7 +19,7 @@ from channels_core.teams.spec import fold_name
 from channels_core.validation import read_duration, write_duration
 from screening import selectors as screening_selectors
 from web.auth import TeamRequest, team_view
-from web.errors import bad_address
+from web.errors import bad_query_page
 from web.live.regions import Context, Viewer
 
 _Preset = Literal["1h", "6h", "24h", "7d", "30d", "90d"]
@@ -42,7 +42,7 @@ def dashboard_page(request: TeamRequest) -> HttpResponse:
         shown, _ = read_argument(Shown, argument)
         cases.check_names(request.roster, shown.sender)
     except Rejected as problem:
-        return bad_address(request, problem)
+        return bad_query_page(request, problem)
     narrowed = shown.model_dump(include={"type", "sender"}, exclude_defaults=True)
     context = {
         "argument": argument,

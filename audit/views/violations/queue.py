@@ -17,10 +17,10 @@ from channels_core.log.history import head_seq
 from channels_core.schemas import MAX_BATCH
 from channels_core.validation import parse, read_json
 from web.actions import action, commit
-from web.auth import TeamRequest, refuse, team_view
-from web.errors import bad_address
+from web.auth import TeamRequest, error_page, team_view
+from web.errors import bad_query_page
 from web.live.regions import Context, Viewer
-from web.messages.rows import rows_of
+from web.messages.rows import message_rows
 
 PAGE = 50
 _STATES = {
@@ -42,7 +42,7 @@ def queue_page(request: TeamRequest) -> HttpResponse:
         chosen, _zone = read_argument(cases.Selection, argument)
         cases.check_names(request.roster, chosen.sender, chosen.recipient)
     except Rejected as problem:
-        return bad_address(request, problem)
+        return bad_query_page(request, problem)
     context = {
         "argument": argument,
         "viewer": Viewer.of(request),
@@ -100,14 +100,14 @@ def case_in_context(request: TeamRequest, seq: int) -> HttpResponse:
     try:
         found = cases.one_case(viewer.roster, viewer.actor, seq)
     except NotFound as missing:
-        return refuse(request, 404, gettext("Not found"), missing.shown)
+        return error_page(request, 404, gettext("Not found"), missing.shown)
     earlier, later = cases.exchange_around(viewer.team_id, found.entry)
     context = {
         "viewer": viewer,
         "found": found,
         "name": type_name(found.case.type),
         "meaning": MEANINGS[found.case.type],
-        "rows": rows_of(viewer, [*earlier, found.entry, *later]),
+        "rows": message_rows(viewer, [*earlier, found.entry, *later]),
         "no_release": translated(
             why_not_release(viewer.roster, viewer.name, found.case, found.entry)
         ),

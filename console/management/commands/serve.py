@@ -6,12 +6,12 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError, CommandParser
 
-from accounts.welcome import welcome_lines
+from accounts.services.welcome import welcome_lines
 from channels_core.database import pool_connections
 from channels_core.management.base import ServerCommand
 from ops.monitoring import logs
 from ops.serving.secret_key_lock import hold_secret_key_lock
-from screening.child import start_screener
+from screening.process import start_screener
 from web.base_url import DEFAULT_PORT, base_url, remember_address
 
 logger = logging.getLogger(__name__)

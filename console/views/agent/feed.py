@@ -6,7 +6,7 @@ a row on the page is never older than the last record about it, and a lost wake-
 
 import asyncio
 from collections import deque
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, NotRequired, TypedDict, Unpack
 
 from django.db.models import Q
 from django.template.loader import get_template
@@ -16,31 +16,54 @@ from channels_core.entry import Entry
 from channels_core.log.chain import REDACTION_RECORD
 from channels_core.log.channel_pages import PAGE, Filter, Pane
 from channels_core.log.history import head_seq, list_changed_channels
-from channels_core.models import LogRow
 from channels_core.sql import fetch_entries
 from channels_core.validation import Seq, Strict, Text
-from channels_core.vocabulary import Channel, Status
+from channels_core.vocabulary import Channel
 from channels_core.wakeups import WATCHERS, sideways_topic
+from console.selectors.panes import records_about_older
 from console.views.agent import panes
 from screening.selectors import screened_to
 from screening.vocabulary import SCREENED_ROUTES
 from web.live.regions import Viewer
-from web.messages.rows import rows_of
+from web.messages.rows import message_rows
 from web.navigation import MOST_COUNTED
 
-Update = dict[str, Any]
+
+class _Paging(TypedDict, total=False):
+    edge: int | None
+    fresh: int
+    ticket: int
+
+
+class Change(_Paging):
+    """To one pane. static/js/agent/pane.js applies it."""
+
+    channel: Channel
+    how: str
+    html: str
+
+
+class Update(TypedDict):
+    type: Literal["panes"]
+    feed: str
+    cursor: int
+    screened: int
+    changes: list[Change]
+    who: NotRequired[dict[str, str]]
+    rights: NotRequired[str]
+
 
 _MOST_REVISED = 300  # as many rows as a pane holds
 
 
-class Watch(Strict):
+class PaneSubscription(Strict):
     agent: Text
     cursor: Annotated[int, Field(ge=0, lt=2**63)]
     screened: Annotated[int, Field(ge=0, lt=2**63)] | None = None  # screening's cursor
     filters: dict[Channel, Filter]
 
 
-class Turn(Strict):
+class PageRequest(Strict):
     """A pane asks for a page: the newest under a filter, or the next in either direction."""
 
     type: Literal["turn"]
@@ -57,7 +80,7 @@ def feed_of(channel: Channel) -> str:
 
 
 class PaneFeed:
-    def __init__(self, name: str, team_id: int, watch: Watch) -> None:
+    def __init__(self, name: str, team_id: int, watch: PaneSubscription) -> None:
         self._name = name
         self.topic = sideways_topic(watch.agent) if name == feed_of(Channel.SIDEWAYS) else WATCHERS
         self._team_id, self._agent, self._cursor = team_id, watch.agent, watch.cursor
@@ -68,38 +91,37 @@ class PaneFeed:
         }
         self._screened = watch.screened
         self._rules_version: int | None = None
-        self._turns: deque[Turn] = deque(maxlen=50)
+        self._requests: deque[PageRequest] = deque(maxlen=50)
         self.asked = asyncio.Event()
 
-    def ask(self, turn: Turn) -> None:
-        self._turns.append(turn)
+    def ask(self, request: PageRequest) -> None:
+        self._requests.append(request)
         self.asked.set()
 
     def poll(self, viewer: Viewer) -> Update | None:
         head = head_seq(self._team_id)
         screened = screened_to(self._team_id)
         moved = head != self._cursor or screened != self._screened
-        if not moved and not self._turns and self._rules_version is not None:
+        if not moved and not self._requests and self._rules_version is not None:
             return None
         # Read after the head, so that it knows of every pin up to there.
         viewer = viewer.refreshed()
-        update: Update = {"type": "panes", "feed": self._name, "cursor": head}
-        update["changes"] = self._news(viewer, head)
-        update["changes"] += self._relabelled(viewer, screened)
-        self._cursor = head
-        self._screened = update["screened"] = screened
-        while self._turns:
-            update["changes"].append(self._turn(viewer, self._turns.popleft()))
+        changes = self._new_rows(viewer, head) + self._relabelled(viewer, screened)
+        update = Update(
+            type="panes", feed=self._name, cursor=head, screened=screened, changes=changes
+        )
+        self._cursor, self._screened = head, screened
+        while self._requests:
+            changes.append(self._page(viewer, self._requests.popleft()))
         if viewer.roster.rules_version != self._rules_version:
             self._rules_version = viewer.roster.rules_version
             update["who"] = panes.counterparts(viewer, self._agent)
             update["rights"] = panes.rights(viewer, self._agent)
         return update
 
-    def _news(self, viewer: Viewer, head: int) -> list[Update]:
+    def _new_rows(self, viewer: Viewer, head: int) -> list[Change]:
         fresh = Q(team_id=self._team_id, seq__gt=self._cursor, seq__lte=head)
-        records = LogRow.objects.filter(fresh, status=Status.RECORD, reply_to__lte=self._cursor)
-        about = list(records.values_list("reply_to", "kind")[: _MOST_REVISED + 1])
+        about = records_about_older(self._team_id, self._cursor, head, _MOST_REVISED + 1)
         # A cursor past the head means that the database was restored from a backup.
         if len(about) > _MOST_REVISED or self._cursor > head:
             pages = [(pane, pane.before(head + 1)) for pane in self._panes.values()]
@@ -120,7 +142,7 @@ class PaneFeed:
         found = list_changed_channels(self._team_id, self._agent, list(self._panes), after, through)
         return [self._panes[channel] for channel in found]
 
-    def _revisions(self, viewer: Viewer, about: list[tuple[Any, str]]) -> list[Update]:
+    def _revisions(self, viewer: Viewer, about: list[tuple[int, str]]) -> list[Change]:
         """Rows whose receipt has moved on, that cite a withdrawn correction, or that were held."""
         revised = fetch_entries(self._team_id, {seq for seq, _ in about}).values()
         settled = {seq for seq, kind in about if kind == "loop.released"}
@@ -143,7 +165,7 @@ class PaneFeed:
                 changes.append(self._change(viewer, pane, "revise", found))
         return changes
 
-    def _relabelled(self, viewer: Viewer, screened: int) -> list[Update]:
+    def _relabelled(self, viewer: Viewer, screened: int) -> list[Change]:
         """Rows already sent that screening has since reached. It logs only what it flags."""
         through = min(screened, self._cursor)
         if self._screened is None or self._screened >= through:
@@ -153,25 +175,25 @@ class PaneFeed:
         pages = [(pane, pane.newest(reached, _MOST_REVISED)) for pane in touched]
         return [self._change(viewer, pane, "revise", found) for pane, found in pages if found]
 
-    def _replace(self, viewer: Viewer, pane: Pane, head: int, newest: list[Entry]) -> Update:
+    def _replace(self, viewer: Viewer, pane: Pane, head: int, newest: list[Entry]) -> Change:
         """Too far behind to send every row: start again from the newest page."""
         fresh = pane.count_after(self._cursor, head, MOST_COUNTED + 1)
         return self._change(viewer, pane, "replace", newest[::-1], edge=newest[-1].seq, fresh=fresh)
 
-    def _turn(self, viewer: Viewer, turn: Turn) -> Update:
-        pane = Pane(self._team_id, self._agent, turn.channel, turn.filter)
-        self._panes[turn.channel] = pane
-        if turn.newer:
-            how, page = "newer", pane.after(turn.newer, self._cursor)
-        elif turn.older:
-            how, page = "older", pane.before(turn.older)
+    def _page(self, viewer: Viewer, request: PageRequest) -> Change:
+        pane = Pane(self._team_id, self._agent, request.channel, request.filter)
+        self._panes[request.channel] = pane
+        if request.newer:
+            how, page = "newer", pane.after(request.newer, self._cursor)
+        elif request.older:
+            how, page = "older", pane.before(request.older)
         else:
             how, page = "newest", pane.before(self._cursor + 1)
-        return self._change(viewer, pane, how, page.entries, edge=page.edge, ticket=turn.ticket)
+        return self._change(viewer, pane, how, page.entries, edge=page.edge, ticket=request.ticket)
 
     def _change(
-        self, viewer: Viewer, pane: Pane, how: str, found: list[Entry], **more: int | None
-    ) -> Update:
-        context = {"viewer": viewer, "agent": self._agent, "rows": rows_of(viewer, found)}
+        self, viewer: Viewer, pane: Pane, how: str, found: list[Entry], **more: Unpack[_Paging]
+    ) -> Change:
+        context = {"viewer": viewer, "agent": self._agent, "rows": message_rows(viewer, found)}
         html = get_template("messages/rows.html").render(context)
         return {"channel": pane.channel, "how": how, "html": str(html), **more}

@@ -16,9 +16,9 @@ from console.views.agent import panes
 from control.presence import presence_of
 from screening.selectors import screened_to
 from web.auth import TeamRequest, team_view
-from web.errors import bad_address, find_agent
+from web.errors import bad_query_page, find_agent
 from web.live.regions import Context, Viewer
-from web.messages.rows import rows_of
+from web.messages.rows import message_rows
 
 # Each channel's authority over the agent, and what its pane says while it is empty.
 _WORDS = {
@@ -53,7 +53,7 @@ def agent_page(request: TeamRequest, name: str, channel: str = "") -> HttpRespon
     except NotFound as missing:
         raise Http404 from missing
     except Invalid as problem:
-        return bad_address(request, problem)
+        return bad_query_page(request, problem)
     head, screened = head_seq(viewer.team_id), screened_to(viewer.team_id)
     who, sendable = panes.counterparts(viewer, name), panes.sendable_kinds(viewer, name)
     shown = []
@@ -72,7 +72,7 @@ def agent_page(request: TeamRequest, name: str, channel: str = "") -> HttpRespon
                 "who": who[each],
                 "filter": pane.filter,
                 "filter_kinds": list(Kind) if pane.filter.kind else panes.usual_kinds(viewer, each),
-                "rows": rows_of(viewer, page.entries),
+                "rows": message_rows(viewer, page.entries),
                 "older": page.edge,
                 "sendable": kinds,
             }
@@ -89,7 +89,7 @@ def agent_page(request: TeamRequest, name: str, channel: str = "") -> HttpRespon
     return render(request, "agent/page.html", context)
 
 
-def header(viewer: Viewer, name: str) -> Context:
+def agent_header(viewer: Viewer, name: str) -> Context:
     agent, roster = find_agent(viewer, name), viewer.roster
     if name not in roster.graph.members:
         return {"agent": name, "removed": True}

@@ -30,7 +30,7 @@ class Command(ServerCommand):
         def end_with_input() -> None:
             while os.read(sys.stdin.fileno(), 4096):
                 pass
-            screener.resign()
+            screener.release()
             os._exit(0)  # at once, even in the middle of a download
 
         if options["until_eof"]:
@@ -41,4 +41,4 @@ class Command(ServerCommand):
         except KeyboardInterrupt:
             pass
         finally:
-            screener.resign()
+            screener.release()

@@ -13,7 +13,7 @@ from channels_core.jobs import leases
 from channels_core.log.writer import writer
 from channels_core.wakeups import hub
 from ops.serving.shutdown import GRACE_SECONDS
-from screening.child import stop_screener
+from screening.process import stop_screener
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from django.core.management import CommandError, CommandParser
 
 from channels_core.management.base import ServerCommand
 from screening.blas import use_one_thread
-from screening.textfile import answer, read_texts
+from screening.jsonl import read_texts, result_line
 
 _AT_A_TIME = 256
 
@@ -24,15 +24,15 @@ class Command(ServerCommand):
             return
         use_one_thread()
         from screening.classifier.encoder import obtain
-        from screening.judge import Judge
+        from screening.labeller import Labeller
 
-        judge = Judge(obtain())
+        labeller = Labeller(obtain())
         for start in range(0, len(texts), _AT_A_TIME):
             some = texts[start : start + _AT_A_TIME]
-            for text, verdict in zip(some, judge(some), strict=True):
-                self.stdout.write(orjson.dumps(answer(text, verdict)).decode())
-        if judge.trouble:
-            raise CommandError(judge.trouble)
+            for text, result in zip(some, labeller(some), strict=True):
+                self.stdout.write(orjson.dumps(result_line(text, result)).decode())
+        if labeller.trouble:
+            raise CommandError(labeller.trouble)
 
 
 def _read(name: str) -> bytes:

@@ -5,7 +5,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
 
-from accounts.links import issue_link
+from accounts.services.links import issue_link
 from audit.export import export_log
 from audit.importing import storing
 from audit.importing.files import from_uploads
@@ -28,7 +28,7 @@ from channels_core.team_changes import create_team
 from channels_core.teams.roster import Actor, current_roster
 from channels_core.tokens import issue_token
 from control.pauses import pause
-from screening.trailing import next_stretch
+from screening.batches import next_batch
 from tests.audit.importing.files import (
     FOLDER,
     MAGENTIC,
@@ -74,7 +74,7 @@ def test_messages_are_sorted_by_the_rules_and_a_violation_was_still_delivered(cr
 
 
 def test_screening_finds_the_imported_routes(crew):
-    stretch = next_stretch(crew.pk, 0, log_of(crew)[-1].seq)
+    stretch = next_batch(crew.pk, 0, log_of(crew)[-1].seq)
     assert [entry.sender for entry in stretch.messages] == ["ann", "bob"]
 
 

@@ -50,12 +50,12 @@ SECTIONS = {
 
 
 class Fields(HTMLParser):
-    """What a browser would post from the form of sheets."""
+    """What a browser would post from the form of formsets."""
 
     def __init__(self, html):
         super().__init__()
         self.values, self._name, self._in_text = {}, None, False
-        form = html.partition('<form id="sheets"')[2].partition("</form>")[0]
+        form = html.partition('<form id="formsets"')[2].partition("</form>")[0]
         self.feed(re.sub("<template>.*?</template>", "", form, flags=re.S))
 
     def handle_starttag(self, tag, attributes):

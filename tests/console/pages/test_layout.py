@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from channels_core.teams.graph import Graph
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import parse
-from web.team_layout import lay_out
+from web.team_layout import layout_team
 
 
 @st.composite
@@ -18,7 +18,7 @@ def graphs(draw):
 
 @given(graphs())
 def test_every_agent_is_drawn_once_under_its_supervisor(graph):
-    layout = lay_out(graph)
+    layout = layout_team(graph)
     drawn = [place.name for place in layout.places if place.name in graph.agents]
     assert sorted(drawn) == sorted(graph.agents)
     path, taken = [], set()

@@ -6,7 +6,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from tests.support.teams import MEMBERS
-from web.live.outbox import FRAME_BYTES, WINDOW
+from web.live.flow_control import FRAME_BYTES, WINDOW
 
 WATCH = {"panes": {"agent": "backend", "cursor": 0, "filters": {"peer": {}}}}
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from accounts.throttle import PER_ADDRESS
+from accounts.services.throttle import PER_ADDRESS
 from ops.serving.proxies import apply_forwarded_headers
 
 PUBLIC = "https://fivewire.example.com"
@@ -57,7 +57,7 @@ def test_one_callers_guesses_do_not_lock_out_another_behind_the_proxy(own_server
     server = own_server(FIVEWIRE_TRUSTED_PROXIES="127.0.0.1").start()
     team = server.new_team()
     spend = f"""
-from accounts.throttle import _count; from accounts.throttle import _key
+from accounts.services.throttle import _count; from accounts.services.throttle import _key
 from django.db import transaction
 with transaction.atomic():
     [_count(_key("from", "192.0.2.7"), 99) for _ in range({PER_ADDRESS})]

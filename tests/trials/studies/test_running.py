@@ -11,7 +11,7 @@ from channels_core.log.transaction import open_log
 from channels_core.models import Delivery, LogRow, Member
 from channels_core.needs import open_needs
 from channels_core.retention import delete_expired_rows, delete_old_entries
-from screening import trailing
+from screening import batches
 from tests.support.jobs import run_due
 from tests.support.models import Answer, continues, says
 from tests.support.teams import MEMBERS
@@ -185,7 +185,7 @@ def test_a_viewer_controls_nothing(lab, verb):
 def test_the_copies_of_a_speech_reach_screening_together_so_that_it_is_read_once(lab):
     lab.run(agents=6, speeches=18)
     team_id = lab.cast.team.pk
-    taken = trailing.next_stretch(team_id, 0, head_seq(team_id)).messages
+    taken = batches.next_batch(team_id, 0, head_seq(team_id)).messages
     assert (len(taken), len({entry.body for entry in taken})) == (180, 36)
 
 
