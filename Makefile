@@ -18,8 +18,10 @@ test-full: test
 
 # What `make test` leaves out.
 test-slow: .venv/.tools
-	$(PYTEST) -m slow
-	$(PYTEST) -m database --database postgres
+	$(PYTEST) -m "slow and not serial"
+	$(BIN)/pytest -m serial
+	$(PYTEST) -m "database and not serial" --database postgres
+	$(BIN)/pytest -m "database and serial" --database postgres
 	$(MAKE) adapters
 
 # The frameworks get an environment of their own: one of them imports as `agents`, like our app.

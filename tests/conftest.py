@@ -121,6 +121,7 @@ def team(server):
 def pytest_configure(config):
     for marker in [
         "slow: left out of `make test`; for a test that takes over five seconds",
+        "serial: slow, and run with no other test, as the screener gets only idle processor time",
         "smoke: a browser test that `make test` runs; all others count as slow",
         "database: runs again on PostgreSQL and Redis; set for every test that uses a database",
         "any_database: uses one, but need not run on both",
@@ -133,7 +134,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         uses = {*item.fixturenames, *(marker.name for marker in item.iter_markers())}
         needs_more = uses & {"postgres", "encoder_folder"}  # a program to install, or a download
-        if needs_more or ("browser" in uses and "smoke" not in uses):
+        if needs_more or "serial" in uses or ("browser" in uses and "smoke" not in uses):
             item.add_marker("slow")
         stores = uses & {"db", "transactional_db", "django_db", "new_server"}
         if stores and not uses & {"browser", "postgres", "any_database"}:

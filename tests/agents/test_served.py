@@ -120,7 +120,7 @@ def test_a_run_outlives_a_killed_process_with_no_repeated_message(own_server, vi
         stack.callback(release.set)
         model.script = hanging_on_third_call(model, reached, release)
         redis = {"REDIS_URL": stack.enter_context(run_redis()) if victim == "worker" else ""}
-        server = own_server(**model.environment, **redis).start()
+        server = own_server(**model.environment, **redis).with_movable_clock().start()
         team = server.new_team()
         if victim == "worker":
             command = [sys.executable, "-m", "celery", "-A", "console", "worker", "-l", "info"]
@@ -134,8 +134,11 @@ def test_a_run_outlives_a_killed_process_with_no_repeated_message(own_server, vi
         assert reached.wait(60)
         if victim == "worker":
             worker.kill()
+            worker.wait()
         else:
             server.kill()
+        server.advance_clock(10)  # to the end of the turn's lease
+        if victim == "server":
             server.start()
         run = finished(team, run_id)
         assert run["status"] == "ended"

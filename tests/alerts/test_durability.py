@@ -27,7 +27,6 @@ while True:
         run_job_task.delay(job.pk)
     time.sleep(0.1)
 """
-_END_LEASES = "from channels_core.models import Job; Job.objects.update(leased_until=0)"
 
 
 @contextmanager
@@ -56,7 +55,9 @@ def add_receiver(team, service, name="chat"):
 @pytest.fixture
 def with_redis(own_server):
     with run_redis() as url:
-        yield own_server(REDIS_URL=url, FIVEWIRE_PRIVATE_RECEIVERS="on").start()
+        yield (
+            own_server(REDIS_URL=url, FIVEWIRE_PRIVATE_RECEIVERS="on").with_movable_clock().start()
+        )
 
 
 def test_timers_and_duplicates_survive_a_restart(own_server, service):
@@ -96,7 +97,7 @@ def test_a_worker_runs_the_flows_and_one_killed_mid_send_loses_nothing(with_redi
         first.send_signal(signal.SIGKILL)
         first.wait()
         service.free.set()
-        server.manage("shell", "--no-imports", "-c", _END_LEASES)  # saves waiting for 30 s
+        server.advance_clock(30)  # to the end of the job's lease
         assert len(service.received) == 1
         stack.enter_context(worker(server))
         stack.enter_context(running(server, server.command("shell", "--no-imports", "-c", _OFFER)))

@@ -1,6 +1,5 @@
 """The screener as a real child of a real server."""
 
-import json
 import os
 import signal
 import subprocess
@@ -9,19 +8,12 @@ import pytest
 
 from tests.screening.stand_in import answering
 from tests.screening.texts import HARMLESS, ORDER
+from tests.support.screening import screening_status
 from tests.support.services import eventually
-
-_LOOK = """
-import json
-from screening.models import Finding
-from screening.selectors import status
-print(json.dumps([*status(), list(Finding.objects.order_by("seq").values_list("seq", flat=True))]))
-"""
 
 
 def look(server):
-    """The state, its detail and the flagged messages."""
-    return json.loads(server.manage("shell", "--no-imports", "-c", _LOOK).stdout)
+    return server.run(screening_status)
 
 
 def processes():
@@ -36,7 +28,7 @@ def children(server):
     }
 
 
-@pytest.mark.slow
+@pytest.mark.serial
 def test_it_screens_at_low_priority_is_restarted_and_ends_with_the_server(
     own_server, encoder_folder
 ):
@@ -58,6 +50,7 @@ def test_it_screens_at_low_priority_is_restarted_and_ends_with_the_server(
     assert look(server)[:2] == ["off", "No screening process is running."]
 
 
+@pytest.mark.serial
 def test_a_server_that_cannot_fetch_the_encoder_runs_and_says_so(own_server, tmp_path):
     with answering(403, {}) as (hub, _):
         environment = {"HF_ENDPOINT": hub, "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}

@@ -1,6 +1,7 @@
 """A real server process, and teams on it."""
 
 import itertools
+import mmap
 import os
 import subprocess
 import sys
@@ -38,6 +39,21 @@ class Server:
         self.kill()
         self._http.close()
         self._remote.close()
+
+    def with_movable_clock(self):
+        """Call it before the first process starts. All that get `environment` share the clock."""
+        path = self.log.with_suffix(".clock")
+        path.write_bytes(bytes(8))
+        with path.open("r+b") as file:
+            self._clock_offset = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
+        paths = [str(Path(__file__).with_name("movable_clock")), self.environment.get("PYTHONPATH")]
+        self.environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+        self.environment["TEST_CLOCK_OFFSET_FILE"] = str(path)
+        return self
+
+    def advance_clock(self, seconds):
+        """Jobs that fall due run within a second. The leases of running jobs age too."""
+        self._clock_offset[0] += round(seconds * 10**9)
 
     def command(self, *arguments):
         return [*self.program, *map(str, arguments)]

@@ -18,7 +18,10 @@ def hosting(new_server):
     with ExitStack() as stack:
         model = stack.enter_context(StandIn())
         # With Redis, each turn would first wait for a worker, and there is none.
-        yield new_server(stack, REDIS_URL="", **model.environment).start(), model
+        yield (
+            new_server(stack, REDIS_URL="", **model.environment).with_movable_clock().start(),
+            model,
+        )
 
 
 def ended(team, study_id):
@@ -90,6 +93,7 @@ def test_a_killed_server_loses_and_doubles_no_generation(hosting):
     assert reached.wait(60)
     server.kill()
     killed.set()
+    server.advance_clock(10)  # to the end of the turn's lease
     server.start()
     generations = ended(team, study_id)["generations"]
     counts = [(each["generation"], each["speeches"], each["failed_turns"]) for each in generations]
