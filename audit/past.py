@@ -6,8 +6,8 @@ from django.db.models import Q, QuerySet
 
 from channels_core.entry import Entry, load_entries
 from channels_core.log.history import find_chain_start
-from channels_core.messages.receipts import Receipt
 from channels_core.models import Delivery, LogRow, Member
+from channels_core.schemas import Receipt
 from channels_core.sql import fetch_entries
 from channels_core.teams.roster import Roster
 from channels_core.vocabulary import Channel, Kind, Route, Status

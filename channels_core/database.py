@@ -1,11 +1,10 @@
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-
 from django.conf import settings
 from django.core.management import call_command
-from django.db import Error, connection
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
+
+from channels_core.sql import advisory_lock
 
 
 def migrate_if_needed() -> None:
@@ -27,22 +26,3 @@ def pool_connections(most: int) -> None:
             "timeout": 5,
             "reconnect_timeout": 3,  # or its pauses grow to minutes, and outlast an outage
         }
-
-
-# The first half of each lock's key. The second is 0, or a secret key's fingerprint.
-_EXCLUSIVE_LOCK, SECRET_KEY_LOCK = 0x66770001, 0x66770002
-
-
-@contextmanager
-def advisory_lock() -> Iterator[None]:
-    """Across all machines that use the database. A process that dies gives up its turn."""
-    if connection.vendor != "postgresql":
-        yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s, 0)", [_EXCLUSIVE_LOCK])
-    try:
-        yield
-    finally:
-        with suppress(Error), connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_unlock(%s, 0)", [_EXCLUSIVE_LOCK])

@@ -4,6 +4,7 @@ import orjson
 from django.db.models import QuerySet
 
 from channels_core.models import LogRow
+from channels_core.schemas import ChannelMessage, LoggedMessage
 from channels_core.vocabulary import Status
 
 
@@ -50,7 +51,7 @@ class Entry(NamedTuple):
     def channel_for(self, member: str) -> str:
         return self.sender_channel if member == self.sender else self.recipient_channel
 
-    def as_data(self) -> dict[str, Any]:
+    def as_data(self) -> LoggedMessage:
         """A message as the API shows it."""
         return {
             "seq": self.seq,
@@ -67,6 +68,9 @@ class Entry(NamedTuple):
             "violation": self.violation or None,
             "detail": self.details["reason"] if self.violation else None,
         }
+
+    def as_channel_data(self, member: str) -> ChannelMessage:
+        return {**self.as_data(), "channel": self.channel_for(member)}
 
 
 def load_entries(rows: QuerySet[LogRow]) -> list[Entry]:

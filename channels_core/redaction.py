@@ -63,11 +63,4 @@ def truncate_wal() -> int | None:
     """SQLite keeps a page's older versions in its write-ahead log until that is emptied."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return None
-    # It holds the writer's lock while it waits for readers, and a backup reads for long.
-    [(patience,)] = sql.run("PRAGMA busy_timeout")
-    sql.run("PRAGMA busy_timeout = 50")
-    try:
-        [(busy, _, _)] = sql.run("PRAGMA wal_checkpoint(TRUNCATE)")
-    finally:
-        sql.run(f"PRAGMA busy_timeout = {patience:d}")
-    return clock.now() + 2 * clock.SECOND if busy else None
+    return None if sql.checkpoint_wal() else clock.now() + 2 * clock.SECOND

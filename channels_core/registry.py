@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from django.conf import settings
 from django.utils.module_loading import import_string
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class LoopCheck(NamedTuple):
-    data: dict[str, Any] | None = None  # to log with the message
+    data: Mapping[str, object] | None = None  # to log with the message
     rule: str | None = None  # the rule by which it is to be held
     agents: frozenset[str] = frozenset()
 
@@ -29,9 +29,16 @@ class LoopCheck(NamedTuple):
 NO_LOOP = LoopCheck()
 
 
+class LoopHold(TypedDict):
+    """What a held message's result gains."""
+
+    held: bool
+    detail: str
+
+
 @dataclass
 class Registry:
-    """Whatever takes the log runs in the transaction that caused it."""
+    """A hook that takes the log runs in the transaction that caused it."""
 
     jobs: dict[str, JobHandler]
     # By key of the team file. Each returns its section as it is to be stored, or raises Invalid.
@@ -51,7 +58,7 @@ class Registry:
     on_activity: Callable[[Log, str, AgentState], None]
     on_delivery: Callable[[Log, str, Iterable[Entry]], None]
     check_for_loop: Callable[[Log, str, str, Route | None, str], LoopCheck]
-    hold_in_loop: Callable[[Log, Entry, str, frozenset[str]], dict[str, Any]]
+    hold_in_loop: Callable[[Log, Entry, str, frozenset[str]], LoopHold]
     on_team_change: list[Callable[[Log, Graph], None]]  # with the graph from before
     on_run_over: list[Callable[[Log, Any], None]]  # with the `agents.models.Run`
 

@@ -1,11 +1,12 @@
-"""Pruning the old end of a log. Nothing is pruned unless the team sets `retention`.
+"""Retention: deleting the old end of a log, then the rows about it. Off unless the team sets it.
 
-The record of a pruning holds the hash at which the chain now starts, and a seal for each older
-entry that is kept because it is still in force.
+The record of a deletion holds the hash at which the chain now starts, and a seal for each older
+entry that is kept because it is still in force. The other rows are found without holding the log
+and deleted in batches, so what one run leaves, the next finds.
 """
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import orjson
@@ -20,13 +21,20 @@ from channels_core.registry import registry
 from channels_core.vocabulary import HARNESS, Channel
 
 _ENTRY_BATCH = 5000  # bounds how long the writer waits
+_ROW_BATCH = 500
+
+
+class RetentionCutoff(NamedTuple):
+    team_id: int
+    through: int  # the last entry that was deleted
+    before: int  # the time at which the team's retention begins
 
 
 def delete_old_entries(log: Log, older_than: int) -> int:
-    """Drop some entries older than that time, stopping at unread mail. Returns how many."""
+    """Delete a batch of older entries, stopping at the first unread one. Returns how many."""
     log.flush()
-    floor = find_chain_start(log.team_id)
-    start = floor.seq if floor else 0
+    chain_start = find_chain_start(log.team_id)
+    start = chain_start.seq if chain_start else 0
     through = min(seq_at(log.team_id, older_than), start + _ENTRY_BATCH, _first_unread(log) - 1)
     last = log.get(through)
     if through <= start or last is None or (through == start + 1 and last.kind == RETENTION_RECORD):
@@ -34,12 +42,11 @@ def delete_old_entries(log: Log, older_than: int) -> int:
     kept = sql.fetch_entries(log.team_id, [seq for seq in _in_force(log) if seq <= through])
     for model in (LogRow, Delivery):
         model.objects.filter(team_id=log.team_id, seq__lte=through).exclude(seq__in=kept).delete()
-    for drop in registry().delete_with_entries:
-        drop(log, through)
-    floor = ChainStart(
-        through, last.hash.hex(), {str(seq): seal(entry) for seq, entry in kept.items()}
-    )
-    log.record(RETENTION_RECORD, HARNESS, HARNESS, data=floor._asdict())
+    for delete in registry().delete_with_entries:
+        delete(log, through)
+    seals = {str(seq): seal(entry) for seq, entry in kept.items()}
+    data = ChainStart(through, last.hash.hex(), seals)._asdict()
+    log.record(RETENTION_RECORD, HARNESS, HARNESS, data=data)
     return through - start
 
 
@@ -72,23 +79,15 @@ def _released_and_unread(team_id: int) -> Iterable[int | None]:
     return notices.filter(cites__isnull=False).values_list("cites", flat=True)
 
 
-_ROW_BATCH = 500
-
-
-class RetentionCutoff(NamedTuple):
-    team_id: int
-    through: int  # the last entry that was pruned
-    before: int  # the time at which the team's retention begins
-
-
 def delete_expired_rows(team_id: int, older_than: int) -> None:
-    floor = find_chain_start(team_id)
-    cut = RetentionCutoff(team_id, floor.seq if floor else 0, older_than)
+    chain_start = find_chain_start(team_id)
+    cutoff = RetentionCutoff(team_id, chain_start.seq if chain_start else 0, older_than)
     delete_in_batches(
-        team_id, Need.objects.filter(team_id=team_id, seq__lte=cut.through, closed_at__isnull=False)
+        team_id,
+        Need.objects.filter(team_id=team_id, seq__lte=cutoff.through, closed_at__isnull=False),
     )
-    for delete in (_drop_send_keys, *registry().delete_expired):
-        delete(cut)
+    for delete in (_delete_send_keys, *registry().delete_expired):
+        delete(cutoff)
 
 
 def delete_in_batches(team_id: int, rows: QuerySet[Any]) -> None:
@@ -98,25 +97,17 @@ def delete_in_batches(team_id: int, rows: QuerySet[Any]) -> None:
         time.sleep(0.01)  # the writer's turn
 
 
-def _drop_send_keys(cut: RetentionCutoff) -> None:
-    for sender, keys in _pruned_keys(cut):
-        with open_log(cut.team_id):
-            SendKey.objects.filter(team_id=cut.team_id, sender=sender, key__in=keys).delete()
-        time.sleep(0.01)
-
-
-def _pruned_keys(cut: RetentionCutoff) -> Iterator[tuple[str, list[str]]]:
-    """A key's entries are named only in its verdict, which spares each send an index."""
+def _delete_send_keys(cutoff: RetentionCutoff) -> None:
+    """A key's entries are named only in its stored result, which spares each send an index."""
     last = ("", "")
-    while page := sql.run(
-        'SELECT sender, "key", verdict FROM send_key WHERE team_id = %s '
-        'AND (sender, "key") > (%s, %s) ORDER BY sender, "key" LIMIT %s',
-        *(cut.team_id, *last, _ROW_BATCH),
-    ):
+    while page := sql.fetch_send_keys_after(cutoff.team_id, *last, _ROW_BATCH):
         last = page[-1][:2]
-        keys: dict[str, list[str]] = {}
+        expired: dict[str, list[str]] = {}
         for sender, key, text in page:
-            verdict = orjson.loads(text)
-            if max(one["seq"] for one in verdict.get("results", [verdict])) <= cut.through:
-                keys.setdefault(sender, []).append(key)
-        yield from keys.items()
+            result = orjson.loads(text)
+            if max(one["seq"] for one in result.get("results", [result])) <= cutoff.through:
+                expired.setdefault(sender, []).append(key)
+        for sender, keys in expired.items():
+            with open_log(cutoff.team_id):
+                SendKey.objects.filter(team_id=cutoff.team_id, sender=sender, key__in=keys).delete()
+            time.sleep(0.01)

@@ -1,9 +1,11 @@
-"""What members send to the harness. Every front door parses with these."""
+"""The requests that members send and the results that they get, the same on every interface."""
 
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BeforeValidator, Field, GetPydanticSchema
 from pydantic.json_schema import SkipJsonSchema
+from typing_extensions import TypedDict
 
 from channels_core.errors import TooLarge
 from channels_core.i18n import Sentence
@@ -43,7 +45,7 @@ class Send(Strict):
     reply_to: Seq | None = Field(None, description="A message that the sender sent or received.")
     cites: Seq | None = Field(None, description="A received message to pass on, verified.")
     key: Annotated[str, Field(min_length=1, max_length=200), Cleaned] | None = Field(
-        None, description="Sending the same key again returns the first verdict."
+        None, description="Sending the same key again returns the first result."
     )
     standing: bool = Field(False, description="Pin this correction until it is withdrawn.")
     quiet: bool = Field(False, description="Do not wake the recipient; for status notes.")
@@ -79,71 +81,97 @@ class Read(Strict):
     peek: bool = Field(False, description="Do not count the messages as delivered.")
 
 
-class Accepted(BaseModel):
+def _one_of(values: object) -> GetPydanticSchema:
+    """Documents a stored string's values. Converting it to an enum would slow every read."""
+    return GetPydanticSchema(lambda _, handler: handler.generate_schema(values))
+
+
+_Route = Annotated[str, _one_of(Route)]
+_Violation = Annotated[str, _one_of(Violation)]
+_Channel = Annotated[str, _one_of(Channel)]
+_GroupRecipient = Annotated[str, Field(description="In a group's results.")]
+
+
+class Accepted(TypedDict):
     status: Literal["accepted"]
     seq: int
-    route: Route
-    recipient: str | None = Field(None, description="In a group's results.")
-    violation: Violation | None = Field(None, description="Observe mode let this through.")
-    held: bool = Field(False, description="Part of a loop: not delivered until released.")
-    detail: str | None = None
-    allowed_kinds: list[Kind] | None = None
+    route: _Route
+    recipient: NotRequired[_GroupRecipient]
+    violation: NotRequired[Annotated[_Violation, Field(description="Observe mode let this pass.")]]
+    held: NotRequired[
+        Annotated[bool, Field(description="In a loop: not delivered until released.")]
+    ]
+    detail: NotRequired[str]
+    allowed_kinds: NotRequired[list[Kind]]
 
 
-class Refused(BaseModel):
+class Refused(TypedDict):
     status: Literal["refused"]
     seq: int
-    recipient: str | None = Field(None, description="In a group's results.")
-    violation: Violation
+    recipient: NotRequired[_GroupRecipient]
+    violation: _Violation
     detail: str
     allowed_kinds: list[Kind]
 
 
-class Failed(BaseModel):
+class Failed(TypedDict):
     """Nothing was logged. `code` is the HTTP status that this send would have got alone."""
 
     status: Literal["error"]
     code: int
     detail: str
-    cause: str | None = None
-    retry_after: float | None = None
+    cause: NotRequired[str]
+    retry_after: NotRequired[float]
 
 
-class Group(BaseModel):
+class Group(TypedDict):
     status: Literal["group"]
     results: list[Accepted | Refused]
 
 
-class Results(BaseModel):
-    results: list[Accepted | Refused | Failed | Group]
+SendResult = Accepted | Refused | Failed | Group
 
 
-class _Message(BaseModel):
+class Results(TypedDict):
+    results: list[SendResult]
+
+
+class _Message(TypedDict):
     seq: int
-    at: int = Field(description="Milliseconds since the epoch.")
-    kind: Kind
+    at: Annotated[int, Field(description="Milliseconds since the epoch.")]
+    kind: Annotated[str, _one_of(Kind)]
     sender: str
-    sender_type: MemberType
+    sender_type: Annotated[str, _one_of(MemberType)]
     body: str
     reply_to: int | None
     cites: int | None
-    violation: Violation | None
+    violation: _Violation | None
 
 
 class InboxMessage(_Message):
-    channel: Channel
-    envelope: str = Field(description="What to give a model.")
+    channel: _Channel
+    envelope: Annotated[str, Field(description="What to give a model.")]
 
 
 class LoggedMessage(_Message):
-    status: Literal["accepted", "flagged", "refused"]
-    route: Route | None
+    status: Annotated[str, _one_of(Literal["accepted", "flagged", "refused"])]
+    route: _Route | None
     recipient: str
     detail: str | None
 
 
-class Receipt(BaseModel):
-    state: Literal["queued", "delivered", "acknowledged", "answered", "dead", "held", "discarded"]
+class ChannelMessage(LoggedMessage):
+    channel: _Channel
+
+
+_STATES = Literal["queued", "delivered", "acknowledged", "answered", "dead", "held", "discarded"]
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """How far a message has got."""
+
+    state: Annotated[str, _one_of(_STATES)]
     delivered_at: int | None
     acknowledged_at: int | None
     answered_at: int | None
@@ -156,19 +184,20 @@ class MessageWithReceipt(LoggedMessage):
     receipt: Receipt | None
 
 
-class ChannelMessage(LoggedMessage):
-    channel: Channel
-
-
-class History(BaseModel):
+class History(TypedDict):
     messages: list[ChannelMessage]
 
 
-class Violations(BaseModel):
+class Stream(History):
+    cursor: Annotated[int, Field(description="The `after` of the next call.")]
+    more: Annotated[bool, Field(description="The next call may have more without waiting.")]
+
+
+class Violations(TypedDict):
     violations: list[LoggedMessage]
 
 
-class MemberStatus(BaseModel):
+class MemberStatus(TypedDict):
     paused: bool
     standing: list[InboxMessage]
 
@@ -177,21 +206,23 @@ class Inbox(MemberStatus):
     messages: list[InboxMessage]
 
 
-class Acknowledged(BaseModel):
+class Acknowledged(TypedDict):
     acknowledged: int
-    unknown: list[int] = Field(description="Seqs that were never in this inbox.")
+    unknown: Annotated[list[int], Field(description="Seqs that were never in this inbox.")]
 
 
-class Contact(BaseModel):
-    name: str
-    type: MemberType
-    about: str
-    channel: str
-    kinds: list[Kind]
-
-
-class MemberInfo(BaseModel):
+class MemberInfo(TypedDict):
     name: str
     type: MemberType
     role: Role | None
     supervisor: str | None
+
+
+class TokenInfo(TypedDict):
+    id: int
+    member: str
+    label: str
+    ends_with: str
+    issued_by: str
+    issued_at: int
+    revoked_at: int | None

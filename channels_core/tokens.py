@@ -8,6 +8,7 @@ from channels_core.errors import Invalid, NotFound, Unauthorized
 from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
 from channels_core.models import Member, Token
+from channels_core.schemas import TokenInfo
 from channels_core.teams.roster import BAD_TOKEN, Actor
 from channels_core.text import clean
 from channels_core.vocabulary import MemberType, Role
@@ -72,6 +73,29 @@ def _revoke(log: Log, author: str, token: Token, body: str = "") -> None:
     Token.objects.filter(pk=token.pk).update(revoked_at=log.now)
     log.record("token.revoked", author, token.member.name, body=body, data={"token": token.pk})
     log.roster_changed()
+
+
+def list_tokens(team_id: int, **where: object) -> list[TokenInfo]:
+    """Newest first. A row with no hint stands behind a person's account, and is left out."""
+    tokens = Token.objects.filter(member__team_id=team_id, **where).exclude(hint="")
+    return [
+        TokenInfo(
+            id=token.pk,
+            member=token.member.name,
+            label=token.label,
+            ends_with=token.hint,
+            issued_by=token.issued_by,
+            issued_at=token.issued_at,
+            revoked_at=token.revoked_at,
+        )
+        for token in tokens.select_related("member").order_by("-pk")
+    ]
+
+
+def get_token(team_id: int, token_id: int) -> TokenInfo:
+    for token in list_tokens(team_id, pk=token_id):
+        return token
+    raise NotFound(Sentence("This team has no token %(id)s.", id=token_id))
 
 
 def authenticate_token(secret: str) -> Actor:

@@ -23,9 +23,9 @@ logger = logging.getLogger(__name__)
 
 # None can be a member's name.
 WATCHERS = ""  # listen under this to wake on every commit of a team
-ROSTER = "!roster"  # never announced, so it wakes only with everyone: on an edit, a pause or a pin
+ROSTER = "!roster"  # never notified, so it wakes only with everyone: on an edit, a pause or a pin
 ALERTING = "!alerting"  # notifications, and what operators do about them
-EVERYONE = "*"  # announce this to wake all of a team's listeners
+EVERYONE = "*"  # notify this to wake all of a team's listeners
 
 POLL_SECONDS = 1.0
 _GROUP = "fivewire.wake"
@@ -64,7 +64,7 @@ class Hub:
         finally:
             events.discard(event)
 
-    def announce(self, team_id: int, names: Collection[str] = ()) -> None:
+    def notify(self, team_id: int, names: Collection[str] = ()) -> None:
         """Wake a team's watchers and the named inboxes. Any thread or process may call this."""
         if not settings.WAKEUPS:
             return

@@ -1,22 +1,38 @@
 """What a member needs in order to start, or to start again after losing its context."""
 
-from typing import Any
+from typing_extensions import TypedDict
 
-from channels_core import rules, sql
-from channels_core.messages import envelope, inbox
-from channels_core.models import Member
+from channels_core import rules
+from channels_core.messages import inbox
+from channels_core.schemas import InboxMessage, MemberInfo, MemberStatus
 from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Actor, Roster
-from channels_core.vocabulary import CHANNELS, Kind
+from channels_core.vocabulary import CHANNELS, Kind, MemberType
 from control.gate import approval_rules
 from control.leases import list_leases
+from control.schemas import ApprovalOutline, Lease, Work
 from control.work import list_work
 
 
-def get_briefing(roster: Roster, actor: Actor) -> dict[str, Any]:
+class Contact(TypedDict):
+    name: str
+    type: MemberType
+    about: str
+    channel: str
+    kinds: list[Kind]
+
+
+class Briefing(MemberInfo, MemberStatus):
+    team: str
+    goal: InboxMessage | None
+    contacts: list[Contact]
+    leases: list[Lease]
+    work: list[Work]
+    approval_rules: list[ApprovalOutline]
+
+
+def get_briefing(roster: Roster, actor: Actor) -> Briefing:
     member = roster.admit(actor)
-    goal_seq = Member.objects.get(team_id=roster.team_id, name=actor.name).goal_seq
-    goal = sql.fetch_entries(roster.team_id, [goal_seq])[goal_seq] if goal_seq else None
     graph = roster.graph
     return {
         "team": roster.name,
@@ -24,7 +40,7 @@ def get_briefing(roster: Roster, actor: Actor) -> dict[str, Any]:
         "type": member.type,
         "role": member.role,
         "supervisor": member.supervisor,
-        "goal": inbox.as_message(goal, envelope.render(goal)) if goal else None,
+        "goal": inbox.get_goal(roster.team_id, actor.name),
         "contacts": [_contact(graph, actor.name, to) for to in rules.contacts(graph, actor.name)],
         "leases": list_leases(roster, actor, actor.name),
         "work": list_work(roster, actor, actor.name),
@@ -33,7 +49,7 @@ def get_briefing(roster: Roster, actor: Actor) -> dict[str, Any]:
     }
 
 
-def _contact(graph: Graph, sender: str, name: str) -> dict[str, Any]:
+def _contact(graph: Graph, sender: str, name: str) -> Contact:
     route = rules.find_route(graph, rules.Attempt(sender, name, Kind.INFO))
     return {
         "name": name,

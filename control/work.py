@@ -11,8 +11,8 @@ from channels_core.i18n import Sentence
 from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log, open_log
 from channels_core.messages import corrections
-from channels_core.messages.dispatch import SendResult, send_messages
-from channels_core.schemas import Send
+from channels_core.messages.dispatch import send_messages
+from channels_core.schemas import Send, SendResult
 from channels_core.teams.roster import Actor, Roster
 from channels_core.teams.safeguards import ShortText
 from channels_core.text import join_names, quoted

@@ -13,6 +13,7 @@ from agents.models import Fragment, Note, Pattern, Run, Seat, Turn
 from agents.providers.schemas import Exchange, Prompt
 from agents.services.state import RunState
 from agents.tools.table import run_functions
+from channels_core import schemas as channels_core_schemas
 from channels_core.log.chain import REDACTED
 from channels_core.messages import envelope, inbox
 from channels_core.schemas import Read
@@ -78,7 +79,9 @@ def _trim(earlier: list[Turn], run: Run, new_size: int) -> list[Turn]:
     return kept
 
 
-def _mail(table: RunState, seat: Seat, channels: list[Channel]) -> list[inbox.Message]:
+def _mail(
+    table: RunState, seat: Seat, channels: list[Channel]
+) -> list[channels_core_schemas.InboxMessage]:
     """As much of the inbox as fits, and every human's message. The rest comes next turn."""
     log, actor = table.log, table.actor(seat)
     # Peeking, so that calls which fail cannot use up a message's attempts.
@@ -88,7 +91,7 @@ def _mail(table: RunState, seat: Seat, channels: list[Channel]) -> list[inbox.Me
         inbox.take_messages(
             log, actor, Read(channels=[Channel.SIDEWAYS])
         )  # its receipt says delivered
-    mail: list[inbox.Message] = []
+    mail: list[channels_core_schemas.InboxMessage] = []
     room = table.run.options["memory"]
     for message in waiting:
         room -= len(message["envelope"])
@@ -108,7 +111,7 @@ def _pinned(table: RunState, seat: Seat) -> list[Fragment]:
     ]
 
 
-def _piece(message: inbox.Message) -> Fragment:
+def _piece(message: channels_core_schemas.InboxMessage) -> Fragment:
     text, holes = _BODY.subn(_HOLE, message["envelope"])
     return {"text": text, "seqs": [message["seq"], message["cites"]][:holes]}
 

@@ -13,9 +13,9 @@ from agents.tools.table import run_functions
 from alerts.for_models import WhichAlerts, read_alerts
 from channels_core.errors import Invalid, Rejected
 from channels_core.messages import corrections
-from channels_core.messages.dispatch import SendResult, send_messages
+from channels_core.messages.dispatch import send_messages
 from channels_core.rules import Attempt, decide
-from channels_core.schemas import Send
+from channels_core.schemas import Send, SendResult
 from channels_core.sql import fetch_entries
 from channels_core.text import join_names, quoted
 from channels_core.validation import AnyCase, Strict, parse

@@ -62,7 +62,7 @@ def schedule(name: str, key: str, due_at: int, **payload: Any) -> None:
         update_fields=["payload", "due_at", "revision"],
     )
     if due_at < clock.now() + POLL_SECONDS * clock.SECOND:
-        transaction.on_commit(partial(hub.announce, RUNNERS))
+        transaction.on_commit(partial(hub.notify, RUNNERS))
 
 
 def cancel(name: str, key: str) -> None:
@@ -137,7 +137,7 @@ def _settle(claim: JobLease, job: Job, outcome: dict[str, Any]) -> None:
     else:
         unchanged.delete()
     if claim.row().update(leased_until=0):
-        hub.announce(RUNNERS)
+        hub.notify(RUNNERS)
 
 
 def _outlasting_an_outage(write: Callable[[], None]) -> None:

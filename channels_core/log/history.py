@@ -9,9 +9,12 @@ from channels_core.entry import Entry, load_entries
 from channels_core.errors import Forbidden
 from channels_core.log.chain import RETENTION_RECORD, ChainStart
 from channels_core.models import Delivery, LogRow, Member
-from channels_core.teams.roster import Actor, Roster
+from channels_core.schemas import Stream
+from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.text import clean
 from channels_core.vocabulary import HARNESS, Channel, MemberType, Role, Status
+
+_STREAM_PAGE = 200
 
 
 def head_seq(team_id: int) -> int:
@@ -22,11 +25,10 @@ def head_seq(team_id: int) -> int:
 def seq_at(team_id: int, at: int) -> int:
     """The last entry written by that time, or 0. A bisection, so `at` needs no index."""
     low, high = 0, head_seq(team_id)
-    query = "SELECT at FROM log WHERE team_id = %s AND seq <= %s ORDER BY seq DESC LIMIT 1"
     while low < high:
         middle = (low + high + 1) // 2
-        found = sql.run(query, team_id, middle)
-        low, high = (middle, high) if not found or found[0][0] <= at else (low, middle - 1)
+        written_at = sql.fetch_time_at(team_id, middle)
+        low, high = (middle, high) if written_at is None or written_at <= at else (low, middle - 1)
     return low
 
 
@@ -63,13 +65,7 @@ def list_changed_channels(
     """Those of a member's channels that have an entry in the range."""
     if not channels or after >= through:
         return []
-    seek = (
-        "(SELECT seq FROM log WHERE team_id = %s AND {0} = %s AND {0}_channel = %s "
-        "AND seq > %s AND seq <= %s ORDER BY seq LIMIT 1)"
-    )
-    either = f"coalesce({seek.format('sender')}, {seek.format('recipient')})"
-    values = [v for channel in channels for v in (team_id, name, str(channel), after, through) * 2]
-    [firsts] = sql.run(f"SELECT {', '.join([either] * len(channels))}", *values)
+    firsts = sql.fetch_first_seqs(team_id, name, channels, after, through)
     return [channel for channel, first in zip(channels, firsts, strict=True) if first]
 
 
@@ -83,7 +79,7 @@ def list_member_messages(
     before: int | None = None,
     refused: bool = False,
 ) -> list[Entry]:
-    """What `actor` may read of a member's channels. Refused or held text misses its target."""
+    """What `actor` may read of a member's channels. Refused or held text never reaches it."""
     is_human = roster.admit(actor).type is MemberType.HUMAN
     if not is_human and name != actor.name:
         raise Forbidden(f"{actor.name} may read only its own channels.")
@@ -105,6 +101,26 @@ def list_member_messages(
         )
     ]
     return sorted(found, reverse=True)[:limit]
+
+
+def read_stream(
+    actor: Actor, name: str, channels: Iterable[Channel], after: int | None, *, refused: bool
+) -> Stream:
+    """The next page of a member's channels, oldest first. With no `after`, from the log's end."""
+    head = head_seq(actor.team_id)
+    after = head if after is None else after
+    rows = LogRow.objects.filter(team_id=actor.team_id, seq__gt=after, seq__lte=head)
+    involved = rows.filter(Q(sender=clean(name)) | Q(recipient=clean(name))).order_by("seq")
+    seqs = list(involved.values_list("seq", flat=True)[:_STREAM_PAGE])
+    more = len(seqs) == _STREAM_PAGE
+    cursor = seqs[-1] if more else head
+    # That only sized the page. This decides what the actor may see of it.
+    roster = current_roster(actor.team_id)
+    found = list_member_messages(
+        roster, actor, name, channels, limit=len(seqs), before=cursor + 1, refused=refused
+    )
+    messages = [entry.as_channel_data(name) for entry in reversed(found) if entry.seq > after]
+    return {"messages": messages, "cursor": cursor, "more": more}
 
 
 def withheld_deliveries(team_id: int) -> QuerySet[Delivery]:

@@ -7,10 +7,9 @@ roster that has since changed.
 
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from typing import Any
 
 import orjson
 from django.db import connection, transaction
@@ -20,7 +19,7 @@ from channels_core.entry import Entry
 from channels_core.log import chain
 from channels_core.log.read_only import check_allowed_after_import
 from channels_core.rules import RuleDecision
-from channels_core.teams.roster import Roster, roster_at
+from channels_core.teams.roster import roster_at
 from channels_core.vocabulary import Channel, MemberType, Status
 from channels_core.wakeups import ALERTING, EVERYONE, hub, sideways_topic
 
@@ -29,9 +28,7 @@ _RECORD = RuleDecision(Status.RECORD, None, "", "")
 _DELIVERY_COLUMNS = ("seq", "recipient", "lane", "size", "from_human")
 _KEY_COLUMNS = ("sender", "key", "fingerprint", "verdict")
 # SQLite makes a blocked writer sleep and try again, which in a flood could keep a pause waiting.
-_SQLITE_TURN = threading.RLock()
-# A server that froze or lost power under the lock would stop its team until TCP gave up, in hours.
-_MOST_IDLE = "30s"
+_SQLITE_LOCK = threading.RLock()
 
 
 def new_version() -> int:
@@ -40,8 +37,8 @@ def new_version() -> int:
 
 @contextmanager
 def open_log(team_id: int) -> Iterator["Log"]:
-    takes_turns = connection.vendor == "sqlite" and not connection.in_atomic_block
-    with _SQLITE_TURN if takes_turns else nullcontext(), transaction.atomic():
+    needs_lock = connection.vendor == "sqlite" and not connection.in_atomic_block
+    with _SQLITE_LOCK if needs_lock else nullcontext(), transaction.atomic():
         log = Log(team_id)
         yield log
         log.close()
@@ -51,43 +48,33 @@ class Log:
     """A team's log, open for writing. Rows are gathered and inserted together."""
 
     def __init__(self, team_id: int) -> None:
-        # SQLite has no row locks; its transactions begin IMMEDIATE instead.
-        limit = lock = ""
-        if connection.features.has_select_for_update:
-            limit = f", set_config('idle_in_transaction_session_timeout', '{_MOST_IDLE}', true)"
-            lock = " FOR UPDATE"
-        [self._opened_at] = sql.run(
-            f"SELECT seq, hash, version, throttle{limit} FROM channels_core_head "
-            f"WHERE team_id = %s{lock}",
-            team_id,
-        )
+        self.seq, self._hash, version, throttle = sql.lock_head(team_id)
+        self._opened_at = (self.seq, version)
         self.team_id = team_id
         self.now = clock.now()
-        self.seq: int = self._opened_at[0]
-        self._hash: bytes = self._opened_at[1]
-        self.roster: Roster = roster_at(team_id, self._opened_at[2])
-        self.throttle: dict[str, float] = orjson.loads(self._opened_at[3])
+        self.roster = roster_at(team_id, version)
+        self.throttle: dict[str, float] = orjson.loads(throttle)
         self.new_keys: dict[tuple[str, str], tuple[bytes, str]] = {}
         self.to_wake: set[str] = set()
-        self.turns_taken: set[tuple[str, str]] = set()  # senders and recipients; see looping.turns
+        self.turns_taken: set[tuple[str, str]] = set()  # sender and recipient, for loop detection
         self._salts = chain.salts()
         self._entries: dict[int, Entry] = {}
         self._deliveries: list[tuple[int, str, str, int, bool]] = []
 
     def write(
         self,
-        ruling: RuleDecision,
+        decision: RuleDecision,
         kind: str,
         sender: str,
         recipient: str,
         body: str,
         reply_to: int | None = None,
         cites: int | None = None,
-        data: dict[str, Any] | None = None,
+        data: Mapping[str, object] | None = None,
         *,
         quiet: bool = False,
     ) -> Entry:
-        """Chain one entry and, if the ruling lets it through, put it in the recipient's inbox."""
+        """Chain one entry and, if the decision lets it through, put it in the recipient's inbox."""
         if self.roster.imported:
             check_allowed_after_import(self.roster, kind, recipient)
         self.seq += 1
@@ -97,15 +84,15 @@ class Log:
         header = (
             self.seq,
             self.now,
-            str(ruling.status),
-            str(ruling.route or ""),
+            str(decision.status),
+            str(decision.route or ""),
             str(kind),
             sender,
             str(sender_type),
-            str(ruling.sender_channel),
+            str(decision.sender_channel),
             recipient,
-            str(ruling.recipient_channel),
-            str(ruling.violation or ""),
+            str(decision.recipient_channel),
+            str(decision.violation or ""),
             self.roster.rules_version,
             reply_to,
             cites,
@@ -115,7 +102,7 @@ class Log:
         digest = chain.body_digest(salt, body)
         self._hash = chain.link(self._hash, header, digest)
         entry = self._entries[self.seq] = Entry._make((*header, digest, body, salt, self._hash))
-        if Channel.SIDEWAYS in (ruling.sender_channel, ruling.recipient_channel):
+        if Channel.SIDEWAYS in (decision.sender_channel, decision.recipient_channel):
             self.to_wake.update(map(sideways_topic, (sender, recipient)))
         if entry.deliverable:
             lane = QUIET if quiet else entry.recipient_channel
@@ -127,20 +114,20 @@ class Log:
 
     def record(
         self,
-        what: str,
+        kind: str,
         author: str,
         subject: str = "",
         *,
         ref: int | None = None,
         body: str = "",
-        data: dict[str, Any] | None = None,
+        data: Mapping[str, object] | None = None,
     ) -> Entry:
         """Log something that is not a message. It reaches no inbox and no channel."""
         if ref:
             self.to_wake.add(sideways_topic(subject))
-        if what.startswith("alert."):
+        if kind.startswith("alert."):
             self.to_wake.add(ALERTING)
-        return self.write(_RECORD, what, author, subject, body, ref, data=data)
+        return self.write(_RECORD, kind, author, subject, body, ref, data=data)
 
     def get(self, seq: int) -> Entry | None:
         if not 0 < seq <= self.seq:
@@ -163,14 +150,10 @@ class Log:
         self.flush()
         keys = [(*key, *first) for key, first in self.new_keys.items()]
         sql.insert("send_key", _KEY_COLUMNS, self.team_id, keys)
-        moved = (self.seq, self.roster.version) != (self._opened_at[0], self._opened_at[2])
+        moved = (self.seq, self.roster.version) != self._opened_at
         if moved:
             owed = {sender: until for sender, until in self.throttle.items() if until > self.now}
-            sql.run(
-                "UPDATE channels_core_head SET seq = %s, hash = %s, version = %s, throttle = %s "
-                "WHERE team_id = %s",
-                *(self.seq, self._hash, self.roster.version, orjson.dumps(owed).decode()),
-                self.team_id,
-            )
+            throttle = orjson.dumps(owed).decode()
+            sql.update_head(self.team_id, self.seq, self._hash, self.roster.version, throttle)
         if moved or self.to_wake:
-            transaction.on_commit(partial(hub.announce, self.team_id, self.to_wake))
+            transaction.on_commit(partial(hub.notify, self.team_id, self.to_wake))

@@ -1,9 +1,8 @@
-"""What a member does, for front doors on the event loop. Each call joins a group commit."""
+"""Sending, reading and acknowledging from the event loop. Each call joins a group commit."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
-from typing import Any
 
 from channels_core.clock import SECOND, now
 from channels_core.errors import Unavailable
@@ -11,8 +10,16 @@ from channels_core.log.transaction import Log
 from channels_core.log.writer import writer
 from channels_core.long_poll import NotYet, long_poll
 from channels_core.messages import inbox, receipts
-from channels_core.messages.dispatch import SendResult, send_messages
-from channels_core.schemas import Read, Send
+from channels_core.messages.dispatch import send_messages
+from channels_core.schemas import (
+    Acknowledged,
+    Inbox,
+    InboxMessage,
+    MemberStatus,
+    Read,
+    Send,
+    SendResult,
+)
 from channels_core.teams.roster import Actor, last_known_type
 from channels_core.vocabulary import MemberType
 from channels_core.wakeups import hub, wait_for_wakeup
@@ -26,7 +33,7 @@ def send(actor: Actor, sends: Sequence[Send]) -> Awaitable[list[SendResult]]:
 
 
 class SendPipeline:
-    """Sends that do not wait for each other's answers.
+    """Sends that do not wait for each other's results.
 
     Once the database has failed one, every later one fails too. Otherwise they would overtake it.
     """
@@ -62,23 +69,23 @@ def _submit(
 
 def acknowledge(
     actor: Actor, seqs: Sequence[int], *, urgent: bool = True
-) -> Awaitable[dict[str, Any]]:
+) -> Awaitable[Acknowledged]:
     """Ahead of sends, or a flood would keep a reader from its next read and a correction."""
     return writer.submit(
         actor.team_id, lambda log: receipts.acknowledge(log, actor, seqs), urgent=urgent
     )
 
 
-async def read_inbox(actor: Actor, read: Read) -> dict[str, Any]:
+async def read_inbox(actor: Actor, read: Read) -> Inbox:
     """Read the inbox, waiting up to `read.wait` seconds for a message that may wake its reader."""
 
-    def look(patient: bool) -> Awaitable[dict[str, Any] | NotYet]:
-        return writer.submit(actor.team_id, partial(_look, actor, read, patient), urgent=True)
+    def poll(patient: bool) -> Awaitable[Inbox | NotYet]:
+        return writer.submit(actor.team_id, partial(_poll, actor, read, patient), urgent=True)
 
-    return await long_poll(actor.team_id, actor.name, read.wait, look)
+    return await long_poll(actor.team_id, actor.name, read.wait, poll)
 
 
-def _look(actor: Actor, read: Read, patient: bool, log: Log) -> dict[str, Any] | NotYet:
+def _poll(actor: Actor, read: Read, patient: bool, log: Log) -> Inbox | NotYet:
     messages = inbox.take_messages(log, actor, read, patient=patient)
     if patient and not messages:
         return NotYet(_heartbeat(log))
@@ -86,38 +93,38 @@ def _look(actor: Actor, read: Read, patient: bool, log: Log) -> dict[str, Any] |
 
 
 def _heartbeat(log: Log) -> float:
-    """In seconds, and soon enough that a team with little patience calls no waiting agent lost."""
+    """In seconds, and soon enough that a short `lost_after` marks no waiting agent as lost."""
     return min(HEARTBEAT_SECONDS, max(1, log.roster.spec.limits.lost_after / SECOND / 3))
 
 
 async def follow_inbox(
     actor: Actor, window: int
-) -> AsyncIterator[tuple[list[inbox.Message], dict[str, Any]]]:
-    """Yield new messages, and the member's situation, for as long as the caller listens.
+) -> AsyncIterator[tuple[list[InboxMessage], MemberStatus]]:
+    """Yield new messages, and the member's status, for as long as the caller listens.
 
     Only the top `window` of the inbox is ever out unacknowledged. So a backlog stays in the inbox,
     where a correction can pass it, and not in the reader's buffer, where it could not.
     """
     sent_at: dict[int, int] = {}
 
-    def look(log: Log) -> tuple[list[inbox.Message], dict[str, Any], float]:
+    def poll(log: Log) -> tuple[list[InboxMessage], MemberStatus, float]:
         log.roster.admit(actor)
-        patience = log.roster.spec.limits.redeliver_after
-        for seq in [seq for seq, at in sent_at.items() if at + patience <= log.now]:
+        redeliver_after = log.roster.spec.limits.redeliver_after
+        for seq in [seq for seq, at in sent_at.items() if at + redeliver_after <= log.now]:
             del sent_at[seq]
         messages = []
         if window:
             messages = inbox.take_messages(
                 log, actor, Read(limit=window), patient=True, held=sent_at
             )
-        again_in = min(patience / SECOND, _heartbeat(log))
+        again_in = min(redeliver_after / SECOND, _heartbeat(log))
         return messages, inbox.member_status(log.roster, actor.name), again_in
 
     with hub.listen(actor.team_id, actor.name) as news:
         while True:
             news.clear()
-            messages, situation, again_in = await writer.submit(actor.team_id, look, urgent=True)
+            messages, status, again_in = await writer.submit(actor.team_id, poll, urgent=True)
             sent_at |= dict.fromkeys((message["seq"] for message in messages), now())
-            yield messages, situation
+            yield messages, status
             if not messages:
                 await wait_for_wakeup(news, again_in)

@@ -1,8 +1,7 @@
-"""Sending: from a member's request to entries in the log and a verdict."""
+"""Sending a message: from a member's request to entries in the log and a result."""
 
 from collections.abc import Sequence
 from hashlib import blake2b
-from typing import Any
 
 import orjson
 
@@ -12,57 +11,43 @@ from channels_core.errors import Invalid, KeyReused, Paused, Rejected, Throttled
 from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
 from channels_core.messages import corrections, rate_limit, receipts
-from channels_core.messages.receipts import was_sent_to
 from channels_core.registry import NO_LOOP, registry
-from channels_core.schemas import Send
+from channels_core.schemas import Accepted, Failed, Group, Refused, Send, SendResult
 from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Actor
 from channels_core.text import join_names, quoted
 from channels_core.vocabulary import AgentState, Kind, MemberType, Role, Route, Status
 
-# `status` is "accepted" or "refused" for what was logged, "error" for what was not, and "group"
-# for a send to several members, whose verdicts are under `results`.
-SendResult = dict[str, Any]
+_QUESTIONS = (Kind.QUESTION, Kind.BLOCKER)
 
 
 def send_messages(log: Log, actor: Actor, sends: Sequence[Send]) -> list[SendResult]:
-    """Decide and log each send, in order. Refusals and errors are verdicts, not exceptions."""
+    """Decide and log each send, in order. Refusals and errors are results, not exceptions."""
     sender_type = log.roster.admit(actor).type
     if sender_type is MemberType.HUMAN:
         log.roster.admit(actor, Role.OPERATOR)
     elif sender_type is MemberType.AGENT:
         registry().on_activity(log, actor.name, AgentState.WORKING)
-    stored_keys = _stored_keys(log, actor.name, {send.key for send in sends if send.key})
-    verdicts = []
+    stored = sql.fetch_send_keys(log.team_id, actor.name, {send.key for send in sends if send.key})
+    results: list[SendResult] = []
     for send in sends:
         try:
             if send.key:
-                verdicts.append(_send_once(log, actor.name, send, send.key, stored_keys))
+                results.append(_send_once(log, actor.name, send, send.key, stored))
             else:
-                verdicts.append(_send(log, actor.name, send))
+                results.append(_send(log, actor.name, send))
         except Rejected as rejection:
-            verdicts.append(error_result(rejection))
-    return verdicts
+            results.append(error_result(rejection))
+    return results
 
 
-def error_result(rejection: Rejected) -> SendResult:
-    verdict: SendResult = {"status": "error", "code": rejection.code, "detail": rejection.detail}
+def error_result(rejection: Rejected) -> Failed:
+    result: Failed = {"status": "error", "code": rejection.code, "detail": rejection.detail}
     if rejection.cause:
-        verdict["cause"] = rejection.cause
+        result["cause"] = rejection.cause
     if isinstance(rejection, Throttled):
-        verdict["retry_after"] = rejection.retry_after
-    return verdict
-
-
-def _stored_keys(log: Log, sender: str, keys: set[str]) -> dict[str, tuple[bytes, str]]:
-    if not keys:
-        return {}
-    rows = sql.run(
-        'SELECT "key", fingerprint, verdict FROM send_key '
-        f'WHERE team_id = %s AND sender = %s AND "key" IN ({sql.placeholders(keys)})',
-        *(log.team_id, sender, *keys),
-    )
-    return {key: (fingerprint, verdict) for key, fingerprint, verdict in rows}
+        result["retry_after"] = rejection.retry_after
+    return result
 
 
 def _send_once(
@@ -71,22 +56,24 @@ def _send_once(
     content = (send.to, send.kind, send.body, send.reply_to, send.cites, send.standing, send.quiet)
     fingerprint = blake2b(orjson.dumps((*content, send.claims_identity)), digest_size=16).digest()
     first = stored.get(key) or log.new_keys.get((sender, key))
+    result: SendResult
     if first is None:
-        verdict = _send(log, sender, send)
-        log.new_keys[sender, key] = (fingerprint, orjson.dumps(verdict).decode())
-        return verdict
-    if first[0] not in (fingerprint, b""):  # redaction erases the fingerprint
+        result = _send(log, sender, send)
+        log.new_keys[sender, key] = (fingerprint, orjson.dumps(result).decode())
+    elif first[0] in (fingerprint, b""):  # redaction erases the fingerprint
+        result = orjson.loads(first[1])
+    else:
         raise KeyReused(
             Sentence("The key %(key)s was already used for a different message.", key=quoted(key))
         )
-    return dict(orjson.loads(first[1]))
+    return result
 
 
-def _send(log: Log, sender: str, send: Send) -> SendResult:
+def _send(log: Log, sender: str, send: Send) -> Accepted | Refused | Group:
     graph = log.roster.graph
     recipients = _recipients(graph, sender, send.to)
     replied = _replied(log, sender, send.reply_to) if send.reply_to else None
-    if send.cites and not was_sent_to(log.team_id, log.get(send.cites), sender):
+    if send.cites and not receipts.was_sent_to(log.team_id, log.get(send.cites), sender):
         raise Invalid(f"cites: {sender} received no message {send.cites}.")
     if send.standing and send.kind is not Kind.CORRECTION:
         raise Invalid(Sentence("standing: only a correction can be standing."))
@@ -96,10 +83,9 @@ def _send(log: Log, sender: str, send: Send) -> SendResult:
         _check_agent_may_send(log, sender, send, recipients)
     if len(recipients) == 1:
         return _send_to(log, sender, recipients[0], send, replied)
-    results = [
-        _send_to(log, sender, recipient, send, replied) | {"recipient": recipient}
-        for recipient in recipients
-    ]
+    results = [_send_to(log, sender, recipient, send, replied) for recipient in recipients]
+    for result, recipient in zip(results, recipients, strict=True):
+        result["recipient"] = recipient
     return {"status": "group", "results": results}
 
 
@@ -136,7 +122,7 @@ def _replied(log: Log, sender: str, seq: int) -> Entry:
 def _check_agent_may_send(log: Log, agent: str, send: Send, recipients: list[str]) -> None:
     to_human = log.roster.graph.types[recipients[0]] is MemberType.HUMAN
     if to_human and send.kind is Kind.ANSWER:
-        # An allowance of its own, so that an agent in a flood can still answer its operator.
+        # A bucket of its own, so that an agent in a flood can still answer its operator.
         rate_limit.consume(log, f"{agent} answering", 1)
     elif pause := log.roster.pauses.get(agent):
         raise Paused(
@@ -149,48 +135,42 @@ def _check_agent_may_send(log: Log, agent: str, send: Send, recipients: list[str
 
 def _send_to(
     log: Log, sender: str, recipient: str, send: Send, replied: Entry | None
-) -> SendResult:
+) -> Accepted | Refused:
     graph = log.roster.graph
     replied_on = None
     if replied and (replied.sender == recipient or replied.route == Route.SIGNAL):
         replied_on = replied.route
     attempt = rules.Attempt(sender, recipient, send.kind, send.claims_identity, replied_on)
-    ruling = rules.decide(graph, attempt)
-    turn = NO_LOOP
-    if ruling.status is not Status.REFUSED:
-        turn = registry().check_for_loop(log, sender, recipient, ruling.route, send.body)
-    data = {"reason": ruling.reason} | (turn.data or {}) if ruling.violation else turn.data
-    entry = log.write(
-        ruling,
-        send.kind,
-        sender,
-        recipient,
-        send.body,
-        send.reply_to,
-        send.cites,
-        data,
-        quiet=send.quiet,
-    )
-    verdict: SendResult = {"status": "refused", "seq": entry.seq}
-    if ruling.status is not Status.REFUSED:
-        if not turn.rule:
-            _apply_effects(log, entry, replied, standing=send.standing)
-        verdict = {"status": "accepted", "seq": entry.seq, "route": entry.route}
-    if ruling.violation:
-        verdict["violation"] = entry.violation
-        verdict["detail"] = ruling.reason
-        verdict["allowed_kinds"] = rules.allowed_kinds(graph, sender, recipient)
-    if turn.rule:
-        verdict |= registry().hold_in_loop(log, entry, turn.rule, turn.agents)
-    return verdict
-
-
-_ASKING = (Kind.QUESTION, Kind.BLOCKER)
+    decision = rules.decide(graph, attempt)
+    loop = NO_LOOP
+    if decision.status is not Status.REFUSED:
+        loop = registry().check_for_loop(log, sender, recipient, decision.route, send.body)
+    data = {"reason": decision.reason, **(loop.data or {})} if decision.violation else loop.data
+    message = (send.kind, sender, recipient, send.body, send.reply_to, send.cites)
+    entry = log.write(decision, *message, data, quiet=send.quiet)
+    if decision.status is Status.REFUSED:
+        return {
+            "status": "refused",
+            "seq": entry.seq,
+            "violation": entry.violation,
+            "detail": decision.reason,
+            "allowed_kinds": rules.allowed_kinds(graph, sender, recipient),
+        }
+    result: Accepted = {"status": "accepted", "seq": entry.seq, "route": entry.route}
+    if decision.violation:
+        result["violation"] = entry.violation
+        result["detail"] = decision.reason
+        result["allowed_kinds"] = rules.allowed_kinds(graph, sender, recipient)
+    if loop.rule:
+        hold = registry().hold_in_loop(log, entry, loop.rule, loop.agents)
+        result["held"], result["detail"] = hold["held"], hold["detail"]
+    elif not decision.violation:
+        _apply_effects(log, entry, replied, standing=send.standing)
+    return result
 
 
 def _apply_effects(log: Log, entry: Entry, replied: Entry | None, *, standing: bool) -> None:
-    if entry.status != Status.ACCEPTED:
-        return
+    """What an accepted message sets in motion, in the transaction that logs it."""
     if entry.route == Route.STEER:
         receipts.schedule_overdue_check(log, entry)
     kind = entry.kind
@@ -198,11 +178,10 @@ def _apply_effects(log: Log, entry: Entry, replied: Entry | None, *, standing: b
         corrections.on_correction_sent(log, entry, standing=standing)
     elif kind == Kind.GOAL and entry.route == Route.SUPERVISE:
         set_goal(log, entry.recipient, entry.seq)
-    elif kind in _ASKING and log.roster.graph.types[entry.recipient] is MemberType.HUMAN:
+    elif kind in _QUESTIONS and log.roster.graph.types[entry.recipient] is MemberType.HUMAN:
         needs.open_need(log, kind, entry.seq, entry.sender)
     if replied and replied.sender == entry.recipient:
-        by_human = entry.sender_type == MemberType.HUMAN
-        if by_human:
+        if entry.sender_type == MemberType.HUMAN:
             needs.close_needs(log, [replied.seq], needs.QUESTION, needs.BLOCKER)
         # A human may also answer what one agent asked another, who must still get it.
         asked_a_human = log.roster.graph.types.get(replied.recipient) is MemberType.HUMAN

@@ -2,36 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 from itertools import chain, islice, zip_longest
-from typing import Any, NamedTuple
 
 from channels_core import sql
 from channels_core.entry import Entry
 from channels_core.log.transaction import QUIET, Log
 from channels_core.messages import envelope, receipts
+from channels_core.models import Member
 from channels_core.registry import registry
-from channels_core.schemas import Read
+from channels_core.schemas import InboxMessage, MemberStatus, Read
+from channels_core.sql import OpenDelivery
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import HARNESS, AgentState, Channel, Kind, MemberType
 
-Message = dict[str, Any]
-
-_FIRST = (Channel.SIDEWAYS.value, Channel.UPSTREAM.value)
-_SHARING = (Channel.ALERT.value, Channel.DOWNSTREAM.value, Channel.PEER.value, QUIET)
+_PRIORITY = (Channel.SIDEWAYS.value, Channel.UPSTREAM.value)
+_ROUND_ROBIN = (Channel.ALERT.value, Channel.DOWNSTREAM.value, Channel.PEER.value, QUIET)
 _MAX_CHARACTERS = 2_000_000  # of bodies in one read; the rest comes with the next
 
-# Whose turn it is among the sharing lanes. Fairness does not need to survive a restart.
+# Whose turn it is among the round-robin lanes. Fairness does not need to survive a restart.
 _turns: Counter[tuple[int, str]] = Counter()
-
-
-class _Waiting(NamedTuple):
-    lane: str
-    seq: int
-    size: int
-    from_human: bool
-    attempts: int
-    attempted_at: int | None
 
 
 def take_messages(
@@ -42,18 +31,18 @@ def take_messages(
     patient: bool = False,
     held: dict[int, int] | None = None,
     activity: AgentState = AgentState.WAITING,
-) -> list[Message]:
+) -> list[InboxMessage]:
     """Hand out the top of the inbox: sideways, then upstream, then the other lanes in turn.
 
     A `patient` reader gets nothing while only quiet messages wait. `held` has the seqs that the
     reader already holds: they count towards the limit, are not handed out again, and are dropped
-    from it once acknowledged. `activity` is what the agent is doing if it has no mail.
+    from it once acknowledged. `activity` is what the agent is doing if its inbox is empty.
     """
     is_agent = log.roster.admit(actor).type is MemberType.AGENT
     log.flush()
     lanes = _open_lanes(log, actor.name, read)
     held = {} if held is None else held
-    for seq in held.keys() - {waiting.seq for lane in lanes.values() for waiting in lane}:
+    for seq in held.keys() - {delivery.seq for lane in lanes.values() for delivery in lane}:
         del held[seq]
     awake = any(lane != QUIET for lane in lanes)
     if is_agent:
@@ -61,7 +50,7 @@ def take_messages(
     if patient and not awake:
         return []
     ordered = islice(_in_order(lanes, _turns[log.team_id, actor.name]), read.limit)
-    chosen = list(_within_size(waiting for waiting in ordered if waiting.seq not in held))
+    chosen = list(_within_size(delivery for delivery in ordered if delivery.seq not in held))
     if not read.peek and chosen:
         # A paused agent cannot do what a message asks, so it uses up no attempts.
         can_act = is_agent and actor.name not in log.roster.pauses
@@ -70,10 +59,10 @@ def take_messages(
         oldest = {lane[0].seq for lane in lanes.values()} if asks_again else set()
         if not _count_attempts(log, actor.name, chosen, oldest):
             return take_messages(log, actor, read, patient=patient, held=held, activity=activity)
-    return _as_messages(log, actor.name, [waiting.seq for waiting in chosen])
+    return _as_messages(log, actor.name, [delivery.seq for delivery in chosen])
 
 
-def as_message(entry: Entry, rendered: str) -> Message:
+def as_message(entry: Entry, rendered: str) -> InboxMessage:
     return {
         "seq": entry.seq,
         "at": entry.at,
@@ -89,8 +78,8 @@ def as_message(entry: Entry, rendered: str) -> Message:
     }
 
 
-def member_status(roster: Roster, name: str) -> dict[str, Any]:
-    """What holds for a member whether or not it has mail."""
+def member_status(roster: Roster, name: str) -> MemberStatus:
+    """What holds for a member whether or not it has messages."""
     standing = [
         as_message(entry, envelope.render(entry, standing=True, inherited=entry.recipient != name))
         for entry in roster.standing.get(name, ())
@@ -98,101 +87,81 @@ def member_status(roster: Roster, name: str) -> dict[str, Any]:
     return {"paused": name in roster.pauses, "standing": standing}
 
 
-@cache
-def _lanes_query(channels: frozenset[Channel]) -> tuple[str, int]:
-    lanes = [*channels, QUIET] if Channel.ALERT in channels else list(channels)
-    parts = [
-        f"SELECT * FROM (SELECT {', '.join(_Waiting._fields)} FROM delivery WHERE team_id = %s "
-        f"AND recipient = %s AND lane = '{lane}' AND state = 'open' ORDER BY seq LIMIT %s) {lane}"
-        for lane in lanes
-    ]
-    return " UNION ALL ".join(parts), len(parts)
+def get_goal(team_id: int, name: str) -> InboxMessage | None:
+    seq = Member.objects.get(team_id=team_id, name=name).goal_seq
+    goal = sql.fetch_entries(team_id, [seq])[seq] if seq else None
+    return as_message(goal, envelope.render(goal)) if goal else None
 
 
-def _open_lanes(log: Log, name: str, read: Read) -> dict[str, list[_Waiting]]:
-    query, parts = _lanes_query(frozenset(read.channels))
-    lanes: dict[str, list[_Waiting]] = {}
-    for row in sorted(sql.run(query, *(log.team_id, name, read.limit) * parts)):
-        lanes.setdefault(row[0], []).append(_Waiting._make(row))
+def _open_lanes(log: Log, name: str, read: Read) -> dict[str, list[OpenDelivery]]:
+    wanted = frozenset([*read.channels, QUIET] if Channel.ALERT in read.channels else read.channels)
+    lanes: dict[str, list[OpenDelivery]] = {}
+    for delivery in sql.fetch_open_deliveries(log.team_id, name, wanted, read.limit):
+        lanes.setdefault(delivery.lane, []).append(delivery)
     return lanes
 
 
-def _in_order(lanes: dict[str, list[_Waiting]], turn: int) -> Iterator[_Waiting]:
-    sharing = [lanes[lane] for lane in _SHARING if lane in lanes]
+def _in_order(lanes: dict[str, list[OpenDelivery]], turn: int) -> Iterator[OpenDelivery]:
+    sharing = [lanes[lane] for lane in _ROUND_ROBIN if lane in lanes]
     start = turn % len(sharing) if sharing else 0
     rounds = zip_longest(*sharing[start:], *sharing[:start])
     return chain(
-        *(lanes.get(lane, ()) for lane in _FIRST), filter(None, chain.from_iterable(rounds))
+        *(lanes.get(lane, ()) for lane in _PRIORITY), filter(None, chain.from_iterable(rounds))
     )
 
 
-def _within_size(candidates: Iterator[_Waiting]) -> Iterator[_Waiting]:
+def _within_size(candidates: Iterator[OpenDelivery]) -> Iterator[OpenDelivery]:
     size = 0
-    for waiting in candidates:
-        size += waiting.size
+    for delivery in candidates:
+        size += delivery.size
         if size > _MAX_CHARACTERS:
             return
-        yield waiting
+        yield delivery
 
 
-def _count_attempts(log: Log, name: str, chosen: list[_Waiting], oldest: set[int]) -> bool:
-    """Note that these are being handed out. False if one died instead, so the choice is stale.
+def _count_attempts(log: Log, name: str, chosen: list[OpenDelivery], oldest: set[int]) -> bool:
+    """Note that these are being handed out. False if one became a dead letter instead.
 
     A repeat counts against a message only while it is the oldest in its lane, and only once per
-    `redeliver_after`. So neither quick polling nor a long backlog makes a healthy message die.
+    `redeliver_after`. So neither quick polling nor a long backlog dead-letters a healthy message.
     """
     limits = log.roster.spec.limits
-    first = [waiting for waiting in chosen if waiting.attempted_at is None]
+    first = [delivery for delivery in chosen if delivery.attempted_at is None]
     repeats = [
-        waiting
-        for waiting in chosen
-        if waiting.seq in oldest
-        and waiting.attempted_at is not None
-        and waiting.attempted_at + limits.redeliver_after <= log.now
+        delivery
+        for delivery in chosen
+        if delivery.seq in oldest
+        and delivery.attempted_at is not None
+        and delivery.attempted_at + limits.redeliver_after <= log.now
     ]
-    for waiting in repeats:
-        if waiting.attempts >= limits.delivery_attempts and not waiting.from_human:
-            receipts.dead_letter(log, name, waiting.seq)
+    for delivery in repeats:
+        if delivery.attempts >= limits.delivery_attempts and not delivery.from_human:
+            receipts.dead_letter(log, name, delivery.seq)
             return False
-    if seqs := [waiting.seq for waiting in first + repeats]:
-        sql.run(
-            "UPDATE delivery SET attempts = attempts + 1, attempted_at = %s, "
-            "delivered_at = COALESCE(delivered_at, %s) "
-            f"WHERE team_id = %s AND seq IN ({sql.placeholders(seqs)})",
-            *(log.now, log.now, log.team_id, *seqs),
-        )
-    for waiting in first:
-        if waiting.from_human:
-            log.record("message.delivered", HARNESS, name, ref=waiting.seq)
-    if any(waiting.lane in _SHARING for waiting in chosen):
+    if seqs := [delivery.seq for delivery in first + repeats]:
+        sql.mark_attempted(log.team_id, seqs, log.now)
+    for delivery in first:
+        if delivery.from_human:
+            log.record("message.delivered", HARNESS, name, ref=delivery.seq)
+    if any(delivery.lane in _ROUND_ROBIN for delivery in chosen):
         _turns[log.team_id, name] += 1
     return True
 
 
-def _as_messages(log: Log, name: str, seqs: list[int]) -> list[Message]:
+def _as_messages(log: Log, name: str, seqs: list[int]) -> list[InboxMessage]:
     found = sql.fetch_entries(log.team_id, seqs)
     registry().on_delivery(log, name, found.values())
     found |= sql.fetch_entries(log.team_id, {e.cites for e in found.values() if e.cites})
-    withdrawn = _withdrawn(log, [seq for seq, e in found.items() if e.kind == Kind.CORRECTION])
+    corrections = [seq for seq, entry in found.items() if entry.kind == Kind.CORRECTION]
+    withdrawn = sql.fetch_withdrawn(log.team_id, corrections)
     standing = {entry.seq for entry in log.roster.standing.get(name, ())}
     messages = []
     for seq in seqs:
         entry, citation = found[seq], None
-        if entry.cites in found:  # unless retention has pruned it
+        if entry.cites in found:  # unless retention has deleted it
             citation = envelope.Citation(found[entry.cites], entry.cites in withdrawn)
         rendered = envelope.render(
             entry, citation, withdrawn=seq in withdrawn, standing=seq in standing
         )
         messages.append(as_message(entry, rendered))
     return messages
-
-
-def _withdrawn(log: Log, seqs: list[int]) -> set[int]:
-    if not seqs:
-        return set()
-    rows = sql.run(
-        "SELECT seq FROM delivery "
-        f"WHERE team_id = %s AND seq IN ({sql.placeholders(seqs)}) AND withdrawn_at IS NOT NULL",
-        *(log.team_id, *seqs),
-    )
-    return {seq for (seq,) in rows}

@@ -1,4 +1,4 @@
-from typing import Any
+from collections.abc import Mapping
 
 from channels_core import rules
 from channels_core.entry import Entry
@@ -13,11 +13,11 @@ def send_signal(
     *,
     sender: str = HARNESS,
     cites: int | None = None,
-    data: dict[str, Any] | None = None,
+    data: Mapping[str, object] | None = None,
     quiet: bool = False,
 ) -> Entry:
     """Put a fact from a system into a member's alert channel. A quiet one does not wake it."""
-    ruling = rules.decide(log.roster.graph, rules.Attempt(sender, recipient, Kind.EVENT))
-    if ruling.status is not Status.ACCEPTED:
-        raise ValueError(f"{sender} cannot signal {recipient}: {ruling.reason}")
-    return log.write(ruling, Kind.EVENT, sender, recipient, body, None, cites, data, quiet=quiet)
+    decision = rules.decide(log.roster.graph, rules.Attempt(sender, recipient, Kind.EVENT))
+    if decision.status is not Status.ACCEPTED:
+        raise ValueError(f"{sender} cannot signal {recipient}: {decision.reason}")
+    return log.write(decision, Kind.EVENT, sender, recipient, body, None, cites, data, quiet=quiet)

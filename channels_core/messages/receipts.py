@@ -1,11 +1,10 @@
-"""What becomes of a delivery: acknowledged, answered, overdue, dead or retried.
+"""What becomes of a delivery: acknowledged, answered, overdue, dead-lettered or retried.
 
-Each step of a human's message, and each death, is also a record in the log. That is how live pages
-and auditors learn of it.
+Each step of a human's message, and each dead letter, is also a record in the log. That is how live
+pages and auditors learn of it.
 """
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
 
 from channels_core import needs, sql
 from channels_core.entry import Entry, load_entries
@@ -16,19 +15,20 @@ from channels_core.log.history import withheld_deliveries
 from channels_core.log.transaction import Log, open_log
 from channels_core.models import Delivery, LogRow
 from channels_core.registry import registry
+from channels_core.schemas import Acknowledged, Receipt
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import HARNESS, AgentState, MemberType, Role, Status
 
 
-def acknowledge(log: Log, actor: Actor, seqs: Collection[int]) -> dict[str, Any]:
+def acknowledge(log: Log, actor: Actor, seqs: Collection[int]) -> Acknowledged:
     """Take messages out of the actor's inbox for good. Doing it twice is harmless."""
     if log.roster.admit(actor).type is MemberType.AGENT:
         registry().on_activity(log, actor.name, AgentState.WORKING)
     log.flush()
-    rows = _own_deliveries(log, actor.name, seqs)
+    rows = sql.fetch_delivery_states(log.team_id, actor.name, seqs)
     newly = [row for row in rows if row[1] != Delivery.ACKNOWLEDGED]
     if newly:
-        _close(log, [seq for seq, _, _ in newly])
+        sql.mark_acknowledged(log.team_id, [seq for seq, _, _ in newly], log.now)
         log.to_wake.add(actor.name)  # its socket has room for more
     notable = [seq for seq, state, from_human in newly if from_human or state == Delivery.DEAD]
     if notable:
@@ -38,31 +38,12 @@ def acknowledge(log: Log, actor: Actor, seqs: Collection[int]) -> dict[str, Any]
     return {"acknowledged": len(rows), "unknown": sorted(set(seqs) - {row[0] for row in rows})}
 
 
-def _own_deliveries(log: Log, name: str, seqs: Collection[int]) -> list[tuple[int, str, bool]]:
-    if not seqs:
-        return []
-    return sql.run(
-        "SELECT seq, state, from_human FROM delivery "
-        f"WHERE team_id = %s AND seq IN ({sql.placeholders(seqs)}) AND recipient = %s",
-        *(log.team_id, *seqs, name),
-    )
-
-
-def _close(log: Log, seqs: list[int]) -> None:
-    sql.run(
-        "UPDATE delivery SET state = 'acknowledged', delivered_at = COALESCE(delivered_at, %s), "
-        "acknowledged_at = COALESCE(acknowledged_at, %s) "
-        f"WHERE team_id = %s AND seq IN ({sql.placeholders(seqs)})",
-        *(log.now, log.now, log.team_id, *seqs),
-    )
-
-
 def mark_answered(log: Log, asked: Entry) -> None:
     """An answer between a human and an agent also acknowledges what it answers."""
     log.flush()
     unanswered = Delivery.objects.filter(team_id=log.team_id, seq=asked.seq, answered_at=None)
     if unanswered.update(answered_at=log.now):
-        _close(log, [asked.seq])
+        sql.mark_acknowledged(log.team_id, [asked.seq], log.now)
         needs.close_needs(log, [asked.seq], needs.OVERDUE)
         log.record("message.answered", HARNESS, asked.recipient, ref=asked.seq)
 
@@ -92,7 +73,7 @@ def dead_letter(log: Log, recipient: str, seq: int) -> None:
 
 
 def retry_delivery(log: Log, actor: Actor, seq: int) -> None:
-    """Put a dead message back in its inbox."""
+    """Put a dead letter back in its inbox."""
     log.roster.admit(actor, Role.OPERATOR)
     dead = Delivery.objects.filter(team_id=log.team_id, seq=seq, state=Delivery.DEAD)
     recipient = dead.values_list("recipient", flat=True).first()
@@ -102,16 +83,6 @@ def retry_delivery(log: Log, actor: Actor, seq: int) -> None:
     needs.close_needs(log, [seq], needs.DEAD)
     log.record("message.retried", actor.name, recipient, ref=seq)
     log.to_wake.add(recipient)
-
-
-class Receipt(NamedTuple):
-    state: str  # queued, delivered, acknowledged, answered, dead, held or discarded
-    delivered_at: int | None
-    acknowledged_at: int | None
-    answered_at: int | None
-    overdue: bool
-    standing: bool
-    withdrawn: bool
 
 
 def list_receipts(roster: Roster, seqs: Collection[int]) -> dict[int, Receipt]:

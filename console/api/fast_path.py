@@ -1,63 +1,43 @@
-"""The agents' busy routes, as plain ASGI. The ninja routers document these same functions."""
+"""The agents' busy routes as plain ASGI, which calls the functions that ninja documents."""
 
-from typing import Any, Literal
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 
-from channels_core import vocabulary as channels_core_vocabulary
-from channels_core.log.writer import writer
-from channels_core.messages import async_api
+from pydantic import BaseModel
+
 from channels_core.schemas import Acks, Batch, Read, Send
 from channels_core.teams.roster import Actor
-from channels_core.validation import Strict
-from control import presence, usage
+from console.api import messages
+from control import usage
 from control.api.fast_path import report_usage
-from control.gate import check
 from control.gate.tool_calls import ToolCall
 from web.api.fast_path import Endpoint, json_endpoint
-from web.api.responses import ApiResponse, send_result_response
+from web.api.responses import ApiResponse
 from web.asgi import Scope
 
-
-class Activity(Strict):
-    state: Literal["working", "idle"]
+Body = TypeVar("Body", bound=BaseModel)
 
 
-async def send_message(actor: Actor, send: Send) -> ApiResponse[Any]:
-    [verdict] = await async_api.send(actor, [send])
-    return send_result_response(verdict)
+def _endpoint(
+    schema: type[Body], route: Callable[[messages.Caller, Body], Awaitable[object]]
+) -> Endpoint:
+    async def call(actor: Actor, body: Body) -> ApiResponse[Any]:
+        result = await route(messages.Caller(actor), body)
+        return result if isinstance(result, ApiResponse) else ApiResponse(200, result)
+
+    return json_endpoint(schema, call)
 
 
-async def send_batch(actor: Actor, batch: Batch) -> ApiResponse[Any]:
-    return ApiResponse(200, {"results": await async_api.send(actor, batch.messages)})
-
-
-async def read_inbox(actor: Actor, read: Read) -> ApiResponse[Any]:
-    return ApiResponse(200, await async_api.read_inbox(actor, read))
-
-
-async def acknowledge(actor: Actor, acks: Acks) -> ApiResponse[Any]:
-    return ApiResponse(200, await async_api.acknowledge(actor, acks.seqs))
-
-
-async def ask_gate(actor: Actor, call: ToolCall) -> ApiResponse[Any]:
-    return ApiResponse(200, await check.ask_gate(actor, call))
-
-
-async def declare_presence(actor: Actor, activity: Activity) -> ApiResponse[Any]:
-    state = channels_core_vocabulary.AgentState(activity.state)
-    await writer.submit(actor.team_id, lambda log: presence.declare(log, actor, state))
-    return ApiResponse(200, activity.model_dump())
-
-
-_DOORS = {
-    ("POST", "/api/v1/messages"): json_endpoint(Send, send_message),
-    ("POST", "/api/v1/messages/batch"): json_endpoint(Batch, send_batch),
-    ("GET", "/api/v1/inbox"): json_endpoint(Read, read_inbox),
-    ("POST", "/api/v1/acks"): json_endpoint(Acks, acknowledge),
-    ("POST", "/api/v1/gate"): json_endpoint(ToolCall, ask_gate),
-    ("POST", "/api/v1/presence"): json_endpoint(Activity, declare_presence),
+_ENDPOINTS = {
+    ("POST", "/api/v1/messages"): _endpoint(Send, messages.send_message),
+    ("POST", "/api/v1/messages/batch"): _endpoint(Batch, messages.send_batch),
+    ("GET", "/api/v1/inbox"): _endpoint(Read, messages.read_inbox),
+    ("POST", "/api/v1/acks"): _endpoint(Acks, messages.acknowledge),
+    ("POST", "/api/v1/gate"): _endpoint(ToolCall, messages.ask_the_gate),
+    ("POST", "/api/v1/presence"): _endpoint(messages.Activity, messages.declare_presence),
     ("POST", "/api/v1/usage"): json_endpoint(usage.Usage, report_usage),
 }
 
 
 def find(scope: Scope) -> Endpoint | None:
-    return _DOORS.get((scope["method"], scope["path"]))
+    return _ENDPOINTS.get((scope["method"], scope["path"]))

@@ -1,62 +1,77 @@
-"""An agent's own calls. `hot.py` answers the busy ones before a request reaches Django."""
+"""An agent's own calls. `fast_path.py` serves the busy ones before a request reaches Django."""
 
-from django.http import HttpResponse
+from typing import Literal, NamedTuple
+
 from ninja import Query
 
-from channels_core import schemas as channels_core_schemas
-from channels_core.schemas import Acks, Batch, Read, Send
-from channels_core.teams.roster import current_roster
-from console.api import fast_path, schemas
-from console.briefing import get_briefing as briefing
-from control import schemas as control_schemas
+from channels_core import schemas
+from channels_core.log.writer import writer
+from channels_core.messages import async_api
+from channels_core.teams.roster import Actor, current_roster
+from channels_core.validation import Strict
+from channels_core.vocabulary import AgentState
+from console import briefing
+from control import presence
+from control.gate import check
 from control.gate.tool_calls import ToolCall
-from web.api.base import Problem, Request, ok, respond, responses
-from web.api.router import Router
+from control.schemas import GateDecision
+from web.api.base import Problem, responses
+from web.api.responses import ApiResponse, send_result_response
+from web.api.router import Router, errors
 
 router = Router(tags=["Agents"])
-_VERDICTS = {
-    200: channels_core_schemas.Group,
-    201: channels_core_schemas.Accepted,
-    403: channels_core_schemas.Refused | Problem,
-}
+_SEND_RESULTS = {200: schemas.Group, 201: schemas.Accepted, 403: schemas.Refused | Problem}
 
 
-@router.post("/messages", response=responses(_VERDICTS, 409, 413, 429))
-async def send_message(request: Request, send: Send) -> HttpResponse:
-    """The token decides the sender, and the team's graph the route. Answers after the commit."""
-    return respond(await fast_path.send_message(request.auth, send))
+class Caller(NamedTuple):
+    """All that these routes read of a request, so that the fast path can call them without one."""
+
+    auth: Actor
 
 
-@router.post("/messages/batch", response=responses({200: channels_core_schemas.Results}, 413))
-async def send_batch(request: Request, batch: Batch) -> HttpResponse:
-    """Up to 1,000 messages or 8 MiB, with one verdict each, in order."""
-    return respond(await fast_path.send_batch(request.auth, batch))
+class Activity(Strict):
+    state: Literal["working", "idle"]
 
 
-@router.get("/inbox", response=responses({200: channels_core_schemas.Inbox}))
-async def read_inbox(request: Request, query: Query[Read]) -> HttpResponse:
+@router.post("/messages", response=responses(_SEND_RESULTS, 409, 413, 429))
+async def send_message(request: Caller, send: schemas.Send) -> ApiResponse[schemas.SendResult]:
+    """The token decides the sender, and the team's graph the route. Responds after the commit."""
+    [result] = await async_api.send(request.auth, [send])
+    return send_result_response(result)
+
+
+@router.post("/messages/batch", response=errors(413))
+async def send_batch(request: Caller, batch: schemas.Batch) -> schemas.Results:
+    """Up to 1,000 messages or 8 MiB, with one result each, in order."""
+    return {"results": await async_api.send(request.auth, batch.messages)}
+
+
+@router.get("/inbox")
+async def read_inbox(request: Caller, query: Query[schemas.Read]) -> schemas.Inbox:
     """Sideways first, then upstream, then the rest. A message comes until it is acknowledged."""
-    return respond(await fast_path.read_inbox(request.auth, query))
+    return await async_api.read_inbox(request.auth, query)
 
 
-@router.post("/acks", response=responses({200: channels_core_schemas.Acknowledged}))
-async def acknowledge(request: Request, acks: Acks) -> HttpResponse:
-    return respond(await fast_path.acknowledge(request.auth, acks))
+@router.post("/acks")
+async def acknowledge(request: Caller, acks: schemas.Acks) -> schemas.Acknowledged:
+    return await async_api.acknowledge(request.auth, acks.seqs)
 
 
-@router.post("/gate", response=responses({200: control_schemas.GateDecision}, 413))
-async def ask_the_gate(request: Request, call: ToolCall) -> HttpResponse:
-    """Ask before each tool call. Waiting sideways and upstream messages come with the answer."""
-    return respond(await fast_path.ask_gate(request.auth, call))
+@router.post("/gate", response=errors(413))
+async def ask_the_gate(request: Caller, call: ToolCall) -> GateDecision:
+    """Ask before each tool call. Waiting sideways and upstream messages come with the response."""
+    return await check.ask_gate(request.auth, call)
 
 
-@router.get("/me", response=responses({200: schemas.Briefing}))
-def get_briefing(request: Request) -> HttpResponse:
+@router.get("/me")
+def get_briefing(request: Caller) -> briefing.Briefing:
     """Who the token belongs to, its goal and standing corrections, and whom it may address."""
-    return ok(briefing(current_roster(request.auth.team_id), request.auth))
+    return briefing.get_briefing(current_roster(request.auth.team_id), request.auth)
 
 
-@router.post("/presence", response=responses({200: fast_path.Activity}))
-async def declare_presence(request: Request, activity: fast_path.Activity) -> HttpResponse:
+@router.post("/presence")
+async def declare_presence(request: Caller, activity: Activity) -> Activity:
     """`working` is a heartbeat for long tasks. An `idle` agent is never shown as lost."""
-    return respond(await fast_path.declare_presence(request.auth, activity))
+    actor, state = request.auth, AgentState(activity.state)
+    await writer.submit(actor.team_id, lambda log: presence.declare(log, actor, state))
+    return activity

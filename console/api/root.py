@@ -12,7 +12,7 @@ from audit.api import review
 from audit.api import routes as audit
 from channels_core.errors import NO_DATABASE, Invalid, Rejected, Unavailable
 from channels_core.validation import format_errors
-from console.api import history, messages, stream, team
+from console.api import history, messages, team
 from control.api import members
 from control.api import routes as control
 from trials.api import judgments, pilots, studies
@@ -32,7 +32,6 @@ api.add_decorator(strict_query)
 api.add_decorator(recheck_token)
 api.add_router("", messages.router)
 api.add_router("", history.router)
-api.add_router("", stream.router)
 api.add_router("", members.router)
 api.add_router("", routes.router)
 api.add_router("", setup.router)

@@ -14,10 +14,10 @@ from django.db import DataError, IntegrityError, ProgrammingError, connection, t
 from filelock import FileLock
 
 from channels_core import sql
-from channels_core.database import advisory_lock
 from channels_core.errors import Conflict, Invalid
 from channels_core.log.verification import verify_log
 from channels_core.models import Team
+from channels_core.sql import advisory_lock
 from channels_core.text import join_names
 from ops.backups import archive, schema
 from ops.backups.archive import DamagedBackup, Manifest, TableInfo

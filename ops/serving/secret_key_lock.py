@@ -10,7 +10,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 
-from channels_core.database import SECRET_KEY_LOCK, advisory_lock
+from channels_core.sql import SECRET_KEY_LOCK, advisory_lock
 
 _LOOK_EVERY_SECONDS = 1
 _OTHER_KEYS = """

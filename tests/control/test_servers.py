@@ -6,7 +6,7 @@ from threading import Barrier
 
 import pytest
 
-from console.api import schemas
+from console import briefing as console_briefing
 from control import schemas as control_schemas
 from control.api import routes
 from tests.support.server import Server, Team
@@ -147,7 +147,7 @@ def test_answers_have_the_shapes_that_the_openapi_document_gives(doors):
         (routes.Offered, team.post("peer0", f"/work/{work.json()['id']}/handoff", offer)),
         (control_schemas.Granted, team.post("peer0", "/leases", {"names": ["db"]})),
         (control_schemas.Contested, team.post("peer1", "/leases", {"names": ["db"]})),
-        (schemas.Briefing, team.get("peer0", "/me")),
+        (console_briefing.Briefing, team.get("peer0", "/me")),
         (control_schemas.GateDecision, team.post("peer0", "/gate", PUSH)),
         (control_schemas.Approvals, team.get("owner", "/approvals")),
         (control_schemas.Calls, team.get("owner", "/members/peer0/activity")),

@@ -94,7 +94,7 @@ def list_routes():
     for path, operations in api.get_openapi_schema()["paths"].items():
         route = resolve(re.sub(r"\{\w+\}", "1", path)).route
         found |= {f"{method.upper()} {route}" for method in operations}
-    found |= {f"{method} {path[1:]}" for method, path in [*hot._DOORS, *fast_path._DOORS]}
+    found |= {f"{method} {path[1:]}" for method, path in [*hot._ENDPOINTS, *fast_path._DOORS]}
     found |= {webhooks.PREFIX, *endpoint.PATHS, *probes.PATHS}
     found |= {f"SOCKET {each.pattern}" for each in routes._routes if str(each.pattern)}
     return (

@@ -8,7 +8,8 @@ import orjson
 from pydantic_core import to_jsonable_python
 
 from channels_core.errors import Invalid, Rejected
-from channels_core.messages.dispatch import SendResult, error_result
+from channels_core.messages.dispatch import error_result
+from channels_core.schemas import SendResult
 from channels_core.text import quoted
 from channels_core.validation import unknown_key
 

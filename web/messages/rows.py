@@ -7,7 +7,8 @@ from django.utils.safestring import SafeString
 
 from channels_core import rules
 from channels_core.entry import Entry
-from channels_core.messages.receipts import Receipt, list_receipts
+from channels_core.messages.receipts import list_receipts
+from channels_core.schemas import Receipt
 from channels_core.sql import fetch_entries
 from channels_core.vocabulary import Kind, MemberType, Route, Status
 from web.live.regions import Viewer

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from django.db import Error, OperationalError, connection
 
-from channels_core import clock, long_poll
+from channels_core import clock, long_poll, sql
 from channels_core.errors import Unavailable
 from channels_core.jobs import queue
 from channels_core.log import transaction
@@ -94,7 +94,7 @@ def test_a_process_that_freezes_under_a_teams_lock_loses_it(shop, on_postgres, m
 
     with ThreadPoolExecutor(1) as thread:
         with monkeypatch.context() as patch:
-            patch.setattr(transaction, "_MOST_IDLE", "2s")
+            patch.setattr(sql, "_IDLE_TIMEOUT", "2s")
             frozen = thread.submit(freeze)
             locked.wait(30)
         verdict = shop.send("operator", "backend", "correction")

@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import pytest
 
 from channels_core import needs
@@ -37,7 +39,7 @@ def test_a_correction_is_queued_then_delivered_acknowledged_and_answered(shop, s
         states.append(receipt(shop, seq).state)
 
     assert states == ["queued", "delivered", "acknowledged", "answered"]
-    _, delivered, acknowledged, answered, *_ = receipt(shop, seq)
+    _, delivered, acknowledged, answered, *_ = astuple(receipt(shop, seq))
     assert (acknowledged - delivered, answered - delivered) == (1000, 2000)
 
 

@@ -3,9 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from pydantic import TypeAdapter
 
-from channels_core import schemas as channels_core_schemas
-from console.api import schemas
+from channels_core import schemas
+from console.briefing import Briefing
 from control import schemas as control_schemas
 from tests.support.services import eventually
 
@@ -98,17 +99,17 @@ def test_answers_have_the_shapes_that_the_openapi_document_gives(team):
     correction = team.send("operator", "backend", "correction")
     seq = correction.json()["seq"]
     answers = [
-        (channels_core_schemas.Accepted, correction),
-        (channels_core_schemas.Refused, team.send("backend", "lead", "goal")),
-        (channels_core_schemas.Group, team.send("lead", "@subordinates", "info")),
-        (channels_core_schemas.Failed, team.send("lead", "nobody", "info")),
-        (channels_core_schemas.MessageWithReceipt, team.post("operator", f"/messages/{seq}/pin")),
-        (channels_core_schemas.Inbox, team.get("backend", "/inbox")),
+        (schemas.Accepted, correction),
+        (schemas.Refused, team.send("backend", "lead", "goal")),
+        (schemas.Group, team.send("lead", "@subordinates", "info")),
+        (schemas.Failed, team.send("lead", "nobody", "info")),
+        (schemas.MessageWithReceipt, team.post("operator", f"/messages/{seq}/pin")),
+        (schemas.Inbox, team.get("backend", "/inbox")),
         (control_schemas.GateDecision, team.post("backend", "/gate", {"tool": "Read"})),
-        (channels_core_schemas.Acknowledged, team.post("backend", "/acks", {"seqs": [seq]})),
-        (schemas.Briefing, team.get("backend", "/me")),
-        (channels_core_schemas.History, team.get("viewer", "/members/backend/messages")),
-        (channels_core_schemas.Violations, team.get("viewer", "/violations")),
+        (schemas.Acknowledged, team.post("backend", "/acks", {"seqs": [seq]})),
+        (Briefing, team.get("backend", "/me")),
+        (schemas.History, team.get("viewer", "/members/backend/messages")),
+        (schemas.Violations, team.get("viewer", "/violations")),
         (control_schemas.Members, team.get("viewer", "/members")),
         (control_schemas.Covered, team.post("operator", "/members/backend/pause")),
         (control_schemas.Covered, team.post("operator", "/team/resume")),
@@ -116,6 +117,7 @@ def test_answers_have_the_shapes_that_the_openapi_document_gives(team):
     documented = team.server.call(None, "GET", "/openapi.json").json()["components"]["schemas"]
 
     for shape, answer in answers:
-        read = shape.model_validate_json(answer.content)
-        assert read.model_dump(mode="json", exclude_unset=True) == answer.json()
+        adapter = TypeAdapter(shape)
+        read = adapter.validate_json(answer.content)
+        assert adapter.dump_python(read, mode="json", exclude_unset=True) == answer.json()
         assert shape.__name__ in documented
