@@ -102,18 +102,18 @@ def langchain(script, awaited=False, **options):
 
 
 def langgraph(script, awaited=False, **options):
-    wire = FivewireMiddleware(**options)
-    model = ChatModel(script=script).bind_tools([script.edit, *wire.tools])
+    adapter = FivewireMiddleware(**options)
+    model = ChatModel(script=script).bind_tools([script.edit, *adapter.tools])
 
     def think(state):
-        return {"messages": [wire.call_model(model, state["messages"])]}
+        return {"messages": [adapter.call_model(model, state["messages"])]}
 
     async def athink(state):
-        return {"messages": [await wire.acall_model(model, state["messages"])]}
+        return {"messages": [await adapter.acall_model(model, state["messages"])]}
 
     graph = StateGraph(MessagesState)
     graph.add_node("think", athink if awaited else think)
-    graph.add_node("tools", wire.tool_node([script.edit]))
+    graph.add_node("tools", adapter.tool_node([script.edit]))
     graph.add_edge(START, "think").add_edge("tools", "think")
     _invoke(graph.add_conditional_edges("think", tools_condition).compile(), awaited)
 
@@ -131,14 +131,14 @@ def adk(script, streamed=False, model=None, **options):
 
 
 def openai_agents(script, streamed=False, **options):
-    wire = Fivewire(**options)
+    adapter = Fivewire(**options)
     tools = [agents.function_tool(script.edit)]
-    agent = wire.join(agents.Agent("coder", model=openai_model(script), tools=tools))
+    agent = adapter.join(agents.Agent("coder", model=openai_model(script), tools=tools))
 
     async def run():
         if not streamed:
-            return await agents.Runner.run(agent, "Begin.", run_config=wire.run_config())
-        result = agents.Runner.run_streamed(agent, "Begin.", run_config=wire.run_config())
+            return await agents.Runner.run(agent, "Begin.", run_config=adapter.run_config())
+        result = agents.Runner.run_streamed(agent, "Begin.", run_config=adapter.run_config())
         return [event async for event in result.stream_events()]
 
     asyncio.run(run())

@@ -44,7 +44,7 @@ def fail():
     raise RuntimeError("The model is down.")
 
 
-def test_mail_reaches_the_next_model_call_and_each_later_one_once(team, run):
+def test_a_message_reaches_the_next_model_call_and_each_later_one_once(team, run):
     team.lead.send("backend", "goal", "Ship refunds.")
     team.owner.send("backend", "correction", "No floats.", standing=True)
     script = Script(lambda: team.frontend.send("backend", "request", "Name <it>."), EDIT, EDIT)
@@ -86,7 +86,7 @@ def test_unknown_usage_stays_unknown(team, run):
     assert team.tokens_spent() is None
 
 
-def test_the_agent_is_told_what_to_send_instead_of_a_refused_message(team, run):
+def test_the_agent_learns_what_to_send_instead_of_a_refused_message(team, run):
     order = {"to": "frontend", "kind": "instruction", "body": "Rename it."}
     script = Script(("send_message", order), ("send_message", order | {"kind": "request"}))
 

@@ -33,8 +33,8 @@ server.run()
 
 
 def run_joined(agent, **options):
-    wire = Fivewire(**options)
-    return agents.Runner.run(wire.join(agent), "Begin.", run_config=wire.run_config())
+    adapter = Fivewire(**options)
+    return agents.Runner.run(adapter.join(agent), "Begin.", run_config=adapter.run_config())
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
@@ -84,25 +84,25 @@ def test_an_openai_handoff_sheds_neither_gate_nor_correction(team, wrap):
 
 
 def test_half_a_set_up_of_openai_is_an_error(team):
-    wire, agent = Fivewire(), agents.Agent("coder", model=openai_model(Script()))
+    adapter, agent = Fivewire(), agents.Agent("coder", model=openai_model(Script()))
 
     with pytest.raises(Misconfigured, match="join"):
-        asyncio.run(agents.Runner.run(agent, "Begin.", run_config=wire.run_config()))
+        asyncio.run(agents.Runner.run(agent, "Begin.", run_config=adapter.run_config()))
     with pytest.raises(Misconfigured, match="run_config"):
-        asyncio.run(agents.Runner.run(wire.join(agent), "Begin."))
+        asyncio.run(agents.Runner.run(adapter.join(agent), "Begin."))
 
 
 @pytest.mark.parametrize("joined", [True, False])
 def test_an_openai_agent_used_as_a_tool_never_runs_ungated(team, joined):
     team.frontend.take_leases("shop/**")
-    wire, inner_script = Fivewire(), Script(EDIT, ("edit", {"path": "a.py"}))
+    adapter, inner_script = Fivewire(), Script(EDIT, ("edit", {"path": "a.py"}))
     tools = [agents.function_tool(inner_script.edit)]
     inner = agents.Agent("inner", model=openai_model(inner_script), tools=tools)
-    tool = (wire.join(inner) if joined else inner).as_tool("delegate", "Delegate.")
+    tool = (adapter.join(inner) if joined else inner).as_tool("delegate", "Delegate.")
     model = openai_model(Script(("delegate", {"input": "Edit."})))
-    outer = wire.join(agents.Agent("outer", model=model, tools=[tool]))
+    outer = adapter.join(agents.Agent("outer", model=model, tools=[tool]))
 
-    asyncio.run(agents.Runner.run(outer, "Begin.", run_config=wire.run_config()))
+    asyncio.run(agents.Runner.run(outer, "Begin.", run_config=adapter.run_config()))
 
     assert inner_script.edited == (["a.py"] if joined else [])
 

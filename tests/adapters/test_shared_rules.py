@@ -12,6 +12,11 @@ EDIT = ("edit", {"path": "shop/api.py"})
 DEPLOY = ("edit", {"path": "deploy/live.yaml"})
 
 
+@pytest.fixture(autouse=True)
+def brief_retries(monkeypatch):
+    monkeypatch.setattr("fivewire.adapters.core._RETRY_SECONDS", 0.05)
+
+
 def test_without_the_server_a_paused_agent_stays_paused(team, server):
     team.pause()
     script = Script(partial(server, "stop"), EDIT)

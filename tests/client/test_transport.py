@@ -1,8 +1,10 @@
 """The SDK's and the hook's transports: TLS, framing, lost responses and connection reuse."""
 
 import asyncio
+import socket
 import ssl
 import subprocess
+from contextlib import nullcontext
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from types import SimpleNamespace
@@ -111,6 +113,32 @@ def test_a_connection_that_was_closed_while_idle_is_not_reused(team, relay, conn
     backend.briefing()
     relay.start()
     assert backend.call("POST", "/usage", {"tokens": 1})["tokens"] == 1
+
+
+@every_transport
+@pytest.mark.parametrize(
+    ("raw", "error"),
+    [
+        (b'HTTP/1.0 200 OK\r\n\r\n{"a": 1}', None),
+        (b'HTTP/1.1 103 Hints\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 8\r\n\r\n{"a": 1}', None),
+        (b"HTTP/1.1 307 Moved\r\nLocation: /other\r\nContent-Length: 0\r\n\r\n", "status 307"),
+        (b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{}", "No answer"),
+        (b"HTTP/1.1 200 OK\r\nContent-", "No answer"),
+        (b"+PONG\r\n", "No answer"),
+    ],
+)
+def test_only_a_complete_response_counts_and_no_redirect_is_followed(connect, raw, error):
+    def respond():
+        with listener.accept()[0] as connection:
+            connection.recv(65536)
+            connection.sendall(raw)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        Thread(target=respond).start()
+        server = SimpleNamespace(url=f"http://127.0.0.1:{listener.getsockname()[1]}")
+        team = SimpleNamespace(server=server, tokens={"backend": "fw_agent_x"})
+        with pytest.raises(fivewire.FivewireError, match=error) if error else nullcontext():
+            assert connect(team, "backend", retry_for=0).call("GET", "/me") == {"a": 1}
 
 
 def test_an_async_client_outlives_a_cancelled_call_and_its_event_loop(team):

@@ -172,7 +172,7 @@ def test_an_edit_on_anothers_lease_does_not_happen(cli, team):
     assert "Fivewire denied this call" in requests[1]
 
 
-def test_a_subagent_is_gated_and_leaves_its_parents_mail_alone(cli, team):
+def test_a_subagent_is_gated_and_leaves_its_parents_messages_alone(cli, team):
     steps = [
         after(lambda: correct(team), cli.shell("touch first")),
         after(lambda: team.post("owner", "/members/backend/pause"), cli.shell("touch second")),

@@ -27,6 +27,7 @@ from fivewire.prompts import STILL_PAUSED, UNAPPROVED, escape_line
 
 logger = logging.getLogger("fivewire")
 
+_RETRY_SECONDS = 1.0
 _PATH_ARGUMENT = re.compile(r"(?:^|_)(?:file|path|file_?name|file_?path)s?$", re.IGNORECASE)
 _CORRECTED = "A human's correction has just arrived. Read it, and call again if that still fits."
 
@@ -53,8 +54,8 @@ class AdapterCore:
             valid = ", ".join(Options.__annotations__)
             raise TypeError(f"There is no option {unknown[0]!r}. The options are {valid}.")
         url, token = options.get("url"), options.get("token")
-        self.client = Agent(url, token, timeout=10, retry_for=1)
-        self.async_client = AsyncAgent(url, token, timeout=10, retry_for=1)
+        self.client = Agent(url, token, timeout=10, retry_for=_RETRY_SECONDS)
+        self.async_client = AsyncAgent(url, token, timeout=10, retry_for=_RETRY_SECONDS)
         self.tool_name = options.get("tool_name", "send_message")
         self._wait = math.inf if (wait := options.get("wait")) is None else wait
         self._project = Path(options["project"]).resolve() if "project" in options else None
