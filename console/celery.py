@@ -13,6 +13,9 @@ from typing import Any
 from celery import Celery, signals
 from django.conf import settings
 
+from ops.monitoring import logs
+from ops.serving import shutdown
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
 
 logger = logging.getLogger(__name__)
@@ -44,11 +47,9 @@ def run_job_task(job_id: int) -> bool:
 
 
 @signals.celeryd_init.connect  # type: ignore[untyped-decorator]
-def _keep_to_the_log(**details: Any) -> None:
+def _capture_output(**details: Any) -> None:
     """Celery warns before it sets logging up, and writes past it when it gets a signal."""
     from celery.apps import worker
-
-    from ops.monitoring import logs
 
     logs.capture_warnings_and_exceptions()
     if logs.is_json_format():
@@ -56,20 +57,17 @@ def _keep_to_the_log(**details: Any) -> None:
 
 
 @signals.setup_logging.connect  # type: ignore[untyped-decorator]
-def _log_like_the_server(loglevel: int, logfile: str | None, **details: Any) -> None:
+def _configure_logging(loglevel: int, logfile: str | None, **details: Any) -> None:
     """Without a receiver, Celery would put in handlers of its own, which print every value."""
-    from ops.monitoring import logs
-
     level = logging.getLevelName(loglevel) if loglevel < logging.WARNING else settings.LOG_LEVEL
     logs.configure({"format": settings.LOG_FORMAT, "level": level, "file": logfile})
 
 
 @signals.worker_init.connect  # type: ignore[untyped-decorator]
-def _prepare(sender: Any, **details: Any) -> None:
+def _prepare_database(sender: Any, **details: Any) -> None:
     from django.db import OperationalError
 
     from channels_core.database import migrate_if_needed, pool_connections
-    from ops.monitoring import logs
 
     sender.quiet |= logs.is_json_format()  # the banner
     try:
@@ -80,16 +78,15 @@ def _prepare(sender: Any, **details: Any) -> None:
 
 
 @signals.worker_shutting_down.connect  # type: ignore[untyped-decorator]
-def _stop_in_time(**details: Any) -> None:
+def _shut_down_in_time(**details: Any) -> None:
     """Celery would wait for every job, and a hosted turn may take minutes."""
     from channels_core.jobs import leases
-    from ops.serving import shutdown
 
-    def hand_back() -> None:
+    def release_jobs() -> None:
         if leases.drain_jobs(time.monotonic() + shutdown.GRACE_SECONDS):
             os._exit(0)  # their threads must not work on, now that others may take those jobs
-        time.sleep(2)  # for Celery's own farewell, which hangs while Redis is down
+        time.sleep(2)  # for Celery's own shutdown, which hangs while Redis is down
         os._exit(0)
 
     shutdown.start_exit_timer()
-    threading.Thread(target=hand_back, name="stopping", daemon=True).start()
+    threading.Thread(target=release_jobs, name="stopping", daemon=True).start()

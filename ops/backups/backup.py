@@ -2,16 +2,17 @@
 
 import io
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import connection
 
-from channels_core import clock, sql
+from channels_core import clock
 from channels_core.errors import Conflict
+from channels_core.models import Head
+from ops import sql
 from ops.backups import archive, schema
 from ops.backups.archive import ChainHead, Manifest, TableInfo
 from ops.backups.tables import Table
@@ -24,7 +25,7 @@ def take_backup(path: Path) -> Manifest:
     with (
         archive.atomic_write(path) as file,
         ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as zipped,
-        _snapshot(),
+        sql.read_snapshot(),
     ):
         taken_at, migrations = clock.now(), schema.applied_migrations()
         models = schema.models_after(migrations, "The database")
@@ -52,26 +53,9 @@ def _refuse_to_replace(path: Path) -> None:
 
 
 def chain_heads() -> dict[str, ChainHead]:
-    rows = sql.run(
-        "SELECT t.name, h.seq, h.hash FROM channels_core_team t "
-        "JOIN channels_core_head h ON h.team_id = t.id ORDER BY t.name"
-    )
+    """Names its columns, since the database may be an older release's."""
+    rows = Head.objects.order_by("team__name").values_list("team__name", "seq", "hash")
     return {name: ChainHead(seq=seq, hash=bytes(head).hex()) for name, seq, head in rows}
-
-
-@contextmanager
-def _snapshot() -> Iterator[None]:
-    if connection.vendor == "postgresql":
-        with transaction.atomic():
-            sql.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            sql.run("SET LOCAL statement_timeout = 0")
-            yield
-        return
-    sql.run("BEGIN DEFERRED")  # `atomic` would begin IMMEDIATE, which takes the writer's lock
-    try:
-        yield
-    finally:
-        connection.connection.rollback()
 
 
 def _write_table(zipped: ZipFile, table: Table) -> TableInfo:

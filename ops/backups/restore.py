@@ -4,8 +4,7 @@ Making the tables, filling them, migrating them and checking the chains are one 
 either database. So a restore that fails, or is killed, leaves the target as it was.
 """
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -13,12 +12,12 @@ from django.conf import settings
 from django.db import DataError, IntegrityError, ProgrammingError, connection, transaction
 from filelock import FileLock
 
-from channels_core import sql
 from channels_core.errors import Conflict, Invalid
 from channels_core.log.verification import verify_log
 from channels_core.models import Team
 from channels_core.sql import advisory_lock
 from channels_core.text import join_names
+from ops import sql
 from ops.backups import archive, schema
 from ops.backups.archive import DamagedBackup, Manifest, TableInfo
 from ops.backups.backup import chain_heads
@@ -29,14 +28,17 @@ _TEAMS = Team._meta.db_table
 
 
 def restore_backup(path: Path, *, allow_broken_log: bool = False) -> tuple[Manifest, list[str]]:
-    """Returns the manifest, and whatever the operator must be told."""
+    """Returns the manifest, and warnings for the operator."""
     with (
         archive.open_archive(path) as (zipped, manifest),
         FileLock(settings.HOME / "setup.lock"),  # a server that starts meanwhile waits
         advisory_lock(),
         ExitStack() as files,  # they take their names once the transaction has committed
-        _one_transaction(),
+        # SQLite's migrations need its foreign keys off, which cannot be done in a transaction.
+        connection.constraint_checks_disabled(),
+        transaction.atomic(),
     ):
+        sql.disable_statement_timeout()
         models = schema.models_after(manifest.migrations, "The backup")
         if differing := sorted(set(models) ^ set(manifest.tables)):
             raise DamagedBackup(f"its tables and its migrations disagree about {differing[0]}")
@@ -46,52 +48,41 @@ def restore_backup(path: Path, *, allow_broken_log: bool = False) -> tuple[Manif
             _load(zipped, Table(model), manifest.tables[name])
         _check_references()
         schema.migrate()
-        if connection.vendor == "postgresql":
-            sql.run("ANALYZE")  # or the first queries would be planned for empty tables
-        remarks = _verify(manifest, allow_broken_log) + _stage_files(zipped, manifest, files)
-        _drop_search_file()
-    return manifest, remarks
-
-
-@contextmanager
-def _one_transaction() -> Iterator[None]:
-    # SQLite's migrations need its foreign keys off, which cannot be done inside a transaction.
-    with connection.constraint_checks_disabled(), transaction.atomic():
-        if connection.vendor == "postgresql":
-            sql.run("SET LOCAL statement_timeout = 0")
-        yield
+        sql.analyze()  # or the first queries would be planned for empty tables
+        warnings = _verify(manifest, allow_broken_log) + _stage_files(zipped, manifest, files)
+        _delete_search_index()
+    return manifest, warnings
 
 
 def _clear_target() -> None:
     """A server that has been started, but has no team yet, has left nothing worth keeping."""
-    tables, on_postgres = connection.introspection.table_names(), connection.vendor == "postgresql"
+    tables = connection.introspection.table_names()
     advice = "Restore into a new data folder, or a new PostgreSQL database."
     if _TEAMS in tables:
-        if on_postgres:
-            sql.run(f"LOCK TABLE {_TEAMS} IN SHARE MODE")  # no team may be made meanwhile
+        sql.block_writes(_TEAMS)  # no team may be made meanwhile
         if teams := list(Team.objects.order_by("name").values_list("name", flat=True)):
             raise Conflict(f"The database is not empty: it has {join_names(teams)}. {advice}")
     ours = schema.models_after(schema.applied_migrations(), "The database")
     if others := sorted(set(tables) - set(ours) - schema.NOT_COPIED):
         raise Conflict(f"The database is not empty: it has the table {others[0]}. {advice}")
     for table in tables:
-        sql.run(f"DROP TABLE {connection.ops.quote_name(table)}{' CASCADE' * on_postgres}")
+        sql.drop_table(table)
 
 
-def _load(zipped: ZipFile, table: Table, note: TableInfo) -> None:
-    if sorted(note.columns) != sorted(table.columns):
+def _load(zipped: ZipFile, table: Table, info: TableInfo) -> None:
+    if sorted(info.columns) != sorted(table.columns):
         raise DamagedBackup(f"the columns of {table.name} are not those of its migrations")
     with archive.open_member(zipped, archive.table_member(table.name)) as lines:
         try:
-            table.load(with_progress(lines, table.name, note.rows), note.columns)
+            table.load(with_progress(lines, table.name, info.rows), info.columns)
         except (DataError, IntegrityError, ProgrammingError, LookupError, ValueError) as error:
             for _ in lines:  # to its checksum, which tells whether the file is to blame
                 pass
             cause = str(error).partition("\n")[0]
             raise Invalid(f"A row of {table.name} cannot be stored: {cause}.") from None
-    if (rows := table.count()) != note.rows:
-        raise DamagedBackup(f"{table.name} has {rows:,} rows instead of {note.rows:,}")
-    table.count_on_from(note.last_id)
+    if (rows := table.count()) != info.rows:
+        raise DamagedBackup(f"{table.name} has {rows:,} rows instead of {info.rows:,}")
+    table.resume_ids_after(info.last_id)
 
 
 def _check_references() -> None:
@@ -104,18 +95,18 @@ def _check_references() -> None:
 def _verify(manifest: Manifest, allow_broken_log: bool) -> list[str]:
     if chain_heads() != manifest.heads:
         raise DamagedBackup("its logs do not end where its manifest says")
-    remarks = []
+    warnings = []
     for team in Team.objects.order_by("name"):
         show_step(f"Verifying the log of {team.name}")
         if fault := verify_log(team).fault:
-            remarks.append(f"The log of {team.name} is broken: {fault}.")
-    if remarks and not allow_broken_log:
-        raise Invalid(f"{' '.join(remarks)} To restore it as it is, add --allow-broken-log.")
-    return remarks
+            warnings.append(f"The log of {team.name} is broken: {fault}.")
+    if warnings and not allow_broken_log:
+        raise Invalid(f"{' '.join(warnings)} To restore it as it is, add --allow-broken-log.")
+    return warnings
 
 
 def _stage_files(zipped: ZipFile, manifest: Manifest, files: ExitStack) -> list[str]:
-    remarks = []
+    warnings = []
     for name in manifest.files:
         with archive.open_member(zipped, archive.file_member(name)) as file:
             content, path = file.read(), settings.HOME / name
@@ -124,15 +115,15 @@ def _stage_files(zipped: ZipFile, manifest: Manifest, files: ExitStack) -> list[
         # Any command makes a secret key in an empty folder. Other files are the operator's work.
         if path.exists() and name != archive.SECRET_KEY:
             path = path.with_name(f"{name}.restored")
-            remarks.append(f"Your {name} differs and was kept. The backup's is {path}.")
+            warnings.append(f"Your {name} differs and was kept. The backup's is {path}.")
         staged = files.enter_context(archive.atomic_write(path))
         staged.write(content)
         staged.flush()
-    return remarks
+    return warnings
 
 
-def _drop_search_file() -> None:
-    """One left by an earlier database would hold that one's words."""
+def _delete_search_index() -> None:
+    """One left by an earlier database would hold that database's text."""
     if connection.vendor == "sqlite":
         for ending in ("", "-wal", "-shm"):
             Path(f"{connection.settings_dict['NAME']}-search{ending}").unlink(missing_ok=True)

@@ -18,12 +18,13 @@ def applied_migrations() -> list[str]:
     return sorted(".".join(key) for key in MigrationRecorder(connection).applied_migrations())
 
 
-def models_after(migrations: Collection[str], whose: str) -> dict[str, type[Model]]:
-    """By table. `whose` names the owner of the migrations, in case one of them is unknown."""
+def models_after(migrations: Collection[str], source: str) -> dict[str, type[Model]]:
+    """By table. `source` says where the migrations came from, in case one of them is unknown."""
     loader = MigrationLoader(None)
-    if unknown := sorted(set(migrations) - {".".join(key) for key in loader.graph.nodes}):
-        raise NewerRelease(whose, f"it has the migration {unknown[0]}")
-    registry = loader.project_state(_keys(migrations)).apps if migrations else None
+    known = {".".join(key): key for key in loader.graph.nodes}
+    if unknown := sorted(set(migrations) - set(known)):
+        raise NewerRelease(source, f"it has the migration {unknown[0]}")
+    registry = loader.project_state([known[m] for m in migrations]).apps if migrations else None
     found = registry.get_models(include_auto_created=True) if registry else []
     return {m._meta.db_table: m for m in found if m._meta.managed and not m._meta.proxy}
 
@@ -31,17 +32,13 @@ def models_after(migrations: Collection[str], whose: str) -> dict[str, type[Mode
 def migrate(to: Collection[str] | None = None) -> None:
     """Forwards only, to the newest by default, and inside the caller's transaction."""
 
-    def settle(action: str, *_: object) -> None:
-        # PostgreSQL will not alter a table whose deferred checks have yet to run.
+    def before_migration(action: str, *_: object) -> None:
+        # PostgreSQL will not alter a table source deferred checks have yet to run.
         if action == "apply_start" and connection.vendor == "postgresql":
             connection.check_constraints()
 
-    executor = MigrationExecutor(connection, settle)
+    executor = MigrationExecutor(connection, before_migration)
     targets = executor.loader.graph.leaf_nodes()
     plan = executor.migration_plan(targets)
     wanted = [step for step in plan if to is None or str(step[0]) in to]
     executor.migrate(targets, wanted)
-
-
-def _keys(migrations: Collection[str]) -> list[tuple[str, str]]:
-    return [(app, name) for app, _, name in (key.partition(".") for key in migrations)]

@@ -10,10 +10,10 @@ from django.db import connection, models
 from django.db.models.functions import Cast
 from django.utils.duration import duration_iso_string
 
-from channels_core import sql
+from ops import sql
 
-_FETCHED = 200  # rows at a time, each of which may hold a body of 256 KiB
-_AS_THEY_ARE = (
+_CHUNK_ROWS = 200  # each may hold a body of 256 KiB
+_UNCONVERTED_FIELDS = (
     *(models.IntegerField, models.TextField, models.CharField, models.BooleanField),
     models.JSONField,  # as its text, so that JSON's null stays apart from SQL's
 )
@@ -34,56 +34,32 @@ class Table:
             Cast(f.attname, models.TextField()) if isinstance(f, models.JSONField) else f.attname
             for f in self._fields
         ]
-        rows = self._model._base_manager.order_by().values_list(*selected).iterator(_FETCHED)
+        rows = self._model._base_manager.order_by().values_list(*selected).iterator(_CHUNK_ROWS)
         for row in rows:
             yield orjson.dumps(row, _as_text, orjson.OPT_APPEND_NEWLINE)
 
     def load(self, lines: Iterable[bytes], columns: list[str]) -> None:
-        quote = connection.ops.quote_name
-        target = f"{quote(self.name)} ({', '.join(map(quote, columns))})"
-        sql.run(f"DELETE FROM {quote(self.name)}")  # whatever a migration put there
-        rows = self._rows(lines, columns)
-        with connection.wrap_database_errors, connection.cursor() as cursor:
-            if connection.vendor == "postgresql":
-                with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                    for row in rows:
-                        copy.write_row(row)
-            else:
-                marks = ",".join("?" * len(columns))
-                connection.connection.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)
+        sql.replace_rows(self.name, columns, self._rows(lines, columns))
 
     def _rows(self, lines: Iterable[bytes], columns: list[str]) -> Iterator[list[Any]]:
-        readers = {field.column: _reader(field) for field in self._fields}
-        converted = [(place, read) for place, name in enumerate(columns) if (read := readers[name])]
+        converters = {field.column: _converter(field) for field in self._fields}
+        converted = [(i, each) for i, name in enumerate(columns) if (each := converters[name])]
         for line in lines:
             row = orjson.loads(line)
-            for place, read in converted:
-                if row[place] is not None:
-                    row[place] = read(row[place])
+            for index, convert in converted:
+                if row[index] is not None:
+                    row[index] = convert(row[index])
             yield row
 
     def last_id(self) -> int | None:
-        if (counter := self._model._meta.auto_field) is None:
-            return None
-        if connection.vendor == "postgresql":
-            query = "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))"
-            rows = sql.run(query, connection.ops.quote_name(self.name), counter.column)
-        else:
-            rows = sql.run("SELECT seq FROM sqlite_sequence WHERE name = %s", self.name)
-        return (rows[0][0] or None) if rows else None
+        field = self._model._meta.auto_field
+        return sql.get_sequence(self.name, str(field.column)) if field else None
 
-    def count_on_from(self, last_id: int | None) -> None:
-        if (counter := self._model._meta.auto_field) is None:
-            return
-        highest = self._model._base_manager.aggregate(id=models.Max("pk"))["id"]
-        if not (last_id := max(last_id or 0, highest or 0)):
-            return
-        if connection.vendor == "postgresql":
-            query = "SELECT setval(pg_get_serial_sequence(%s, %s), %s)"
-            sql.run(query, connection.ops.quote_name(self.name), counter.column, last_id)
-        else:
-            sql.run("DELETE FROM sqlite_sequence WHERE name = %s", self.name)
-            sql.run("INSERT INTO sqlite_sequence VALUES (%s, %s)", self.name, last_id)
+    def resume_ids_after(self, last_id: int | None) -> None:
+        if field := self._model._meta.auto_field:
+            highest = self._model._base_manager.aggregate(id=models.Max("pk"))["id"]
+            if last_id := max(last_id or 0, highest or 0):
+                sql.set_sequence(self.name, str(field.column), last_id)
 
 
 def _as_text(value: Any) -> str:
@@ -92,10 +68,10 @@ def _as_text(value: Any) -> str:
     return duration_iso_string(value) if isinstance(value, timedelta) else str(value)
 
 
-def _reader(field: "models.Field[Any, Any]") -> Callable[[Any], Any] | None:
+def _converter(field: "models.Field[Any, Any]") -> Callable[[Any], Any] | None:
     while isinstance(field, models.ForeignKey):
         field = field.target_field
-    if isinstance(field, _AS_THEY_ARE):
+    if isinstance(field, _UNCONVERTED_FIELDS):
         return None
     if isinstance(field, models.BinaryField):
         return base64.b64decode

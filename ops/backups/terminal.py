@@ -1,4 +1,4 @@
-"""What the two commands share: progress on a terminal, their summary, and how they are stopped."""
+"""Progress bars, summaries and signal handling for the commands `backup` and `restore`."""
 
 import signal
 import sys

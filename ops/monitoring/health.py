@@ -1,4 +1,4 @@
-"""/healthz. Anyone may ask, so callers share writes and cannot keep the database busy."""
+"""/healthz. It is public, so callers share writes and cannot keep the database busy."""
 
 import logging
 import threading
@@ -17,16 +17,16 @@ _SECONDS_BETWEEN_WRITES = 0.1
 
 
 class WriteCheck:
-    """Each answer comes from a write that began after the question, so none is stale."""
+    """Each result comes from a write that began after the call, so none is stale."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._began_at, self._wrote = float("-inf"), True
 
     def can_write(self) -> bool:
-        asked_at = time.monotonic()
+        called_at = time.monotonic()
         with self._lock:
-            if self._began_at <= asked_at:
+            if self._began_at <= called_at:
                 time.sleep(max(0, self._began_at + _SECONDS_BETWEEN_WRITES - time.monotonic()))
                 self._began_at = time.monotonic()
                 error = _write()
@@ -44,11 +44,11 @@ def _write() -> Error | None:
     return None
 
 
-_probe = WriteCheck()
+_check = WriteCheck()
 
 
 @require_safe
 def healthz(request: HttpRequest) -> JsonResponse:
-    if _probe.can_write():
+    if _check.can_write():
         return JsonResponse({"status": "ok"})
     return JsonResponse({"detail": "The database is not taking writes."}, status=503)

@@ -1,4 +1,4 @@
-"""What a log record may say.
+"""Redaction of log records.
 
 No pattern can recognise a message's body, and exceptions and libraries quote whatever they choked
 on. So their text is left out unless it is of a kind known to hold no data. Patterns are only a
@@ -21,13 +21,13 @@ OWN_PACKAGES = (
     *("accounts", "agents", "alerts", "audit", "channels_core", "console", "control"),
     *("ops", "screening", "trials", "web"),
 )
-_QUOTES_NO_DATA = ("celery.apps.worker", "celery.worker.consumer.connection")
-_LEFT_OUT = "…"
+_SAFE_LOGGERS = ("celery.apps.worker", "celery.worker.consumer.connection")
+_REDACTED = "…"
 _SECRETS = re.compile(
     r"(?<![\w+.-])[\w+.-]+://\S+"  # any URL
     r"|\b(?:fw|whsec)_\S+|(?<=/link/)\S+|(?<=/hooks/)\S+|(?<=\?)[^\s?=]*=\S*"
 )
-_ABOUT_CODE = (
+_SAFE_EXCEPTIONS = (
     ImportError,
     ImproperlyConfigured,
     NameError,
@@ -35,8 +35,14 @@ _ABOUT_CODE = (
     TemplateSyntaxError,
 )
 # Connections, logins, transactions, resources, shutdowns, and tables or columns that are missing.
-_PLAIN_SQLSTATES = ("08", "25", "28", "3D", "40", "53", "57", "58", "42P01", "42703", "42501")
-_PLAIN_SQLITE = ("no such table", "attempt to write", "database", "disk I/O", "unable to open")
+_SAFE_SQLSTATES = ("08", "25", "28", "3D", "40", "53", "57", "58", "42P01", "42703", "42501")
+_SAFE_SQLITE_ERRORS = (
+    "no such table",
+    "attempt to write",
+    "database",
+    "disk I/O",
+    "unable to open",
+)
 
 
 def redacted_message(record: logging.LogRecord) -> str:
@@ -44,13 +50,13 @@ def redacted_message(record: logging.LogRecord) -> str:
         route = getattr(getattr(request, "resolver_match", None), "route", None)
         status = getattr(record, "status_code", "An error")
         return f"{status} at {'an unmatched path' if route is None else '/' + route}"
-    trusted = record.name.partition(".")[0] in OWN_PACKAGES or record.name in _QUOTES_NO_DATA
+    trusted = record.name.partition(".")[0] in OWN_PACKAGES or record.name in _SAFE_LOGGERS
     if isinstance(record.msg, str) and (trusted or record.args):
         if isinstance(record.args, Mapping):
-            return _SECRETS.sub(_LEFT_OUT, record.msg)
-        values = tuple(_value(each, trusted) for each in record.args or ())
+            return _SECRETS.sub(_REDACTED, record.msg)
+        values = tuple(_redacted_argument(each, trusted) for each in record.args or ())
         try:
-            return _SECRETS.sub(_LEFT_OUT, record.msg % values if values else record.msg)
+            return _SECRETS.sub(_REDACTED, record.msg % values if values else record.msg)
         except (TypeError, ValueError):
             pass
     return f"Reported at {record.pathname}:{record.lineno}"
@@ -67,20 +73,20 @@ def redacted_traceback(record: logging.LogRecord) -> str:
 
 
 def describe_error(error: BaseException) -> str:
-    """With the reason of what led to it if it has none, as when a library wraps a refusal."""
-    reasons = map(_reason, reversed([*_with_causes(error, set())]))
+    """Its type and a reason that holds no data, which may come from an error that it wraps."""
+    reasons = map(_safe_reason, reversed([*_with_causes(error, set())]))
     name, reason = type(error).__name__, next(filter(None, reasons), "")
-    return f"{name}: {_SECRETS.sub(_LEFT_OUT, reason)}" if reason else name
+    return f"{name}: {_SECRETS.sub(_REDACTED, reason)}" if reason else name
 
 
 class _Unquoted(str):
     __repr__ = str.__str__
 
 
-def _value(value: object, trusted: bool) -> object:
+def _redacted_argument(value: object, trusted: bool) -> object:
     if isinstance(value, BaseException):
         return _Unquoted(describe_error(value))
-    return value if trusted or isinstance(value, int | float) else _Unquoted(_LEFT_OUT)
+    return value if trusted or isinstance(value, int | float) else _Unquoted(_REDACTED)
 
 
 def _with_causes(error: BaseException | None, seen: set[int]) -> Iterator[BaseException]:
@@ -94,15 +100,15 @@ def _with_causes(error: BaseException | None, seen: set[int]) -> Iterator[BaseEx
     yield error
 
 
-def _reason(error: BaseException) -> str:
+def _safe_reason(error: BaseException) -> str:
     library = type(error).__module__.partition(".")[0]
     first_line = str(error).partition("\n")[0]
     if state := getattr(error, "sqlstate", None):
-        said = first_line if state.startswith(_PLAIN_SQLSTATES) else type(error).__name__
-        return f"{said} (SQLSTATE {state})"
+        text = first_line if state.startswith(_SAFE_SQLSTATES) else type(error).__name__
+        return f"{text} (SQLSTATE {state})"
     if library == "sqlite3":
         code = getattr(error, "sqlite_errorname", "")
-        return f"{first_line} ({code})" if first_line.startswith(_PLAIN_SQLITE) else code
+        return f"{first_line} ({code})" if first_line.startswith(_SAFE_SQLITE_ERRORS) else code
     if library in ("psycopg", "psycopg_pool", "redis", "kombu"):
         unreachable = ("OperationalError", "PoolTimeout", "ConnectionError", "AuthenticationError")
         return first_line if type(error).__name__ in unreachable else ""
@@ -112,4 +118,4 @@ def _reason(error: BaseException) -> str:
         return os.strerror(error.errno)
     if isinstance(error, AttributeError) and error.name:
         return f"{type(error.obj).__name__} has no attribute {error.name}"
-    return first_line if isinstance(error, _ABOUT_CODE) else ""
+    return first_line if isinstance(error, _SAFE_EXCEPTIONS) else ""

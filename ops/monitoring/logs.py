@@ -1,10 +1,11 @@
-"""The log of every process, as text or as JSON lines. See log_wording.py for what it leaves out."""
+"""Logging for every process, as text or JSON lines. See log_redaction.py for what is omitted."""
 
 import logging
 import os
 import sys
 import threading
 import warnings
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from types import TracebackType
@@ -18,7 +19,7 @@ from ops.monitoring.log_redaction import OWN_PACKAGES, redacted_message, redacte
 logger = logging.getLogger(__name__)
 
 
-class _Text(logging.Formatter):
+class _TextFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         message = " ".join(redacted_message(record).splitlines())  # so that none can fake a line
         line = f"{self.formatTime(record)} {record.levelname} {record.name}: {message}"
@@ -26,7 +27,7 @@ class _Text(logging.Formatter):
         return f"{line}\n{trace}" if trace else line
 
 
-class _Json(logging.Formatter):
+class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
@@ -46,11 +47,11 @@ class _Handler(logging.StreamHandler):  # type: ignore[type-arg]
         """The usual report prints the record's arguments as they are."""
 
 
-def configure(options: dict[str, Any]) -> None:
+def configure(options: Mapping[str, Any]) -> None:
     """Django's LOGGING_CONFIG. Libraries stay at warnings, since below that they log traffic."""
     file = options.get("file")  # a worker's --logfile
     handler = _Handler(Path(file).open("a") if file else None)  # noqa: SIM115
-    handler.setFormatter(_Json() if options["format"] == "json" else _Text())
+    handler.setFormatter(_JsonFormatter() if options["format"] == "json" else _TextFormatter())
     level = logging.getLevelNamesMapping()[options["level"].upper()]
     root = logging.getLogger()
     root.handlers = [each for each in root.handlers if not isinstance(each, _Handler)] + [handler]
@@ -59,7 +60,7 @@ def configure(options: dict[str, Any]) -> None:
         logging.getLogger(name).setLevel(level)
     logging.getLogger("django").handlers = []
     logging.getLogger("django").setLevel(root.level)
-    logging.getLogger("django.request").setLevel(logging.ERROR)  # a 404 is the caller's to read
+    logging.getLogger("django.request").setLevel(logging.ERROR)  # a 404 concerns only the client
 
 
 def capture_warnings_and_exceptions() -> None:
@@ -73,7 +74,7 @@ def capture_warnings_and_exceptions() -> None:
 
     warnings.showwarning = warned  # type: ignore[assignment]
     sys.excepthook = uncaught
-    threading.excepthook = lambda fault: uncaught(*fault[:3])
+    threading.excepthook = lambda details: uncaught(*details[:3])
 
 
 def is_json_format() -> bool:

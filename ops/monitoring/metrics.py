@@ -1,43 +1,66 @@
-"""Prometheus metrics. Nothing imports this module until FIVEWIRE_METRICS_TOKEN is set.
+"""Prometheus metrics.
 
 Those named `fivewire_shared_*` are read from the database, so they cover workers too, and every
 server reports the same.
 """
 
+import collections
+import logging
 import threading
-from collections import Counter
 from collections.abc import Iterator
-from types import SimpleNamespace
-from typing import Any
+from typing import NamedTuple
 
 from django.db.models import Count, Min, Q
-from prometheus_client import PROCESS_COLLECTOR, disable_created_metrics, generate_latest
-from prometheus_client.core import (
-    CounterMetricFamily,
-    GaugeMetricFamily,
-    Metric,
-)
+from prometheus_client import PROCESS_COLLECTOR, Counter, Gauge, Histogram, disable_created_metrics
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from channels_core import clock
-from channels_core.metrics import commit_requests, commit_seconds
+from channels_core.metrics import SECONDS_BUCKETS, commit_requests, commit_seconds
 from channels_core.models import Delivery, Head, Job, LogRow
 from channels_core.registry import registry
 from channels_core.vocabulary import Status
 from channels_core.wakeups import hub
 from ops import background
-from ops.monitoring import traffic
 from screening.selectors import backlog
 
+logger = logging.getLogger(__name__)
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
+# The values of the label `door`. They are fixed, since a path may hold a name or a secret.
+_ENDPOINTS = {
+    "/api/v1/messages": "send",
+    "/api/v1/messages/batch": "batch",
+    "/api/v1/inbox": "inbox",
+    "/api/v1/acks": "acks",
+    "/api/v1/gate": "gate",
+    "/mcp": "mcp",
+    **dict.fromkeys(["/healthz", "/readyz", "/metrics"], "probe"),
+}
+_PREFIXES = {"/api/v1/hooks/": "webhook", "/api/": "api", "/static/": "static", "": "page"}
 
-class _Messages:
-    """Counts by trailing the log, so that sending does no work for it."""
+_responses = Counter("fivewire_requests", "HTTP responses.", ["door", "status"])
+_response_seconds = Histogram(
+    "fivewire_request_seconds", "Time to respond, with any wait.", ["door"], buckets=SECONDS_BUCKETS
+)
+open_sockets = Gauge("fivewire_open_sockets", "Open WebSockets.")
+
+
+def record_response(path: str, status: int, seconds: float) -> None:
+    name = _ENDPOINTS.get(path) or next(v for k, v in _PREFIXES.items() if path.startswith(k))
+    _responses.labels(name, status).inc()
+    _response_seconds.labels(name).observe(seconds)
+    if logger.isEnabledFor(logging.DEBUG):
+        fields = {"door": name, "status": status, "seconds": round(seconds, 4)}
+        logger.debug("%s answered %d in %.4f s", name, status, seconds, extra={"fields": fields})
+
+
+class _MessageCounter:
+    """Counts by following the log, so that sending does no work for it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._counted_to: dict[int, int] | None = None
-        self._totals: Counter[str] = Counter()
+        self._totals: collections.Counter[str] = collections.Counter()
 
     def count(self) -> dict[str, int]:
         with self._lock:
@@ -52,36 +75,32 @@ class _Messages:
             return {str(each): self._totals[each] for each in Status if each is not Status.RECORD}
 
 
-messages = _Messages()
+message_counter = _MessageCounter()
 
 
-def render(metrics: list[Metric]) -> bytes:
-    registry: Any = SimpleNamespace(collect=lambda: metrics)
-    return generate_latest(registry)
+class Scrape(NamedTuple):
+    """A Prometheus collector. Collect on the event loop, which owns the sockets and the hub."""
+
+    shared: list[Metric] | None  # None if the database failed
+
+    def collect(self) -> Iterator[Metric]:
+        yield from PROCESS_COLLECTOR.collect()
+        for each in (_responses, _response_seconds, commit_seconds, commit_requests, open_sockets):
+            yield from each.collect()
+        waiting, age = hub.members_waiting(), background.seconds_since_job_tick()
+        yield _gauge("waiting_inboxes", "Readers waiting on an inbox or gate.", waiting)
+        yield _gauge("job_tick_age_seconds", "Time since the job loop last looked for jobs.", age)
+        yield from self.shared or []
+        yield _gauge("database_up", "Whether the database served this scrape.", bool(self.shared))
 
 
-def of_this_process() -> Iterator[Metric]:
-    """Call on the event loop, which owns these figures."""
-    yield from PROCESS_COLLECTOR.collect()
-    for metric in (traffic.responses, traffic.seconds, commit_seconds, commit_requests):
-        yield from metric.collect()
-    yield _gauge("open_sockets", "Open WebSockets.", traffic.count_sockets())
-    yield _gauge("waiting_inboxes", "Readers waiting on an inbox or gate.", hub.members_waiting())
-    age = background.seconds_since_job_tick()
-    yield _gauge("job_tick_age_seconds", "Time since the job loop last looked for jobs.", age)
+def read_shared_metrics() -> list[Metric]:
+    return [*_message_metrics(), *_job_metrics()]
 
 
-def of_the_database() -> list[Metric]:
-    return [*_log(), *_jobs(), database_up(True)]
-
-
-def database_up(answered: bool) -> Metric:
-    return _gauge("database_up", "Whether the database answered this scrape.", answered)
-
-
-def _log() -> Iterator[Metric]:
+def _message_metrics() -> Iterator[Metric]:
     sent = CounterMetricFamily("fivewire_shared_messages", "Messages logged.", labels=["outcome"])
-    for outcome, count in messages.count().items():
+    for outcome, count in message_counter.count().items():
         sent.add_metric([outcome], count)
     yield sent
     waiting = Delivery.objects.filter(state=Delivery.OPEN).count()
@@ -91,7 +110,7 @@ def _log() -> Iterator[Metric]:
     yield _gauge("shared_screening_backlog", "Messages that await screening.", unscreened)
 
 
-def _jobs() -> Iterator[Metric]:
+def _job_metrics() -> Iterator[Metric]:
     now = clock.now()
     rows = Job.objects.values_list("name").annotate(
         oldest=Min("due_at", filter=Q(due_at__lte=now, leased_until__lte=now)),
@@ -111,5 +130,5 @@ def _jobs() -> Iterator[Metric]:
     yield from (lag, failures)
 
 
-def _gauge(name: str, meaning: str, value: float) -> Metric:
-    return GaugeMetricFamily(f"fivewire_{name}", meaning, value)
+def _gauge(name: str, description: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"fivewire_{name}", description, value)

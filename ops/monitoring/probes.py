@@ -1,6 +1,6 @@
 """/readyz and /metrics.
 
-They answer under any Host, since orchestrators and scrapers call a server by its address, and on
+They respond under any Host, since orchestrators and scrapers call a server by its address, and on
 threads of their own, so that they report a hung database and do not hang with it.
 """
 
@@ -10,15 +10,15 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from hmac import compare_digest
-from importlib import import_module
 from typing import Any, Generic, TypeVar
 
 from django.conf import settings
 from django.db import Error, connection
+from prometheus_client import generate_latest
 
 from channels_core.wakeups import hub
 from ops import background
-from ops.monitoring import health
+from ops.monitoring import health, metrics
 from web.api.fast_path import send_json
 from web.api.responses import ApiResponse
 from web.asgi import Receive, Scope, SendEvent, header
@@ -27,12 +27,12 @@ logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 PATHS = ("/readyz", "/metrics")
-STALE_TICK_SECONDS = 15
-_PATIENCE_SECONDS = 3
+_STALE_TICK_SECONDS = 15
+_TIMEOUT_SECONDS = 3
 
 
-class _Shared(Generic[Result]):
-    """Blocking work that runs once for all who ask meanwhile."""
+class _SingleFlight(Generic[Result]):
+    """Blocking work that runs once for all concurrent callers."""
 
     def __init__(self, work: Callable[[], Result]) -> None:
         self._work, self._thread = work, ThreadPoolExecutor(1, "probe")
@@ -43,7 +43,7 @@ class _Shared(Generic[Result]):
         if self._running is None or self._running.done():
             self._running = asyncio.get_running_loop().run_in_executor(self._thread, self._run)
         with suppress(TimeoutError):
-            return await asyncio.wait_for(asyncio.shield(self._running), _PATIENCE_SECONDS)
+            return await asyncio.wait_for(asyncio.shield(self._running), _TIMEOUT_SECONDS)
         return None
 
     def _run(self) -> Result | None:
@@ -65,9 +65,9 @@ def _ping_redis() -> bool:
     return False
 
 
-_write = _Shared(health.WriteCheck().can_write)
-_redis = _Shared(_ping_redis)
-_shared_metrics = _Shared(lambda: import_module("ops.monitoring.metrics").of_the_database())
+_write_check = _SingleFlight(health.WriteCheck().can_write)
+_redis_check = _SingleFlight(_ping_redis)
+_shared_metrics = _SingleFlight(metrics.read_shared_metrics)
 
 
 async def handle(scope: Scope, receive: Receive, send: SendEvent) -> None:
@@ -75,7 +75,7 @@ async def handle(scope: Scope, receive: Receive, send: SendEvent) -> None:
         await send_json(ApiResponse(405, {"detail": "This call takes GET."}), send)
     elif scope["path"] == "/readyz":
         await send_json(await _readiness(), send)
-    elif refusal := _refuse_scraper(scope):
+    elif refusal := _check_metrics_token(scope):
         await send_json(refusal, send)
     else:
         await _send_metrics(send)
@@ -84,8 +84,8 @@ async def handle(scope: Scope, receive: Receive, send: SendEvent) -> None:
 async def _readiness() -> ApiResponse[Any]:
     if hub.closing:
         return ApiResponse(503, {"status": "stopping", "detail": "This server is stopping."})
-    wrote, redis = await asyncio.gather(_write.result(), _redis_state())
-    ticking = background.seconds_since_job_tick() < STALE_TICK_SECONDS
+    wrote, redis = await asyncio.gather(_write_check.result(), _redis_state())
+    ticking = background.seconds_since_job_tick() < _STALE_TICK_SECONDS
     checks = {
         "database": "ok" if wrote else "down",
         "jobs": "ok" if ticking else "stalled",
@@ -100,10 +100,10 @@ async def _readiness() -> ApiResponse[Any]:
 async def _redis_state() -> str:
     if not settings.REDIS_URL:
         return "unused"
-    return "ok" if await _redis.result() else "down"
+    return "ok" if await _redis_check.result() else "down"
 
 
-def _refuse_scraper(scope: Scope) -> ApiResponse[Any] | None:
+def _check_metrics_token(scope: Scope) -> ApiResponse[Any] | None:
     if not settings.METRICS_TOKEN:
         return ApiResponse(404, {"detail": "Metrics are off until FIVEWIRE_METRICS_TOKEN is set."})
     scheme, _, given = header(scope, b"authorization").partition(" ")
@@ -116,10 +116,7 @@ def _refuse_scraper(scope: Scope) -> ApiResponse[Any] | None:
 
 
 async def _send_metrics(send: SendEvent) -> None:
-    from ops.monitoring import metrics
-
-    shared = await _shared_metrics.result() or [metrics.database_up(False)]
-    body = metrics.render([*metrics.of_this_process(), *shared])
+    body = generate_latest(metrics.Scrape(await _shared_metrics.result()))
     headers = [
         (b"Content-Type", b"text/plain; version=0.0.4; charset=utf-8"),
         (b"Cache-Control", b"no-store"),

@@ -1,4 +1,4 @@
-"""Who is calling, and whether over TLS. Every door reads both from the scope that this corrects."""
+"""The client's address and scheme behind a reverse proxy, which are corrected in the ASGI scope."""
 
 import re
 from functools import lru_cache
@@ -12,14 +12,14 @@ _LOOPBACK_ORIGIN = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 
 
 def apply_forwarded_headers(scope: Scope) -> None:
-    """Believe X-Forwarded-For and X-Forwarded-Proto from a trusted proxy, and from nobody else.
+    """Accept X-Forwarded-For and X-Forwarded-Proto from a trusted proxy only.
 
     An https public URL means that TLS ends in front of us, so a request counts as secure unless a
     trusted proxy says that it was not. That is why an unlisted proxy causes no redirect loop.
     """
     secure = settings.PUBLIC_URL.startswith("https:")
     if settings.TRUSTED_PROXIES and scope.get("client") and _is_trusted(scope["client"][0]):
-        scope["client"] = [_caller(scope["client"][0], _values(scope, b"x-forwarded-for")), 0]
+        scope["client"] = [_client_ip(scope["client"][0], _values(scope, b"x-forwarded-for")), 0]
         if schemes := _values(scope, b"x-forwarded-proto"):
             secure = schemes[-1].lower() in ("https", "wss")
     if secure:
@@ -35,10 +35,10 @@ def _allow_tunnel(scope: Scope) -> None:
         scope["headers"] = [*others, (b"origin", origin.replace("http", "https", 1).encode())]
 
 
-def _caller(peer: str, hops: list[str]) -> str:
-    """Each proxy appends whom it saw. What stands left of the last stranger is that one's claim."""
+def _client_ip(peer: str, hops: list[str]) -> str:
+    """Each proxy appends its peer. Anything left of the last untrusted address may be forged."""
     for hop in reversed(hops):
-        if (address := _address(hop)) is None:
+        if (address := _parse_ip(hop)) is None:
             break
         peer = str(address)
         if not _is_trusted(peer):
@@ -52,7 +52,7 @@ def _values(scope: Scope, name: bytes) -> list[str]:
 
 
 @lru_cache(1024)
-def _address(hop: str) -> IPv4Address | IPv6Address | None:
+def _parse_ip(hop: str) -> IPv4Address | IPv6Address | None:
     if hop.startswith("[") or hop.count(":") == 1:  # some proxies add the port
         hop = hop[1:].partition("]")[0] if hop.startswith("[") else hop.partition(":")[0]
     try:
@@ -63,5 +63,5 @@ def _address(hop: str) -> IPv4Address | IPv6Address | None:
 
 
 def _is_trusted(host: str) -> bool:
-    address = _address(host)
+    address = _parse_ip(host)
     return address is not None and any(address in proxies for proxies in settings.TRUSTED_PROXIES)

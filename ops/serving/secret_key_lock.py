@@ -1,23 +1,20 @@
-"""What the processes on one PostgreSQL database settle among themselves, by advisory locks."""
+"""Makes the servers on one PostgreSQL database share a secret key, by an advisory lock."""
 
 import hashlib
 import threading
 import time
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 
-from channels_core.sql import SECRET_KEY_LOCK, advisory_lock
+from channels_core.sql import advisory_lock
+from ops import sql
 
-_LOOK_EVERY_SECONDS = 1
-_OTHER_KEYS = """
-    SELECT 1 FROM pg_locks
-    WHERE locktype = 'advisory' AND classid = %s AND objid <> %s AND objsubid = 2
-    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-"""
+if TYPE_CHECKING:
+    from psycopg import Connection
 
 
 def hold_secret_key_lock() -> None:
@@ -27,40 +24,29 @@ def hold_secret_key_lock() -> None:
     """
     if connection.vendor != "postgresql":
         return
+    fingerprint = int.from_bytes(hashlib.sha256(settings.SECRET_KEY.encode()).digest()[:4]) >> 1
     with advisory_lock():
-        line = _show_key()
-        if line.execute(_OTHER_KEYS, [SECRET_KEY_LOCK, _fingerprint()]).fetchone():
-            line.close()
+        holder = sql.lock_secret_key(fingerprint)
+        if sql.other_secret_key_is_locked(fingerprint):
+            holder.close()
             raise ImproperlyConfigured(
                 "a running server uses this database with another secret key, so sign-ins would "
                 "not carry between the two. Give every server the same FIVEWIRE_SECRET_KEY (a "
                 "generated one is the file secret-key in that server's data folder). To change "
                 "the key, stop all servers first."
             )
-    threading.Thread(target=_stay, args=[line], name="database watch", daemon=True).start()
+    threading.Thread(target=_keep_locked, args=[holder, fingerprint], daemon=True).start()
 
 
-def _fingerprint() -> int:
-    return int.from_bytes(hashlib.sha256(settings.SECRET_KEY.encode()).digest()[:4]) >> 1
-
-
-def _show_key() -> Any:
-    import psycopg
-
-    line = psycopg.connect(**connection.get_connection_params(), autocommit=True)
-    line.execute("SELECT pg_advisory_lock_shared(%s, %s)", [SECRET_KEY_LOCK, _fingerprint()])
-    return line
-
-
-def _stay(line: Any) -> None:
+def _keep_locked(holder: "Connection", fingerprint: int) -> None:
     import psycopg
 
     while True:
-        time.sleep(_LOOK_EVERY_SECONDS)
+        time.sleep(1)
         with suppress(psycopg.Error):
-            if line.closed:  # the database restarted
-                line = _show_key()
-                # By itself, the pool finds dead connections one by one, with a rest after each.
+            if holder.closed:  # the database restarted
+                holder = sql.lock_secret_key(fingerprint)
+                # By itself, the pool finds dead connections one by one, with a pause after each.
                 if pool := getattr(connection, "pool", None):
                     pool.check()
-            line.execute("SELECT 1")
+            holder.execute("SELECT 1")

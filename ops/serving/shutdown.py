@@ -11,12 +11,12 @@ FORCED_EXIT_SECONDS = 9  # Docker kills a container after ten
 
 
 def start_exit_timer() -> None:
-    """Even if the database hangs. Whatever was answered has been committed."""
+    """Exit even if the database hangs. Whatever got a response has been committed."""
 
-    def give_up() -> None:
+    def force_exit() -> None:
         logger.error("Still busy after %d s, so stopping regardless", FORCED_EXIT_SECONDS)
         os._exit(1)
 
-    timer = threading.Timer(FORCED_EXIT_SECONDS, give_up)
+    timer = threading.Timer(FORCED_EXIT_SECONDS, force_exit)
     timer.daemon = True
     timer.start()

@@ -9,7 +9,7 @@ from django.core.management import CommandError, CommandParser
 from accounts.services.welcome import welcome_lines
 from channels_core.database import pool_connections
 from channels_core.management.base import ServerCommand
-from ops.monitoring import logs
+from ops.monitoring import logs, metrics
 from ops.serving.secret_key_lock import hold_secret_key_lock
 from screening.process import start_screener
 from web.base_url import DEFAULT_PORT, base_url, remember_address
@@ -58,9 +58,7 @@ class Command(ServerCommand):
             lines += welcome_lines(sample_teams=["demo"])
         start_screener()
         if settings.METRICS_TOKEN:
-            from ops.monitoring import metrics
-
-            metrics.messages.count()  # from here on
+            metrics.message_counter.count()  # the first count marks where it starts
         pool_connections(_CONNECTIONS)
         if logs.is_json_format():  # a collector keeps standard output too, so it gets no link
             serve(listener, partial(logger.info, "Serving on port %d", listener.getsockname()[1]))
@@ -71,8 +69,6 @@ class Command(ServerCommand):
 def _bind(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=family, backlog=2048)
+        return socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError) as error:
         raise CommandError(f"Cannot listen on {host}:{port}: {error}. Try --port.") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
-    return listener

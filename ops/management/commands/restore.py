@@ -23,7 +23,7 @@ class Command(ServerCommand):
         path = options["path"]
         try:
             with interruptible():
-                manifest, remarks = restore_backup(
+                manifest, warnings = restore_backup(
                     path, allow_broken_log=options["allow_broken_log"]
                 )
         except OSError as error:
@@ -31,5 +31,5 @@ class Command(ServerCommand):
         taken = f"{clock.as_datetime(manifest.taken_at):%Y-%m-%d %H:%M:%S} UTC"
         self.stdout.write(f"Restored the backup of {taken}.\n{describe_heads(manifest)}")
         self.stdout.write("Before you serve it, redo any later revocation, redaction or pause.")
-        for remark in remarks:
-            self.stderr.write(remark)
+        for warning in warnings:
+            self.stderr.write(warning)

@@ -1,47 +1,43 @@
-"""Back-pressure. Daphne buffers without limit, in both directions."""
+"""Backpressure. Daphne buffers without limit, in both directions."""
 
 import asyncio
-from typing import Any
 
 from daphne.ws_protocol import WebSocketProtocol
 
-_MOST_UNREAD_BYTES = 1024 * 1024
+_MAX_UNREAD_BYTES = 1024 * 1024
 _FRAME_OVERHEAD = 256  # so that empty frames count too
-_LOOK_AGAIN_SECONDS = 0.005
+_POLL_SECONDS = 0.005
 
 
-class Valve:
-    """A Twisted producer that only tells whether the client is keeping up."""
+class Writable(asyncio.Event):
+    """A Twisted producer that is set while the send buffer has room, or the client is gone."""
 
     def __init__(self) -> None:
-        self.open = asyncio.Event()
-        self.open.set()
-        self.pauseProducing = self.open.clear
-        self.resumeProducing = self.stopProducing = self.open.set
+        super().__init__()
+        self.set()
+
+    pauseProducing = asyncio.Event.clear
+    resumeProducing = stopProducing = asyncio.Event.set
 
 
-class PacedSocket(WebSocketProtocol):  # type: ignore[misc]
-    """Stops reading while the application is behind, and has a valve for it to wait on."""
+class FlowControlledWebSocket(WebSocketProtocol):  # type: ignore[misc]
+    """Stops reading while the application is behind. A sender waits for `writable`."""
 
     _unread = 0
     _paused = False
 
     def connectionMade(self) -> None:
         super().connectionMade()
-        self.valve = Valve()
+        self.writable = Writable()
         self.transport.unregisterProducer()  # the HTTP channel that it was upgraded from
-        self.transport.registerProducer(self.valve, True)
-
-    def connectionLost(self, reason: Any) -> None:
-        self.valve.open.set()
-        super().connectionLost(reason)
+        self.transport.registerProducer(self.writable, True)
 
     def onMessage(self, payload: bytes, isBinary: bool) -> None:
         if self.application_queue.empty():
             self._unread = 0
         super().onMessage(payload, isBinary)
         self._unread += len(payload) + _FRAME_OVERHEAD
-        if self._unread > _MOST_UNREAD_BYTES and not self._paused:
+        if self._unread > _MAX_UNREAD_BYTES and not self._paused:
             self._paused = True
             self.transport.pauseProducing()
             self._resume_once_read()
@@ -51,4 +47,4 @@ class PacedSocket(WebSocketProtocol):  # type: ignore[misc]
             self._paused = False
             self.transport.resumeProducing()
         else:
-            asyncio.get_running_loop().call_later(_LOOK_AGAIN_SECONDS, self._resume_once_read)
+            asyncio.get_running_loop().call_later(_POLL_SECONDS, self._resume_once_read)

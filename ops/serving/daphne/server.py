@@ -1,4 +1,8 @@
-"""Daphne, set up for this application."""
+"""Daphne, set up for this application.
+
+This package depends on the internals of Daphne and Twisted, so pyproject.toml bounds both. A test
+fails without each override: see tests/ops/serving/test_daphne.py.
+"""
 
 import asyncio
 import gc
@@ -6,78 +10,85 @@ import logging
 import signal
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
-from daphne.http_protocol import HTTPFactory
 from daphne.server import Server, twisted_loop
 from django.conf import settings
 from django.utils.module_loading import import_string
 from twisted.internet import reactor
 from twisted.logger import globalLogPublisher
-from twisted.web.http import _GenericHTTPChannelProtocol
+from twisted.web.http import HTTPFactory
 
 from channels_core.schemas import MAX_REQUEST_BYTES
 from channels_core.wakeups import hub
 from ops.background import start_background
-from ops.monitoring import traffic
+from ops.monitoring import metrics
 from ops.serving import shutdown
-from ops.serving.daphne import drain
-from ops.serving.daphne.backpressure import PacedSocket, Valve
-from ops.serving.daphne.breaking_off import BreaksOff
-from ops.serving.daphne.limits import BoundedChannel, BoundedRequest, taking_turns
+from ops.serving.daphne.backpressure import FlowControlledWebSocket, Writable
+from ops.serving.daphne.drain import drain, open_sockets
+from ops.serving.daphne.limits import LimitedChannel, LimitedRequest, throttle_large_bodies
+from web.asgi import Scope
 
 logger = logging.getLogger(__name__)
 
 
-class _Request(BreaksOff, BoundedRequest):
+class _Request(LimitedRequest):
     def handle_reply(self, message: dict[str, Any]) -> None:
         if hub.closing and self.channel and message["type"] == "http.response.start":
             self.setHeader(b"Connection", b"close")  # so that its next request goes elsewhere
             self.channel.persistent = False
         super().handle_reply(message)
 
+    def handle_exception(self, exception: BaseException) -> None:
+        """Daphne would start a second response, and the error from that ends its reaper loop."""
+        if not self._response_started:
+            super().handle_exception(exception)
+        elif self.channel and not self.finished:
+            self.channel.transport.abortConnection()  # so that the client sees it is incomplete
 
-class _Factory(HTTPFactory):  # type: ignore[misc]
+
+class _Factory(HTTPFactory):
+    server: Server  # Daphne's requests look for it here
+
     def protocol(self) -> Any:
-        return _GenericHTTPChannelProtocol(BoundedChannel())  # type: ignore[no-untyped-call]
+        channel: Any = LimitedChannel()
+        # Twisted would parse forms on the event loop.
+        channel.requestFactory = partial(_Request, parsePOSTFormSubmission=False)
+        return channel
 
-    def buildProtocol(self, addr: object) -> Any:
-        protocol = super().buildProtocol(addr)
-        protocol.requestFactory = _Request
-        return protocol
+    def log(self, request: Any) -> None:
+        """In place of the access log, which Twisted would format only for Daphne to discard."""
+        metrics.record_response(request.path.decode("latin-1"), request.code, request.duration())
 
 
 class _Server(Server):  # type: ignore[misc]
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
-        """Hold a socket or a streamed response to its reader's pace."""
+        """Send on a WebSocket, or stream a response, no faster than the client reads."""
         if message["type"] == "websocket.send":
-            await protocol.valve.open.wait()
+            await protocol.writable.wait()
             if protocol.state != protocol.STATE_OPEN:  # closing, when a send would raise
                 return
         if not message.get("more_body") or getattr(protocol, "channel", None) is None:
             await super().handle_reply(protocol, message)
             return
-        channel, valve = protocol.channel, Valve()
-        channel.registerProducer(valve, True)
+        channel, writable = protocol.channel, Writable()
+        channel.registerProducer(writable, True)
         try:
             await super().handle_reply(protocol, message)
-            await valve.open.wait()
+            await writable.wait()
         finally:
             channel.unregisterProducer()
 
-    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+    def create_application(self, protocol: Any, scope: Scope) -> Any:
         if getattr(protocol, "spool", None):
             scope["spooled_by"] = protocol
         return super().create_application(protocol, scope)
 
-    def log_action(self, protocol: str, action: str, details: dict[str, Any]) -> None:
-        if protocol == "http":
-            traffic.note_answer(details["path"], details["status"], details["time_taken"])
-
     def kill_all_applications(self) -> Any:
         # Daphne assumes that every connection has an application, which a half-read one has not.
-        self.connections: dict[Any, dict[str, Any]] = {
+        self.connections: dict[object, Mapping[str, object]] = {
             protocol: details
             for protocol, details in self.connections.items()
             if "application_instance" in details
@@ -85,7 +96,7 @@ class _Server(Server):  # type: ignore[misc]
         return super().kill_all_applications()
 
 
-def _report(event: dict[str, Any]) -> None:
+def _log_twisted_error(event: dict[str, Any]) -> None:
     """Twisted drops a connection whose handling raises, and Daphne throws its log away."""
     if failure := event.get("log_failure"):
         logger.error("Twisted met a fault", exc_info=failure.value)
@@ -97,12 +108,13 @@ def serve(listener: socket.socket, on_ready: Callable[[], object]) -> None:
     """Serve on a bound socket until a signal stops the process."""
 
     def started() -> None:
-        globalLogPublisher.addObserver(_report)  # type: ignore[arg-type]
-        server.http_factory = _Factory(server)
-        server.ws_factory.protocol = PacedSocket
-        server.ws_factory.failByDrop = False  # say why, as for a frame that is too long
+        globalLogPublisher.addObserver(_log_twisted_error)  # type: ignore[arg-type]
+        factory = _Factory()
+        factory.server = server
+        server.ws_factory.protocol = FlowControlledWebSocket
+        server.ws_factory.setProtocolOptions(failByDrop=False)  # send a close code and a reason
         listener.setblocking(False)
-        port = reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
+        port = reactor.adoptStreamPort(listener.fileno(), listener.family, factory)
         listener.close()  # the reactor has its own copy
         twisted_loop.call_soon(listen_for_signals, port)
         twisted_loop.call_soon(start_background)
@@ -110,23 +122,23 @@ def serve(listener: socket.socket, on_ready: Callable[[], object]) -> None:
 
     def listen_for_signals(port: Any) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
-            twisted_loop.add_signal_handler(number, told_to_stop.set)
-        tasks.append(twisted_loop.create_task(stop_when_told(port)))
+            twisted_loop.add_signal_handler(number, signalled.set)
+        tasks.append(twisted_loop.create_task(stop_on_signal(port)))
 
-    async def stop_when_told(port: Any) -> None:
-        await told_to_stop.wait()
+    async def stop_on_signal(port: Any) -> None:
+        await signalled.wait()
         logger.info("Stopping")
         shutdown.start_exit_timer()
-        port.doRead()  # callers who are already in the queue would be reset
+        port.doRead()  # connections in the listen backlog would be reset
         port.stopListening()
-        await drain.drain(server)
+        await drain(server)
         server.stop()
 
-    told_to_stop = asyncio.Event()
+    signalled = asyncio.Event()
     tasks: list[asyncio.Task[None]] = []
-    traffic.count_sockets = lambda: len(drain.open_sockets(server))
+    metrics.open_sockets.set_function(lambda: len(open_sockets(server)))
     server = _Server(
-        taking_turns(import_string(settings.ASGI_APPLICATION)),
+        throttle_large_bodies(import_string(settings.ASGI_APPLICATION)),
         endpoints=["adopted"],
         ready_callable=started,
         signal_handlers=False,

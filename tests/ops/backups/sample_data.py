@@ -2,8 +2,11 @@
 
 import hmac
 import json
+from contextlib import redirect_stdout
+from io import BytesIO, TextIOWrapper
 
 import httpx
+from django.core.management import call_command
 
 from tests.alerts.desk import failure, github_run, ruff
 from tests.support.models import calls, ends, in_order, says
@@ -14,6 +17,13 @@ PASSWORD = "correct horse battery staple"
 ODD_TEXT = "환불 🧾 \\N \t tab,\r\n 'quotes' \"too\" \\. 100% %s"
 LEAK = "hunter2-was-pasted-here"
 HOSTED = "# kept as it was typed\ntools: {}\n"
+
+
+def command_output(*arguments):
+    """For `server.run`, which starts no process for each command. A failure raises."""
+    with redirect_stdout(TextIOWrapper(BytesIO(), write_through=True)) as output:
+        call_command(*arguments)
+    return output.buffer.getvalue().decode()
 
 
 def browser(server):
@@ -67,7 +77,7 @@ def fill(server, model, service):
     post("owner", "/silences", {"match": {"type": "disk.*"}, "duration": "1h"})
 
     with browser(server) as pages:
-        pages.get(server.manage("loginlink", "shop", "owner").stdout.strip())
+        pages.get(team.login_link("owner"))
         saved = submit(pages, "/teams/shop/account/", new=PASSWORD, again=PASSWORD)
         assert "Your password is saved" in saved.text
         session = pages.cookies["fivewire_session"]
@@ -93,8 +103,8 @@ def check_works(server, known, service):
     assert spent.json()["tokens"] == 1200
 
     def found(words):
-        answer = team.get("owner", "/search", q=words).json()
-        return None if answer["unindexed"] else [m["body"] for m in answer["messages"]]
+        result = team.get("owner", "/search", q=words).json()
+        return None if result["unindexed"] else [m["body"] for m in result["messages"]]
 
     assert eventually(lambda: found("환불"), 60) == [ODD_TEXT]
     assert not found(LEAK)
@@ -111,4 +121,4 @@ def check_works(server, known, service):
         assert signed_in.url.path == "/teams/shop/"
         for page in ("agents/backend/", "alerts/", f"runs/{known['run']}/", "violations/"):
             assert pages.get(f"/teams/shop/{page}").status_code == 200, page
-    server.manage("verify", "shop")
+    server.run(command_output, "verify", "shop")

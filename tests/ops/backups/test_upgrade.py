@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.ops.backups.contents import connect, contents
-from tests.ops.backups.sample_data import check_works
+from tests.ops.backups.sample_data import check_works, command_output
 
 RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
 WITH_BACKUP = [folder for folder in RELEASES if (folder / "backup.zip").exists()]  # since 0.2.0
@@ -29,14 +29,17 @@ def old(site, release, service):
 
 
 def check_whole(server, before, release, service):
-    for team in ("shop", "demo"):
-        assert server.manage("export", team).stdout == (release / f"{team}.jsonl").read_text()
+    shop = server.manage("export", "shop").stdout  # the first command is the one that migrates
+    assert shop == (release / "shop.jsonl").read_text()
+    assert server.run(command_output, "export", "demo") == (release / "demo.jsonl").read_text()
     after = contents(server)
     for table, rows in before.items():
         assert after[table].total() == rows.total(), table
-        assert all(any(row <= kept for kept in after[table]) for row in rows), table
+        columns = {name for row in rows for name, _ in row}  # a migration may have added others
+        kept = {frozenset(cell for cell in row if cell[0] in columns) for row in after[table]}
+        assert set(rows) <= kept, table
     check_works(server, json.loads((release / "known.json").read_text()), service)
-    server.manage("verify", "demo")
+    server.run(command_output, "verify", "demo")
     server.kill()
 
 

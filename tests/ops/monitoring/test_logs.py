@@ -3,6 +3,7 @@ import json
 import logging
 import socket
 import ssl
+import tomllib
 
 import httpx
 import pytest
@@ -11,17 +12,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
-from ops.monitoring.log_redaction import describe_error, redacted_message
+from ops.monitoring.log_redaction import OWN_PACKAGES, describe_error, redacted_message
 from tests.support.processes import execute, probe, worker
+from tests.support.server import ROOT
 from tests.support.services import eventually, free_port, run_redis
 
 SECRET = "tangerine-7c41"
 
 
-def said(name, message, *values):
+def logged(name, message, *values):
     return redacted_message(
         logging.LogRecord(name, logging.ERROR, "a.py", 1, message, values, None)
     )
+
+
+def test_every_package_of_the_server_counts_as_our_own():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    assert {*OWN_PACKAGES, "fivewire"} == set(project["tool"]["importlinter"]["root_packages"])
 
 
 def test_errors_that_quote_a_value_lose_it_and_keep_their_kind(db):
@@ -37,7 +44,7 @@ def test_errors_that_quote_a_value_lose_it_and_keep_their_kind(db):
     assert "nowhere" in describe_error(missing.value)
 
 
-def test_a_cause_that_holds_no_data_is_told_even_when_a_library_wraps_it():
+def test_a_cause_that_holds_no_data_is_kept_even_when_a_library_wraps_it():
     with pytest.raises(httpx.ConnectError) as refused:
         httpx.get(f"http://127.0.0.1:{free_port()}/{SECRET}", trust_env=False)
     certificate = ssl.SSLCertVerificationError(1, "certificate verify failed")
@@ -62,23 +69,23 @@ def test_a_server_out_of_file_handles_says_so(own_server):
 
 @given(text=st.text())
 def test_no_text_of_an_exception_or_a_library_is_kept(text):
-    assert said("console.x", "Failed: %r", ValueError(text)) == "Failed: ValueError"
-    assert said("httpx", "Got %d for %s", 500, text) == "Got 500 for …"
-    assert said("asyncio", f"Task {text}") == "Reported at a.py:1"
+    assert logged("console.x", "Failed: %r", ValueError(text)) == "Failed: ValueError"
+    assert logged("httpx", "Got %d for %s", 500, text) == "Got 500 for …"
+    assert logged("asyncio", f"Task {text}") == "Reported at a.py:1"
 
 
 @pytest.mark.parametrize(
     "value", ["/link/{}", "/api/v1/hooks/{}", "/x?code={}", "slack://{}", "fw_agent_{}", "whsec_{}"]
 )
 def test_secrets_with_a_known_shape_are_masked_in_our_own_lines(value):
-    assert SECRET not in said("console.x", "%s failed", value.format(SECRET))
+    assert SECRET not in logged("console.x", "%s failed", value.format(SECRET))
 
 
 @pytest.mark.parametrize("format", ["text", "json"])
 def test_real_failures_are_logged_without_their_data(own_server, on_postgres, format):
     server = own_server(FIVEWIRE_LOG_FORMAT=format, FIVEWIRE_LOG_LEVEL="debug").start()
     team = server.new_team()
-    link = httpx.URL(server.manage("loginlink", team.name, "owner").stdout.strip())
+    link = httpx.URL(team.login_link("owner"))
     if on_postgres:  # which quotes the whole row that it refuses
         execute(server, "ALTER TABLE log ADD CHECK (kind <> 'info')")
     else:

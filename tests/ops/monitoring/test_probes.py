@@ -41,7 +41,7 @@ def test_metrics_are_off_by_default(server):
     assert probe(server, "/metrics", authorization="Bearer x").status_code == 404
 
 
-def test_metrics_tell_what_happened_and_name_nobody(own_server):
+def test_metrics_count_what_happened_and_name_no_team_or_member(own_server):
     server = own_server(**METRICS).start()
     team = server.new_team()
     owner = {"Authorization": f"Bearer {team.tokens['owner']}"}
@@ -69,6 +69,7 @@ def test_metrics_tell_what_happened_and_name_nobody(own_server):
     assert found["fivewire_open_sockets"] == 1
     assert found["fivewire_shared_delivery_backlog"] == 3
     assert found["fivewire_shared_screening_backlog"] >= 1
+    assert not any("_created" in name for name in found)
     assert not any(name in " ".join(found) for name in (team.name, "backend"))
 
     execute(

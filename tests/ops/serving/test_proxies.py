@@ -4,10 +4,11 @@ from ipaddress import ip_network
 
 import httpx
 import pytest
+from django.db import transaction
 from hypothesis import given
 from hypothesis import strategies as st
 
-from accounts.services.throttle import PER_ADDRESS
+from accounts.services.throttle import PER_ADDRESS, _count, _key
 from ops.serving.proxies import apply_forwarded_headers
 
 PUBLIC = "https://fivewire.example.com"
@@ -53,16 +54,16 @@ def test_sockets_get_their_caller_and_scheme_too(seen):
     assert seen("10.0.0.1", "192.0.2.7", proto="https", kind="websocket") == ("192.0.2.7", "wss")
 
 
+def use_up_attempts(address):
+    with transaction.atomic():
+        for _ in range(PER_ADDRESS):
+            _count(_key("from", address), 99)
+
+
 def test_one_callers_guesses_do_not_lock_out_another_behind_the_proxy(own_server):
     server = own_server(FIVEWIRE_TRUSTED_PROXIES="127.0.0.1").start()
     team = server.new_team()
-    spend = f"""
-from accounts.services.throttle import _count; from accounts.services.throttle import _key
-from django.db import transaction
-with transaction.atomic():
-    [_count(_key("from", "192.0.2.7"), 99) for _ in range({PER_ADDRESS})]
-"""
-    server.manage("shell", "--no-imports", "-c", spend)
+    server.run(use_up_attempts, "192.0.2.7")
     with httpx.Client(base_url=server.url, trust_env=False) as browser:
         csrf = re.search(r'csrfmiddlewaretoken" value="(\w+)', browser.get("/sign-in/").text)[1]
         form = {"csrfmiddlewaretoken": csrf, "team": team.name, "name": "owner", "password": "x"}
@@ -83,9 +84,9 @@ def test_only_a_trusted_proxys_word_causes_a_redirect(own_server, trusted):
         return httpx.get(server.url + path, headers=headers, trust_env=False)
 
     plain = {"X-Forwarded-Proto": "http"}
-    for answer in (get("/sign-in/"), get("/sign-in/", host="fivewire.example.com")):
-        assert answer.status_code == 200
-        assert answer.headers["Strict-Transport-Security"] == "max-age=31536000"
+    for response in (get("/sign-in/"), get("/sign-in/", host="fivewire.example.com")):
+        assert response.status_code == 200
+        assert response.headers["Strict-Transport-Security"] == "max-age=31536000"
     assert get("/healthz", **plain).status_code == get("/readyz", **plain).status_code == 200
     location = get("/sign-in/", **plain).headers.get("Location")
     assert location == (f"{PUBLIC}/sign-in/" if trusted else None)
@@ -103,8 +104,8 @@ def test_only_a_trusted_proxys_word_causes_a_redirect(own_server, trusted):
 def test_forms_work_at_the_public_url_and_through_a_tunnel(behind_tls, host, origin, status):
     token = "t" * 32
     headers = {"Host": host, "Origin": origin, "Cookie": f"csrftoken={token}", "X-CSRFToken": token}
-    answer = httpx.post(f"{behind_tls.url}/sign-out/", headers=headers, trust_env=False)
-    assert answer.status_code == status
+    response = httpx.post(f"{behind_tls.url}/sign-out/", headers=headers, trust_env=False)
+    assert response.status_code == status
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,14 @@
 import itertools
 import json
+import os
+import re
 import signal
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from http.client import HTTPConnection
 from pathlib import Path
+from socket import create_connection
 
 import httpx
 import psycopg
@@ -13,40 +16,42 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from channels_core.jobs.queue import schedule
+from channels_core.models import Job, LogRow
 from tests.console.sockets.test_watch_socket import watching
+from tests.ops.serving import patched
 from tests.support.processes import METRICS, probe, scrape, worker
 from tests.support.services import eventually, run_redis
 
-_STORED = """
-from channels_core.models import LogRow
-print(*LogRow.objects.filter(kind="info", status="accepted").values_list("body", flat=True))
-"""
-# A job that never ends, in a process that is otherwise the real one.
-_ENDLESS = """
-import sys, time
-from channels_core.jobs import queue as rows
-from channels_core.registry import registry
-def endless():
-    print("endless began", flush=True)
-    time.sleep(3600)
-registry().jobs["endless"] = rows.JobHandler(endless, lease=3_600_000, pool=rows.LONG)
-"""
-_LEASE = "from channels_core.models import Job; print(Job.objects.get(name='endless').leased_until)"
+
+def stored_bodies():
+    rows = LogRow.objects.filter(kind="info", status="accepted")
+    return list(rows.values_list("body", flat=True))
 
 
-def shell(server, code):
-    return server.manage("shell", "--no-imports", "-c", code).stdout
+def schedule_endless():
+    schedule("endless", "x", 0)
 
 
-def post_until_refused(team, sender, told):
+def offer_endless():
+    from console.celery import run_job_task
+
+    run_job_task.delay(Job.objects.get(name="endless").pk)
+
+
+def endless_lease():
+    return Job.objects.get(name="endless").leased_until
+
+
+def post_until_refused(team, sender, accepted):
     with suppress(httpx.TransportError):
         for number in itertools.count():
-            answer = team.send("lead", "backend", "info", f"{sender}-{number}")
-            assert answer.status_code == 201, answer.text
-            told.append(f"{sender}-{number}")
+            response = team.send("lead", "backend", "info", f"{sender}-{number}")
+            assert response.status_code == 201, response.text
+            accepted.append(f"{sender}-{number}")
 
 
-def pipeline_until_closed(team, told):
+def pipeline_until_closed(team, accepted):
     """Keeps twenty frames unanswered. Returns the close code."""
     url = f"ws://127.0.0.1:{team.server.port}/ws/v1/agent?window=0"
     headers = {"Authorization": f"Bearer {team.tokens['lead']}"}
@@ -65,7 +70,7 @@ def pipeline_until_closed(team, told):
             for frame in map(json.loads, socket):
                 if frame["type"] == "result":
                     assert frame["status"] == "accepted", frame
-                    told.append(frame["id"])
+                    accepted.append(frame["id"])
                     send()
         return socket.close_code
 
@@ -78,9 +83,9 @@ def watch_until_closed(team):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_under_load_what_is_stored_is_exactly_what_was_answered(own_server, number):
+def test_under_load_what_is_stored_is_exactly_what_was_accepted(own_server, number):
     server = own_server(**METRICS).start()
-    team, told = server.new_team(), []
+    team, accepted = server.new_team(), []
     team.post("operator", "/members/frontend/pause").raise_for_status()
     team.ack("frontend", *(message["seq"] for message in team.inbox("frontend")), 1)
     with ThreadPoolExecutor(20) as pool:
@@ -93,9 +98,9 @@ def test_under_load_what_is_stored_is_exactly_what_was_answered(own_server, numb
         watcher = pool.submit(watch_until_closed, team)
         eventually(lambda: scrape(server)["fivewire_waiting_inboxes"] == 2)
         eventually(lambda: scrape(server)["fivewire_open_sockets"] == 1)
-        senders = [pool.submit(post_until_refused, team, f"s{n}", told) for n in range(8)]
-        socket = pool.submit(pipeline_until_closed, team, told)
-        eventually(lambda: len(told) > 300 or socket.done(), timeout=60)
+        senders = [pool.submit(post_until_refused, team, f"s{n}", accepted) for n in range(8)]
+        socket = pool.submit(pipeline_until_closed, team, accepted)
+        eventually(lambda: len(accepted) > 300 or socket.done(), timeout=60)
 
         server.process.send_signal(number)
 
@@ -104,14 +109,13 @@ def test_under_load_what_is_stored_is_exactly_what_was_answered(own_server, numb
     assert polls[1].result().json()["decision"] == "deny"
     assert socket.result() == watcher.result() == 1012
     assert [sender.exception() for sender in senders] == [None] * 8
-    assert sorted(shell(server, _STORED).split()) == sorted(told)
+    assert sorted(server.run(stored_bodies)) == sorted(accepted)
     assert "ERROR" not in server.log.read_text()
     assert "WARNING" not in server.log.read_text()
 
 
-@pytest.mark.slow
 def test_a_stop_that_the_database_holds_up_is_forced_and_claims_nothing(own_server, on_postgres):
-    server = own_server().start()
+    server = patched.with_patches(own_server(), patched.early_forced_exit).start()
     team = server.new_team()
     team.send("lead", "backend", "info", "before").raise_for_status()
     if on_postgres:
@@ -131,58 +135,58 @@ def test_a_stop_that_the_database_holds_up_is_forced_and_claims_nothing(own_serv
         with pytest.raises(ConnectionError):
             caller.getresponse()
     assert "stopping regardless" in server.log.read_text()
-    assert shell(server, _STORED).split() == ["before"]
+    assert server.run(stored_bodies) == ["before"]
 
 
-@pytest.fixture
-def with_endless_job(tmp_path):
-    (tmp_path / "endless.py").write_text(_ENDLESS)
-    return {"PYTHONPATH": str(tmp_path)}
+@pytest.mark.any_database
+def test_queued_connections_are_served_and_then_closed_and_half_sent_ones_do_no_harm(own_server):
+    server = patched.with_patches(own_server(), patched.suspend_before_closing_the_port).start()
+    address, start = ("127.0.0.1", server.port), b"GET /healthz HTTP/1.1\r\nHost: 127.0.0.1\r\n"
+    with create_connection(address) as half_sent:  # which keeps the server from exiting
+        half_sent.sendall(start)
+        probe(server, "/healthz")
+        server.process.terminate()
+        os.waitpid(server.process.pid, os.WUNTRACED)
+        with create_connection(address, timeout=30) as queued:
+            queued.sendall(start + b"\r\n")
+            server.process.send_signal(signal.SIGCONT)
+            response = b"".join(iter(lambda: queued.recv(4096), b""))
+
+    assert response.startswith(b"HTTP/1.1 200")
+    assert b"Connection: close" in response
+    assert server.process.wait(timeout=30) == 0
+    assert not re.search("ERROR|WARNING", server.log.read_text())
 
 
-def schedule_endless(server):
-    shell(server, "from channels_core.jobs.queue import schedule; schedule('endless', 'x', 0)")
-
-
-@pytest.mark.slow
-def test_a_server_hands_back_a_job_that_outlasts_its_grace(own_server, with_endless_job):
-    server = own_server(**with_endless_job)
-    server.manage("migrate")
-    schedule_endless(server)
-    code = "import endless; from django.core.management import call_command as run; "
-    server.command = lambda *given, plain=server.command: plain(
-        *(("shell", "--no-imports", "-c", code + f"run(*{tuple(map(str, given))})"))
-        if given[0] == "serve"
-        else given
-    )
+def test_a_server_releases_a_job_that_outlasts_the_grace_period(own_server):
+    server = patched.with_patches(own_server(), patched.endless_job, patched.short_grace)
+    server.run(schedule_endless)
     server.start()
     eventually(lambda: "endless began" in server.log.read_text())
 
     server.process.terminate()
 
     assert server.process.wait(timeout=30) == 0
-    assert shell(server, _LEASE) == "0\n"
+    assert server.run(endless_lease) == 0
 
 
-@pytest.mark.slow
-def test_a_worker_hands_back_such_a_job_too(own_server, with_endless_job, tmp_path):
+def test_a_worker_releases_such_a_job_too(own_server, tmp_path):
     log = tmp_path / "worker.log"
-    (tmp_path / "endless.py").write_text("import django; django.setup()" + _ENDLESS)
+    (tmp_path / "endless.py").write_text(
+        f"import django; django.setup(); import {patched.__name__} as patched\n"
+        "patched.endless_job(); patched.short_grace()"
+    )
     with run_redis() as url:
-        server = own_server(REDIS_URL=url, **with_endless_job)
-        with worker(server, log, "--include", "endless") as process:  # which migrates
-            schedule_endless(server)
-            shell(
-                server,
-                "from channels_core.models import Job; from console.celery import run_job_task; "
-                "run_job_task.delay(Job.objects.get(name='endless').pk)",
-            )
+        server = own_server(REDIS_URL=url, PYTHONPATH=str(tmp_path))
+        with worker(server, log, "--include", "endless") as process:
+            server.run(schedule_endless)
+            server.run(offer_endless)
             eventually(lambda: "endless began" in log.read_text())
 
             process.terminate()
 
             assert process.wait(timeout=30) == 0
-    assert shell(server, _LEASE) == "0\n"
+    assert server.run(endless_lease) == 0
 
 
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds children through /proc")
