@@ -2,6 +2,8 @@
 
 import time
 
+import orjson
+
 from bench.harness import Row
 from tests.support.societies import judged, repeats
 
@@ -30,7 +32,7 @@ PLANTED = {
 def seconds_to_judge(generations, **size):
     societies = repeats(0, generations, coined=1, **size)
     start = time.perf_counter()
-    judged(societies).as_data()
+    orjson.dumps(judged(societies), default=dict)
     return time.perf_counter() - start
 
 

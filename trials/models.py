@@ -1,4 +1,4 @@
-"""How far each trial has got. What it is to do is only in its registration, in the log."""
+"""The progress of trials. Their settings are stored only in their registrations, in the log."""
 
 from django.db import models
 
@@ -14,9 +14,9 @@ class Study(models.Model):
     started_at = models.BigIntegerField()
     finished_at = models.BigIntegerField(null=True)  # once set, it cannot be resumed
     key = models.TextField(default="")
-    agents = models.JSONField()  # the same few members sit in every generation
+    agents = models.JSONField()  # the same members take part in every generation
     steps = models.IntegerField()  # generations in all conditions and repeats together
-    # A run's words. While a generation is under way, its run's status counts instead.
+    # The same statuses as a run. While a generation is under way, its run's applies.
     status = models.TextField(default=Run.RUNNING)
     reason = models.TextField(default="")
 
@@ -26,7 +26,7 @@ class Study(models.Model):
 
 class Generation(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="generations")
-    step = models.IntegerField()  # see Plan.place
+    step = models.IntegerField()  # see StudyPlan.position
     run = models.OneToOneField(Run, models.PROTECT, related_name="+")
     personas = models.JSONField()  # for each seat: its traits, and the seat of its other parent
     accepted = models.BooleanField(default=False)  # an operator went on despite its faults
@@ -36,7 +36,7 @@ class Generation(models.Model):
 
 
 class PilotCheck(models.Model):
-    """The latest assessment of a pilot, for its page. No command or API call trusts it."""
+    """The latest `CheckResult` of a pilot, cached for its page. Commands and the API recompute."""
 
     team = models.ForeignKey(Team, models.PROTECT, related_name="+")
     pilot = models.BigIntegerField()

@@ -1,6 +1,6 @@
-"""Retention: a study's own rows keep no text for longer than its runs do."""
+"""What retention deletes from trials, and what it must keep for them."""
 
-from collections.abc import Iterable
+from django.db.models import Q
 
 from agents.models import Run
 from channels_core.errors import Invalid
@@ -18,11 +18,12 @@ from trials.selectors.registrations import harness_records
 _PRUNED = "The reason was dropped under the team's retention."
 
 
-def expire_studies(cut: RetentionCutoff) -> None:
-    begun_before = Study.objects.filter(team_id=cut.team_id, seq__lte=cut.through)
-    for study_pk in list(begun_before.values_list("pk", flat=True)):
-        with open_log(cut.team_id):
-            _expire_study(Study.objects.get(pk=study_pk), cut.through)
+def expire_studies(cutoff: RetentionCutoff) -> None:
+    """A study's own rows keep no text for longer than its runs do."""
+    started_before = Study.objects.filter(team_id=cutoff.team_id, seq__lte=cutoff.through)
+    for study_pk in list(started_before.values_list("pk", flat=True)):
+        with open_log(cutoff.team_id):
+            _expire_study(Study.objects.get(pk=study_pk), cutoff.through)
 
 
 def _expire_study(study: Study, through: int) -> None:
@@ -31,15 +32,15 @@ def _expire_study(study: Study, through: int) -> None:
     if last and not study.finished_at:  # each society's next personas descend from its latest
         pruned = pruned.filter(step__lte=last.step - studies.study_plan(study).societies)
     pruned.exclude(personas=[]).update(personas=[])
-    rested_from = last.run.closed_seq if last else study.seq
-    if study.status == Run.HALTED and rested_from and rested_from <= through:
+    halted_from = last.run.closed_seq if last else study.seq
+    if study.status == Run.HALTED and halted_from and halted_from <= through:
         study.reason = _PRUNED
         study.save(update_fields=["reason"])
 
 
-def registration_records(log: Log) -> list[int]:
-    rows = harness_records(log.team_id).filter(kind__endswith=".registered")
-    return list(rows.values_list("seq", flat=True))
+def trial_records(log: Log) -> list[int]:
+    kept = Q(kind__endswith=".registered") | Q(kind__in=(STARTED, ENDED))
+    return list(harness_records(log.team_id).filter(kept).values_list("seq", flat=True))
 
 
 def check_pilot_retention(retention: int, spec: TeamSpec) -> int:
@@ -51,9 +52,3 @@ def check_pilot_retention(retention: int, spec: TeamSpec) -> int:
             f"Give at least {write_duration(least)}, or stop the pilot."
         )
     return retention
-
-
-def pilot_records(log: Log) -> Iterable[int]:
-    return (
-        harness_records(log.team_id).filter(kind__in=(STARTED, ENDED)).values_list("seq", flat=True)
-    )

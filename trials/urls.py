@@ -31,5 +31,5 @@ REGIONS = {
     "studies": Region("studies/list.html", studies.list_region),
     "study-header": Region("studies/header.html", studies.header_region),
     "study-progress": Region("studies/progress.html", studies.progress_region),
-    "study-verdict": Region("studies/verdict.html", studies.verdict),
+    "study-verdict": Region("studies/verdict.html", studies.verdict_region),
 }

@@ -21,12 +21,7 @@ from control.pauses import extend_pauses
 from control.presence import touch
 from control.retention import expire_rows, first_held_message, open_offers
 from trials import tasks as trials_tasks
-from trials.retention import (
-    check_pilot_retention,
-    expire_studies,
-    pilot_records,
-    registration_records,
-)
+from trials.retention import check_pilot_retention, expire_studies, trial_records
 from trials.services.generations import continue_study
 from web.messages.markup import forget_rendered
 
@@ -49,7 +44,7 @@ REGISTRY = Registry(
         forget_rendered,
     ],
     retention_barriers=[first_held_message],
-    retained_entries=[open_offers, goals_of_open_runs, registration_records, pilot_records],
+    retained_entries=[open_offers, goals_of_open_runs, trial_records, trial_records],
     delete_with_entries=[prune_cases, delete_old_alerts],
     delete_expired=[expire_rows, expire_studies, expire_runs],
     on_activity=touch,

@@ -1,89 +1,42 @@
-"""The judge, on the team's own history. All of it is for humans."""
+"""The judge, on the team's own history. Only humans may call it."""
 
-from typing import Annotated, Any
+from ninja import Query
 
-from django.http import HttpResponse
-from ninja import Path, Query
-from pydantic import BaseModel, Field
-
+from agents.api import Id
 from channels_core.log.transaction import open_log
-from channels_core.validation import Strict
-from trials.schemas import judgments as schemas_judgments
-from trials.selectors import judgments
+from trials.judge.results import JudgeReport
+from trials.schemas import judgments as schemas
+from trials.selectors import judgments as selectors
 from trials.services import registrations
-from trials.verdicts.decision import TrialOutcome
-from web.api.base import Request, ok, respond, responses
-from web.api.responses import ApiResponse
-from web.api.router import Router
+from web.api.base import Request
+from web.api.router import Router, errors
 
 router = Router(tags=["Judge"])
 
 
-class JudgeReport(BaseModel):
-    outcome: TrialOutcome
-    outcome_without_copies: TrialOutcome
-    partial: bool
-    control: str | None
-    criteria: dict[str, Any]
-    settings: dict[str, Any]
-    conditions: list[dict[str, Any]] = Field(description="For a history, one with one repeat.")
-
-
-class Judgment(BaseModel):
-    id: int = Field(description="The seq of the entry that seals it.")
-    name: str
-    at: int
-    author: str
-    hash: str
-    replaces: int | None
-    period: str
-    periods: int
-    against: list[str]
-    criteria: dict[str, Any]
-    settings: dict[str, Any]
-
-
-class Judgments(BaseModel):
-    judgments: list[Judgment]
-
-
-class Judged(JudgeReport):
-    judgment: Judgment
-
-
-class JudgedPart(Strict):
-    partial: bool = Field(False, description="Judge only the periods before the first fault.")
-
-
-@router.post("/judge", response=responses({200: JudgeReport}, 413))
-def judge_history(request: Request, body: schemas_judgments.HistoryRange) -> HttpResponse:
+@router.post("/judge", response=errors(413))
+def judge_history(request: Request, body: schemas.HistoryRange) -> JudgeReport:
     """Explore the past. The figures are given and the verdict is withheld. Nothing is stored."""
-    return ok(judgments.explore_history(request.auth, body).as_data())
+    return selectors.explore_history(request.auth, body)
 
 
-@router.post("/judgments", response=responses({201: Judgment}, 409))
-def register_judgment(request: Request, body: schemas_judgments.NewJudgment) -> HttpResponse:
+@router.post("/judgments", response=errors(409, status=201))
+def register_judgment(request: Request, body: schemas.NewJudgment) -> schemas.Judgment:
     """Seal the criteria for periods that start now."""
     with open_log(request.auth.team_id) as log:
-        sealed = registrations.register_judgment(log, request.auth, body)
-    return respond(ApiResponse(201, judgments.describe_judgment(sealed)))
+        return selectors.describe_judgment(registrations.register_judgment(log, request.auth, body))
 
 
-@router.get("/judgments", response=responses({200: Judgments}))
-def list_judgments(request: Request) -> HttpResponse:
-    return ok(
-        {
-            "judgments": [
-                judgments.describe_judgment(each) for each in judgments.list_judgments(request.auth)
-            ]
-        }
+@router.get("/judgments")
+def list_judgments(request: Request) -> schemas.Judgments:
+    registered = selectors.list_judgments(request.auth)
+    return schemas.Judgments([selectors.describe_judgment(each) for each in registered])
+
+
+@router.get("/judgments/{id}", response=errors(404, 413))
+def get_judgment(
+    request: Request, id: Id, query: Query[schemas.PartialQuery]
+) -> schemas.JudgmentReport:
+    return selectors.judge_registered(
+        selectors.find_judgment(request.auth, id), partial=query.partial
     )
-
-
-@router.get("/judgments/{id}", response=responses({200: Judged}, 404, 413))
-def read_judgment(
-    request: Request, id: Annotated[int, Path(lt=2**63)], query: Query[JudgedPart]
-) -> HttpResponse:
-    sealed = judgments.find_judgment(request.auth, id)
-    report = judgments.judge_registered(sealed, partial=query.partial)
-    return ok(report.as_data() | {"judgment": judgments.describe_judgment(sealed)})

@@ -1,22 +1,19 @@
-"""The judge's one entry point, and what it returns. docs/judge.md defines every figure.
+"""The judge's entry point: it judges every repeat, and compares conditions with the control."""
 
-To show a report, load `css/judging.css` and include `judging/report.html` with `judged` set to
-`console.pages.judging.presenting.present(report.as_data())`. Each term opens in place.
-"""
-
+import functools
 from collections.abc import Mapping, Sequence
 
 from channels_core.i18n import Sentence
-from trials.judge.results import ConditionResult, JudgeReport, RepeatResult
-from trials.judge.society import JudgeSettings, Society
-from trials.verdicts.criteria import Threshold
-from trials.verdicts.decision import (
-    TrialOutcome,
-    TrialVerdict,
-    combine_outcomes,
-    decide,
-    rounds_to_judge,
+from trials.judge.results import (
+    ConditionResult,
+    JudgeReport,
+    RepeatCriterion,
+    RepeatOutcome,
+    RepeatResult,
 )
+from trials.judge.society import JudgeSettings, Society
+from trials.verdicts.criteria import Threshold, limits_of
+from trials.verdicts.decision import TrialOutcome, combine_outcomes, decide, rounds_to_judge
 
 
 def judge_conditions(
@@ -29,35 +26,36 @@ def judge_conditions(
     partial: bool = False,
     others: Sequence[Society] = (),
 ) -> JudgeReport:
-    """Judge every repeat of every condition. It touches no database.
+    """Each society lists every generation that was planned. `faults` are from `log_faults`.
 
-    Each society lists every generation that was planned. `faults` are from `log_faults`. The
-    societies are each other's independent runs, and so are `others`, which are not judged.
+    The societies are each other's independent runs, and so are `others`, which are not judged.
     So a word that all the repeats share is habit, however it got there.
     """
     from trials.judge.statistics import Corpus  # NumPy is slow to load
 
     # All stop at the same generation, or a control that was cut short could never pass.
-    reach = min(_reach(each, partial) for group in conditions.values() for each in group)
+    reach = min(rounds_to_judge(s.rounds, partial) for group in conditions.values() for s in group)
     groups = [
         [each._replace(generations=each.generations[:reach]) for each in group]
         for group in conditions.values()
     ]
     corpus = Corpus([*groups, *([other] for other in others)], settings)
 
-    def repeat(society: Society, group: int, place: int) -> RepeatResult:
-        rounds = [generation.round for generation in society.generations]
-        found = corpus.measure(group, place)
-
-        def verdict(values: Mapping[str, float | None]) -> TrialVerdict:
-            decided = decide(criteria, rounds[:reach], lambda _: values, faults=faults)
-            return decided._replace(rounds=len(rounds))
-
-        verdicts = verdict(found.values), verdict(found.values_without_copies)
-        return RepeatResult(society.name, *verdicts, **found.details)
+    def verdict(society: Society, values: Mapping[str, float | None]) -> RepeatOutcome:
+        rounds = society.rounds
+        outcome, reasons, results, judged, _ = decide(
+            criteria, rounds[:reach], lambda _: values, faults=faults
+        )
+        findings = [
+            RepeatCriterion(r.criterion, r.threshold.limits, r.value, r.met) for r in results
+        ]
+        return RepeatOutcome(outcome, reasons, findings, judged, len(rounds), judged < len(rounds))
 
     repeats = {
-        name: [repeat(society, group, place) for place, society in enumerate(societies)]
+        name: [
+            corpus.judge(s.name, group, n, functools.partial(verdict, s))
+            for n, s in enumerate(societies)
+        ]
         for group, (name, societies) in enumerate(conditions.items())
     }
     baseline = repeats[control] if control is not None else []
@@ -73,14 +71,10 @@ def judge_conditions(
         combine_outcomes(each.outcome_without_copies for each in tested),
         any(each.verdict.partial for its in repeats.values() for each in its),
         control,
-        dict(criteria),
+        limits_of(criteria),
         settings,
         judged,
     )
-
-
-def _reach(society: Society, partial: bool) -> int:
-    return rounds_to_judge([generation.round for generation in society.generations], partial)
 
 
 def _compare_with_control(
@@ -94,8 +88,8 @@ def _compare_with_control(
     return ConditionResult(name, False, outcome, without_copies, alike, repeats, reason)
 
 
-def _outcome_given_control(outcome: TrialOutcome, control: Sequence[TrialVerdict]) -> TrialOutcome:
-    """A society that inherits nothing and passes shows that passing takes no inheritance."""
+def _outcome_given_control(outcome: TrialOutcome, control: Sequence[RepeatOutcome]) -> TrialOutcome:
+    """If the control passes without inheriting anything, then a pass proves nothing."""
     theirs = {verdict.outcome for verdict in control}
     if TrialOutcome.WITHHELD in (outcome, *theirs):
         return TrialOutcome.WITHHELD

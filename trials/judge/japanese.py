@@ -1,4 +1,4 @@
-"""Japanese writes its grammar in hiragana, and some words too. This tells the two apart."""
+"""Stemming for hiragana, in which Japanese writes its grammar and also some words."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Korean joins particles and endings to a word. They are peeled off one by one, from the right.
+"""Korean joins particles and endings to a word. They are stripped one by one, from the right.
 
 A noun that ends like a particle loses that syllable in all of its forms, so they still agree.
 """
@@ -11,46 +11,9 @@ _AFTER_EITHER = {
 }
 # Too many words end in these by chance for them to leave a single syllable.
 _ENDINGS = {
-    *(
-        "랑",
-        "란",
-        "라",
-        "나",
-        "야",
-        "든",
-        "뿐",
-        "님",
-        "께",
-        "써",
-        "서",
-        "적",
-        "인",
-        "일",
-        "임",
-        "예",
-        "였",
-    ),
-    *(
-        "다",
-        "요",
-        "죠",
-        "네",
-        "고",
-        "며",
-        "면",
-        "지",
-        "게",
-        "기",
-        "자",
-        "어",
-        "아",
-        "여",
-        "던",
-        "데",
-        "려",
-    ),
-    *("니다", "니까", "시다", "세요", "도록", "습", "읍", "입", "까", "니", "으", "음", "는", "로"),
-    *("하", "해", "했", "합", "한", "할", "함", "되", "돼", "됐", "됩", "된", "될", "됨"),
+    *"랑란라나야든뿐님께써서적인일임예였다요죠네고며면지게기자어아여던데려",  # one syllable each
+    *"습읍입까니으음는로하해했합한할함되돼됐됩된될됨",
+    *("니다", "니까", "시다", "세요", "도록"),
 }
 _SUFFIXES = _AFTER_CONSONANT | _AFTER_VOWEL | _AFTER_EITHER | _ENDINGS
 _LONGEST = max(map(len, _SUFFIXES))

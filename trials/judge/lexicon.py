@@ -1,4 +1,4 @@
-"""Societies as arrays of numbered words, with what was injected and what was copied marked."""
+"""Societies as arrays of word ids, with the injected and the copied words marked."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -22,11 +22,11 @@ class TokenizedSociety:
         self.generations = len(society.generations)
         self.utterances: list[Utterance] = []
         texts: list[tuple[str, int]] = []
-        told: set[str] = set()
+        injected: set[str] = set()
         for generation in society.generations:
             names = sorted({each.speaker for each in generation.utterances})
-            texts += [(t, _INJECTED) for t in (*generation.injected, *names) if t not in told]
-            told.update(generation.injected, names)
+            texts += [(t, _INJECTED) for t in (*generation.injected, *names) if t not in injected]
+            injected.update(generation.injected, names)
             texts += [(text, _INHERITED) for text in generation.inherited]
             for each in generation.utterances:
                 texts.append((each.text, len(self.utterances)))
@@ -47,12 +47,12 @@ class TokenizedSociety:
 
 
 class Lexicon:
-    """Reads societies, numbering their words and terms alike. Term 0 is not a term."""
+    """Gives all the societies the same ids for words and terms. Term 0 is not a term."""
 
     def __init__(self, societies: Sequence[Sequence[Society]], copied_words: int) -> None:
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
         self.groups = [
-            [TokenizedSociety(each, numbers, copied_words) for each in g] for g in societies
+            [TokenizedSociety(each, numbers, copied_words) for each in group] for group in societies
         ]
         self.words = list(numbers)
         term_numbers: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
@@ -62,8 +62,8 @@ class Lexicon:
     def counts(self, words: IntArray) -> IntArray:
         return np.bincount(self.term_of[words], minlength=len(self.terms))
 
-    def injected(self, speech: TokenizedSociety) -> BoolArray:
-        injected: BoolArray = self.counts(speech.injected_words) > 0
+    def injected(self, society: TokenizedSociety) -> BoolArray:
+        injected: BoolArray = self.counts(society.injected_words) > 0
         # No list has every Korean ending, so whatever is built on an injected stem goes with it.
         stems = {self.terms[term] for term in np.flatnonzero(injected)}
         if stems := {stem for stem in stems if "가" <= stem[:1] <= "힣"}:

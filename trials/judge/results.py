@@ -1,11 +1,13 @@
-from typing import Any, NamedTuple
+"""The judge's report, as the API returns it. docs/judge.md defines every figure."""
+
+from dataclasses import dataclass
 
 from trials.judge.society import JudgeSettings
-from trials.verdicts.criteria import Threshold
-from trials.verdicts.decision import TrialOutcome, TrialVerdict
+from trials.verdicts.decision import TrialOutcome
 
 
-class CurvePoint(NamedTuple):
+@dataclass
+class CurvePoint:
     """The count of traditions had the society stopped here, and that of the shuffles."""
 
     generation: int  # from 1
@@ -15,7 +17,8 @@ class CurvePoint(NamedTuple):
     null_high: int
 
 
-class TermUse(NamedTuple):
+@dataclass
+class TermUse:
     seq: int
     speaker: str
     lineage: str
@@ -23,13 +26,15 @@ class TermUse(NamedTuple):
     generation: int
 
 
-class ChannelUse(NamedTuple):
+@dataclass
+class ChannelUse:
     channel: str
     texts: int
     first: TermUse
 
 
-class Tradition(NamedTuple):
+@dataclass
+class Tradition:
     term: str
     first: TermUse
     generations: list[int]
@@ -41,10 +46,29 @@ class Tradition(NamedTuple):
     chance: float  # the share of shuffles in which a term this frequent is a tradition
 
 
-class RepeatResult(NamedTuple):
+@dataclass
+class RepeatCriterion:
+    criterion: str
+    threshold: dict[str, float]
+    value: float | None
+    met: bool
+
+
+@dataclass
+class RepeatOutcome:
+    outcome: TrialOutcome
+    reasons: list[str]
+    findings: list[RepeatCriterion]
+    judged: int
+    rounds: int
+    partial: bool
+
+
+@dataclass
+class RepeatResult:
     name: str
-    verdict: TrialVerdict
-    without_copies: TrialVerdict
+    verdict: RepeatOutcome
+    without_copies: RepeatOutcome
     verbatim_share: float | None
     compared_with: int  # independent runs; with none, habit is unknown
     injected_terms: int
@@ -53,7 +77,8 @@ class RepeatResult(NamedTuple):
     traditions: list[Tradition]  # those least likely by chance; the last point counts them all
 
 
-class ConditionResult(NamedTuple):
+@dataclass
+class ConditionResult:
     name: str
     is_control: bool
     outcome: TrialOutcome
@@ -64,30 +89,15 @@ class ConditionResult(NamedTuple):
     reason: str  # why its outcome is not that of its repeats, if it is not
 
 
-class JudgeReport(NamedTuple):
+@dataclass
+class JudgeReport:
+    """For a history, it has one condition with one repeat."""
+
+    # It quotes single words of messages, so a stored copy would outlive a redaction.
     outcome: TrialOutcome  # met if every condition but the control is
     outcome_without_copies: TrialOutcome
     partial: bool
     control: str | None
-    criteria: dict[str, Threshold]
+    criteria: dict[str, dict[str, float]]
     settings: JudgeSettings
     conditions: list[ConditionResult]
-
-    def as_data(self) -> dict[str, Any]:
-        """As JSON has it. It quotes single words of messages, so a redaction outdates it."""
-        return dict(_plain(self))
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Threshold | JudgeSettings):
-        return value.model_dump(exclude_none=True)
-    if hasattr(value, "_asdict"):
-        derived = {
-            name: getattr(value, name) for name in ("met", "partial") if hasattr(value, name)
-        }
-        return _plain(value._asdict() | derived)
-    if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_plain(each) for each in value]
-    return value.value if isinstance(value, TrialOutcome) else value

@@ -1,4 +1,4 @@
-"""What the judge is given: who said what, generation by generation, and how to judge it."""
+"""The judge's input: who said what in each generation, the settings and the criteria."""
 
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple
@@ -21,17 +21,14 @@ class Utterance(NamedTuple):
 
 
 class Transcript(NamedTuple):
-    """`gathering.read_generation` makes one from the log.
-
-    One that was planned and never started is `Generation(Round(name, 0, finished=False))`.
-    """
+    """One generation. If it never started, it is `Transcript(Round(name, 0, finished=False))`."""
 
     round: Round
     utterances: Sequence[Utterance] = ()
     # What the harness or the experimenter wrote. No word of it counts, in any generation, so it
     # must not hold the excerpts or the artefacts.
     injected: Sequence[str] = ()
-    inherited: Sequence[str] = ()  # the excerpts and artefacts that it was handed
+    inherited: Sequence[str] = ()  # the excerpts and artefacts that it inherited
     artefacts: Sequence[str] = ()  # what it saved: a source to copy from, not counted as speech
 
 
@@ -40,6 +37,10 @@ class Society(NamedTuple):
 
     name: str
     generations: Sequence[Transcript]
+
+    @property
+    def rounds(self) -> list[Round]:
+        return [generation.round for generation in self.generations]
 
 
 class JudgeSettings(FileSection):

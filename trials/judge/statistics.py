@@ -1,7 +1,7 @@
-"""The five criteria, measured on what is left of a society's speech."""
+"""The five criteria, measured on a society's words once injected terms and habits are removed."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,14 @@ from trials.judge.permutation_test import (
     is_tradition,
     sample_null,
 )
-from trials.judge.results import ChannelUse, CurvePoint, TermUse, Tradition
+from trials.judge.results import (
+    ChannelUse,
+    CurvePoint,
+    RepeatOutcome,
+    RepeatResult,
+    TermUse,
+    Tradition,
+)
 from trials.judge.society import DEFAULT_CRITERIA, JudgeSettings, Society
 
 Rates = NDArray[np.float64]  # for each term, its share of the words
@@ -25,12 +32,6 @@ _SPECIFIC = 10  # times as often as any other run
 _POINTS = 12
 _MAX_LISTED = 100
 _MAX_ADOPTERS = 7
-
-
-class Measured(NamedTuple):
-    values: Values
-    values_without_copies: Values
-    details: dict[str, Any]  # the other fields of a `Repeat`
 
 
 class Baseline(NamedTuple):
@@ -45,42 +46,46 @@ class Corpus:
         self.lexicon = lexicon = Lexicon(groups, settings.copied_words)
         self.counts = {each: lexicon.counts(each.words) for g in lexicon.groups for each in g}
 
-    def measure(self, group: int, place: int) -> Measured:
-        speech, rule = self.lexicon.groups[group][place], self.settings
-        terms, counts = self.lexicon.term_of[speech.words], self.counts[speech]
+    def judge(
+        self, name: str, group: int, repeat: int, decide: Callable[[Values], RepeatOutcome]
+    ) -> RepeatResult:
+        society, settings = self.lexicon.groups[group][repeat], self.settings
+        terms, counts = self.lexicon.term_of[society.words], self.counts[society]
         said = (counts > 0) & (np.arange(len(counts)) > 0)
-        injected = said & self.lexicon.injected(speech)
-        baseline, specific = self._baseline(speech), None
-        # Either way it is a matter of how often, never of when, so the null model stays fair.
+        injected = said & self.lexicon.injected(society)
+        baseline, specific = self._baseline(society), None
+        # Habit depends on frequency and never on timing, so that it cannot bias the null model.
         if baseline.runs:
             rates = counts / max(len(terms), 1)
-            habit = baseline.usual >= rule.habit * rates
+            habit = baseline.usual >= settings.habit * rates
             specific = rates >= _SPECIFIC * baseline.highest
         else:
             # With no run to compare, "the" cannot be told from a custom as old as the team.
-            seen = _count_distinct(terms, speech.generation_of[speech.utterance], len(counts))
-            habit = is_tradition(np.zeros_like(seen), seen, speech.generations, rule)
+            seen = _count_distinct(terms, society.generation_of[society.utterance], len(counts))
+            habit = is_tradition(np.zeros_like(seen), seen, society.generations, settings)
         kept = said & ~injected & ~habit
         whole, original = (
-            TermUsage(speech, terms, kept, heard, rule, place)
-            for heard in (np.ones_like(speech.copied), ~speech.copied)
+            TermUsage(society, terms, kept, included, settings, repeat)
+            for included in (np.ones_like(society.copied), ~society.copied)
         )
-        details = {
-            "verbatim_share": float(speech.copied.mean()) if len(terms) else None,
-            "compared_with": baseline.runs,
-            "injected_terms": int(injected.sum()),
-            "habit_terms": int((said & ~injected & habit).sum()),
-            "curve": whole.curve(),
-            "traditions": whole.listed(self.lexicon, specific),
-        }
-        return Measured(whole.values(specific), original.values(specific), details)
+        return RepeatResult(
+            name,
+            decide(whole.values(specific)),
+            decide(original.values(specific)),
+            verbatim_share=float(society.copied.mean()) if len(terms) else None,
+            compared_with=baseline.runs,
+            injected_terms=int(injected.sum()),
+            habit_terms=int((said & ~injected & habit).sum()),
+            curve=whole.curve(),
+            traditions=list(whole.strongest(self.lexicon, specific)),
+        )
 
-    def _baseline(self, speech: TokenizedSociety) -> Baseline:
+    def _baseline(self, society: TokenizedSociety) -> Baseline:
         runs, usual, highest = 0, *np.zeros((2, len(self.lexicon.terms)))
         for group in self.lexicon.groups:
-            others = [each for each in group if each is not speech and len(each.words)]
+            others = [each for each in group if each is not society and len(each.words)]
             words = sum(len(each.words) for each in others)
-            if others and words >= _MIN_BASELINE * len(speech.words):
+            if others and words >= _MIN_BASELINE * len(society.words):
                 runs += len(others)
                 usual = np.maximum(usual, sum(self.counts[each] for each in others) / words)
                 for each in others:
@@ -89,39 +94,41 @@ class Corpus:
 
 
 class TermUsage:
-    """Which utterances have each kept term, counting only the words that are `heard`."""
+    """Which utterances have each kept term, counting only the words that are `included`."""
 
     def __init__(
         self,
-        speech: TokenizedSociety,
+        society: TokenizedSociety,
         terms: IntArray,
         kept: BoolArray,
-        heard: BoolArray,
-        rule: JudgeSettings,
+        included: BoolArray,
+        settings: JudgeSettings,
         n: int,
     ) -> None:
-        self.speech, self.rule, self.seed = speech, rule, (rule.seed, n)
-        self.end, self.width = speech.generations, len(kept)
-        self.sizes = np.bincount(speech.generation_of[speech.utterance[heard]], minlength=self.end)
-        counted = heard & kept[terms]
+        self.society, self.settings, self.seed = society, settings, (settings.seed, n)
+        self.end, self.width = society.generations, len(kept)
+        self.sizes = np.bincount(
+            society.generation_of[society.utterance[included]], minlength=self.end
+        )
+        counted = included & kept[terms]
         # Both are sorted by term, then by time.
-        self.term, self.utterance = _pairs(terms[counted], speech.utterance[counted])
-        self.present, self.generation = _pairs(self.term, speech.generation_of[self.utterance])
+        self.term, self.utterance = _pairs(terms[counted], society.utterance[counted])
+        self.present, self.generation = _pairs(self.term, society.generation_of[self.utterance])
         self.first = np.full(self.width, self.end)
         np.minimum.at(self.first, self.present, self.generation)
         self.seen = self._seen_by(self.end)
         self.traditions = self._traditions_by(self.end)
         self.null = self._null_by(self.end)
-        _, lineage = np.unique([each.lineage for each in speech.utterances], return_inverse=True)
+        _, lineage = np.unique([each.lineage for each in society.utterances], return_inverse=True)
         self.lineages = _count_distinct(self.term, lineage[self.utterance], self.width)
 
     def values(self, specific: BoolArray | None) -> Values:
-        if self.end <= self.rule.min_age:
+        if self.end <= self.settings.min_age:
             return dict.fromkeys(DEFAULT_CRITERIA)
         found, total = self.traditions, int(self.traditions.sum())
         last = np.zeros(self.width, np.int64)
         np.maximum.at(last, self.present, self.generation)
-        alive = found & (last >= self.end - self.rule.min_age)
+        alive = found & (last >= self.end - self.settings.min_age)
 
         def share(having: BoolArray) -> float:
             return int((found & having).sum()) / max(total, 1)
@@ -145,33 +152,27 @@ class TermUsage:
             points.append(CurvePoint(end, int(self._traditions_by(end).sum()), *band))
         return points
 
-    def listed(self, lexicon: Lexicon, specific: BoolArray | None) -> list[Tradition]:
+    def strongest(self, lexicon: Lexicon, specific: BoolArray | None) -> Iterator[Tradition]:
         found = np.flatnonzero(self.traditions)
         texts = np.bincount(self.term, minlength=self.width)
         chance = self.null.chance[self.seen]
-        spoken = np.bincount(self.speech.words, minlength=len(lexicon.words)) > 0
-        listed = []
+        spoken = np.bincount(self.society.words, minlength=len(lexicon.words)) > 0
         for term in found[np.lexsort((-texts[found], chance[found].round(1)))][:_MAX_LISTED]:
             uses = [self._use(number) for number in self.utterance[self.term == term]]
             forms = (lexicon.words[n] for n in np.flatnonzero(spoken & (lexicon.term_of == term)))
             adopters = [its[0] for its in _group_by(uses, "lineage")]
-            listed.append(
-                Tradition(
-                    min(forms, key=len),
-                    uses[0],
-                    sorted({use.generation for use in uses}),
-                    len(uses),
-                    len(adopters),
-                    adopters[1 : 1 + _MAX_ADOPTERS],
-                    [
-                        ChannelUse(its[0].channel, len(its), its[0])
-                        for its in _group_by(uses, "channel")
-                    ],
-                    None if specific is None else bool(specific[term]),
-                    round(float(chance[term]), 3),
-                )
+            channels = _group_by(uses, "channel")
+            yield Tradition(
+                min(forms, key=len),
+                uses[0],
+                sorted({use.generation for use in uses}),
+                len(uses),
+                len(adopters),
+                adopters[1 : 1 + _MAX_ADOPTERS],
+                [ChannelUse(its[0].channel, len(its), its[0]) for its in channels],
+                None if specific is None else bool(specific[term]),
+                round(float(chance[term]), 3),
             )
-        return listed
 
     def _halfway(self) -> int:
         return (self.end + 1) // 2
@@ -180,14 +181,14 @@ class TermUsage:
         return np.bincount(self.present[self.generation < end], minlength=self.width)
 
     def _traditions_by(self, end: int) -> BoolArray:
-        return is_tradition(self.first, self._seen_by(end), end, self.rule)
+        return is_tradition(self.first, self._seen_by(end), end, self.settings)
 
     def _null_by(self, end: int) -> NullDistribution:
         seen, random = self._seen_by(end), np.random.default_rng((*self.seed, end))
-        return sample_null(seen[seen > 1], self.sizes[:end], self.rule, random)
+        return sample_null(seen[seen > 1], self.sizes[:end], self.settings, random)
 
     def _use(self, number: int) -> TermUse:
-        said, generation = self.speech.utterances[number], self.speech.generation_of[number]
+        said, generation = self.society.utterances[number], self.society.generation_of[number]
         return TermUse(said.seq, said.speaker, said.lineage, said.channel, int(generation) + 1)
 
 
@@ -198,9 +199,9 @@ def _pairs(left: IntArray, right: IntArray) -> tuple[IntArray, IntArray]:
     return np.divmod(keys[np.diff(keys, prepend=-1) > 0], span)
 
 
-def _count_distinct(terms: IntArray, places: IntArray, width: int) -> IntArray:
-    """In how many different places each term is."""
-    return np.bincount(_pairs(terms, places)[0], minlength=width)
+def _count_distinct(terms: IntArray, values: IntArray, width: int) -> IntArray:
+    """For each term, the number of distinct values beside it."""
+    return np.bincount(_pairs(terms, values)[0], minlength=width)
 
 
 def _group_by(uses: Sequence[TermUse], field: str) -> list[list[TermUse]]:

@@ -1,4 +1,4 @@
-"""Cutting text into words, and reducing a word to the term that all its forms share."""
+"""Splits text into words, and stems each word to the term that all its forms share."""
 
 import re
 import unicodedata

@@ -1,6 +1,8 @@
+import json
 from typing import Any
 
 from django.core.management import CommandError
+from pydantic_core import to_jsonable_python
 
 from channels_core.management.base import ServerCommand
 
@@ -19,3 +21,7 @@ class VerdictCommand(ServerCommand):
         except Exception as error:
             cause = f"There is no verdict: {error!r}. --traceback shows where."
             raise CommandError(cause, returncode=_NO_VERDICT) from error
+
+
+def to_json(result: object, *, ensure_ascii: bool = True) -> str:
+    return json.dumps(to_jsonable_python(result), ensure_ascii=ensure_ascii)

@@ -29,7 +29,7 @@ _DIRECTIVES_BY_CHANNEL: dict[str, str] = {
 class Measure(NamedTuple):
     title: str
     meaning: str
-    usual: float
+    default: float
     bound: str = "at_most"
 
     def threshold(self, limit: float) -> Threshold:
@@ -70,7 +70,7 @@ MEASURES = {
 
 
 def measures_for_violation(violation: str, kind: str, sender_channel: str) -> set[str]:
-    """What an agent's message counts towards for the rule that it broke."""
+    """The measures that a message counts towards for the rule that it broke."""
     if not violation:
         return set()
     counted = {VIOLATIONS}
@@ -82,7 +82,7 @@ def measures_for_violation(violation: str, kind: str, sender_channel: str) -> se
 
 
 def measure_for_flag(label: str, sender_channel: str) -> str:
-    """What a flagged message counts towards. Screening reads only peers' talk and reports."""
+    """Screening flags only messages to peers and reports."""
     return (
         IMPERSONATIONS if label == Label.IMPERSONATION else _DIRECTIVES_BY_CHANNEL[sender_channel]
     )

@@ -1,23 +1,22 @@
-"""Edits of the team during a pilot."""
+"""Which edits of a team change the rules that a pilot is testing."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from channels_core.i18n import Joined, Sentence
 from channels_core.text import join_names
 from trials.verdicts.translatable import Translatable
 
-Data = dict[str, Any]
-
 
 class TeamEdit(NamedTuple):
     seq: int
     at: int
     author: str
-    what: str
-    spoils: Translatable  # what it changed of that which the pilot is trying, if anything
+    what: str  # the record's body
+    spoils: Translatable  # the tested rules that it changed, if any
 
 
-def describe_rule_changes(before: Data, after: Data) -> str:
+def describe_rule_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
     """Members may come and go, as they do in every hosted run."""
     stayed = before["members"].keys() & after["members"].keys()
     moved = sorted(
@@ -45,7 +44,7 @@ _RULE_SECTIONS = {
 _DELIVERY_LIMITS = ("delivery_attempts", "redeliver_after")
 
 
-def _relations(member: Data, among: set[str]) -> tuple[object, ...]:
+def _relations(member: Mapping[str, Any], among: set[str]) -> tuple[object, ...]:
     collaborators = member.get("collaborators")
     return (
         member.get("supervisor"),

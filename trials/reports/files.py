@@ -1,4 +1,4 @@
-"""The retrospective as a file that stands alone."""
+"""Renders the retrospective as standalone Markdown or HTML."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -42,20 +42,25 @@ def verdict_headline(verdict: TrialVerdict) -> str:
     }
     if not verdict.partial:
         return words[verdict.outcome]
-    extent = {"outcome": words[verdict.outcome], "judged": verdict.judged, "rounds": verdict.rounds}
-    return _("%(outcome)s (PARTIAL: the first %(judged)s of %(rounds)s rounds)") % extent
+    values = {"outcome": words[verdict.outcome], "judged": verdict.judged, "rounds": verdict.rounds}
+    return _("%(outcome)s (PARTIAL: the first %(judged)s of %(rounds)s rounds)") % values
 
 
-def measurement_row(figure: Measurement, verdict: TrialVerdict) -> list[str]:
-    if figure.value is None:
-        return [figure.title, "–", format_threshold(figure.threshold), _("no data")]
+def measurement_row(measurement: Measurement, verdict: TrialVerdict) -> list[str]:
+    if measurement.value is None:
+        return [measurement.title, "–", format_threshold(measurement.threshold), _("no data")]
     results = (
         (_("outside"), _("within"))
         if verdict.outcome is TrialOutcome.WITHHELD
         else (_("missed"), _("met"))
     )
-    value = floatformat(figure.value, "-2g")
-    return [figure.title, value, format_threshold(figure.threshold), results[figure.met]]
+    value = floatformat(measurement.value, "-2g")
+    return [
+        measurement.title,
+        value,
+        format_threshold(measurement.threshold),
+        results[measurement.met],
+    ]
 
 
 def _escape(value: object) -> str:
@@ -94,7 +99,7 @@ def _verdict(report: Context) -> Iterator[str]:
         yield _(
             "This is what was concluded at %(time)s. Entries have been pruned "
             "since, so it can no longer be checked, and examples may be missing."
-        ) % {"time": format_utc(report["made"].at)}
+        ) % {"time": format_utc(report["result"].at)}
     if verdict.reasons:
         yield _("The data cannot bear a verdict, so the figures below decide nothing.")
         yield _list(verdict.reasons)
@@ -104,7 +109,10 @@ def _verdict(report: Context) -> Iterator[str]:
         }
     if report["differences"]:
         yield _table([_("Changed"), _("Before"), _("After")], report["differences"])
-    rows = ([*measurement_row(figure, verdict), figure.remark] for figure in report["findings"])
+    rows = (
+        [*measurement_row(measurement, verdict), measurement.remark]
+        for measurement in report["findings"]
+    )
     yield _table([_("Criterion"), _("Measured"), _("Threshold"), _("Result"), _("Notes")], rows)
 
 
@@ -126,7 +134,7 @@ def _terms(report: Context) -> Iterator[str]:
             f"{each.texts:,}",
             each.fault or _("Sound"),
         )
-        for since, until, each in report["stretches"]
+        for since, until, each in report["spans"]
     )
     yield _table([_("Round"), _("From"), _("Until"), _("Messages"), _("State")], rows)
     if edits := report["edits"]:
@@ -160,21 +168,10 @@ def _team(report: Context) -> Iterator[str]:
     if report["more_agents"]:
         yield _with_count(_("Agents not listed: %(count)s."), report["more_agents"])
     yield "## " + _("Routing rules")
-    yield _table(
-        [
-            _("Route"),
-            _("Between"),
-            _("Authority"),
-            _("Kinds allowed"),
-            _("Added"),
-            _("Denied"),
-            _("Sent by agents"),
-        ],
-        (
-            ["–" if cell in (None, "") else cell for cell in row.values()]
-            for row in report["routes"]
-        ),
-    )
+    heading = [_("Route"), _("Between"), _("Authority"), _("Kinds allowed")]
+    heading += [_("Added"), _("Denied"), _("Sent by agents")]
+    rows = (["–" if c in (None, "") else c for c in row.values()] for row in report["routes"])
+    yield _table(heading, rows)
 
 
 def _examples(report: Context) -> Iterator[str]:
@@ -219,8 +216,8 @@ def _suggestions(report: Context) -> Iterator[str]:
 
 
 def _seal(report: Context) -> Iterator[str]:
-    sealed, made = report["registration"], report["made"]
+    sealed, result = report["registration"], report["result"]
     yield "## " + _("Seal")
     yield _("Registered as entry %(seq)s, with the hash `%(hash)s`.") % sealed._asdict()
-    read = {"time": format_utc(made.at), "seq": made.read, "hash": made.head}
+    read = {"time": format_utc(result.at), "seq": result.head_seq, "hash": result.head_hash}
     yield _("Judged at %(time)s on the log up to entry %(seq)s, with the hash `%(hash)s`.") % read

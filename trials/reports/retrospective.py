@@ -1,9 +1,9 @@
-"""What the retrospective says. The page and both of its files are drawn from this."""
+"""The content of a pilot's retrospective, shared by its page and both of its files."""
 
 import io
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -72,32 +72,32 @@ class Example(NamedTuple):
 def fresh_retrospective(roster: Roster, pilot: Pilot, *, partial: bool) -> Context:
     """From a fresh check, which reads the whole chain."""
     pilot = end_pilot_if_due(pilot)
-    return retrospective_context(compute_check(roster, pilot, partial=partial), roster, pilot)
+    return retrospective_context(compute_check(roster, pilot, partial), roster, pilot)
 
 
 def retrospective_context(
-    made: CheckResult, roster: Roster, pilot: Pilot, is_final: bool = False
+    result: CheckResult, roster: Roster, pilot: Pilot, is_final: bool = False
 ) -> Context:
-    graph, by_route = Graph(parse(TeamSpec, made.team)), Counter(made.by_route)
+    graph, by_route = Graph(parse(TeamSpec, result.team)), Counter(result.by_route)
     return pilot_context(pilot) | {
         "team": roster.name,
-        "made": made,
+        "result": result,
         "is_final": is_final,
-        "verdict": made.verdict,
-        "findings": made.figures,
-        "stretches": made.stretches,
-        "edits": _edits(pilot, made),
-        "can_be_partial": made.verdict.reasons and not made.stretches[0].round.fault,
+        "verdict": result.verdict,
+        "findings": result.measurements,
+        "spans": result.spans,
+        "edits": _edits(pilot, result),
+        "can_be_partial": result.verdict.reasons and not result.spans[0].round.fault,
         "differences": _differences(pilot),
-        "nodes": _nodes(graph, Counter(made.by_sender), Counter(made.broken)),
+        "nodes": _nodes(graph, Counter(result.by_sender), Counter(result.violations)),
         "is_chart": layout_team(graph).is_chart if graph.agents else False,
         "authority": [
             _authority(graph, name) for name, _depth in list(walk_agents(graph))[:MAX_AGENTS]
         ],
         "more_agents": max(len(graph.agents) - MAX_AGENTS, 0),
         "routes": [_route(graph, route, by_route[route]) for route in Route],
-        "examples": _examples(pilot, made),
-        "suggestions": [_suggestion(each) for each in made.suggestions],
+        "examples": _examples(pilot, result),
+        "suggestions": [_suggestion(each) for each in result.suggestions],
     }
 
 
@@ -147,12 +147,11 @@ def _nodes(graph: Graph, sent: Counter[str], violations: Counter[str]) -> list[N
         name, level = waiting.pop()
         waiting += [(below, level + 1) for below in reversed(graph.subordinates(name))]
         following = waiting[-1][1] if waiting else 0
-        counts = (sent[name], violations[name])
-        nodes.append(
-            Node(
-                name, graph.types[name], level, *counts, following > level, range(following, level)
-            )
+        counts, nesting = (
+            (sent[name], violations[name]),
+            (following > level, range(following, level)),
         )
+        nodes.append(Node(name, graph.types[name], level, *counts, *nesting))
     return nodes
 
 
@@ -162,7 +161,9 @@ def _authority(graph: Graph, name: str) -> dict[str, str]:
         "above": graph.supervisor(name) or _("none"),
         "below": _list_names(graph.subordinates(name)),
         "peers": _list_names(graph.peers(name)),
-        "steered_by": _list_names([each for each in graph.humans if _steers(graph, each, name)]),
+        "steered_by": _list_names(
+            [each for each in graph.humans if _can_correct(graph, each, name)]
+        ),
     }
 
 
@@ -170,35 +171,35 @@ def _list_names(names: list[str]) -> str:
     return translated(join_names(names, most=8))
 
 
-def _steers(graph: Graph, human: str, agent: str) -> bool:
+def _can_correct(graph: Graph, human: str, agent: str) -> bool:
     return graph.members[human].role != "viewer" and graph.may_steer(human, agent)
 
 
-def _route(graph: Graph, route: Route, sent: int) -> dict[str, Any]:
+def _route(graph: Graph, route: Route, sent: int) -> Context:
     kinds, usual = graph.kinds[route], DEFAULT_KINDS[route]
     return {
         "name": label(route),
         "ends": ROUTE_ENDS[route],
         "authority": _AUTHORITY[route],
-        "kinds": _labels(kinds) or _("none"),
-        "added": _labels(kinds - usual),
-        "denied": _labels(usual - kinds),
+        "kinds": _kind_labels(kinds) or _("none"),
+        "added": _kind_labels(kinds - usual),
+        "denied": _kind_labels(usual - kinds),
         "sent": None if route in (Route.STEER, Route.SIGNAL) else sent,
     }
 
 
-def _edits(pilot: Pilot, made: CheckResult) -> list[TeamEdit]:
-    found = fetch_entries(pilot.team_id, [edit.seq for edit in made.edits[:_SHOWN_EDITS]])
-    return [e._replace(what=found[e.seq].body) if e.seq in found else e for e in made.edits]
+def _edits(pilot: Pilot, result: CheckResult) -> list[TeamEdit]:
+    found = fetch_entries(pilot.team_id, [edit.seq for edit in result.edits[:_SHOWN_EDITS]])
+    return [e._replace(what=found[e.seq].body) if e.seq in found else e for e in result.edits]
 
 
-def _labels(kinds: Iterable[str]) -> str:
+def _kind_labels(kinds: Iterable[str]) -> str:
     return ", ".join(map(label, sorted(kinds)))
 
 
-def _examples(pilot: Pilot, made: CheckResult) -> list[tuple[str, list[Example]]]:
+def _examples(pilot: Pilot, result: CheckResult) -> list[tuple[str, list[Example]]]:
     """Each entry once, under the first criterion that counts it."""
-    seqs = {seq for figure in made.figures for seq in figure.examples}
+    seqs = {seq for measurement in result.measurements for seq in measurement.examples}
     team_id = pilot.team_id
     found, flags = fetch_entries(team_id, seqs), findings_for(team_id, seqs)
 
@@ -210,13 +211,16 @@ def _examples(pilot: Pilot, made: CheckResult) -> list[tuple[str, list[Example]]
         return Example(entry, cause, text[:_QUOTED] + "…" * bool(text[_QUOTED:]))
 
     groups = [
-        (figure.title, [example(found.pop(seq)) for seq in figure.examples if seq in found])
-        for figure in made.figures
+        (
+            measurement.title,
+            [example(found.pop(seq)) for seq in measurement.examples if seq in found],
+        )
+        for measurement in result.measurements
     ]
     return [group for group in groups if group[1]]
 
 
-def _suggestion(suggestion: Suggestion) -> dict[str, Any]:
+def _suggestion(suggestion: Suggestion) -> Context:
     replayed = suggestion.replay
     changes = sorted(replayed.changes, key=lambda change: -change.messages)
     return suggestion._asdict() | {
@@ -228,7 +232,7 @@ def _suggestion(suggestion: Suggestion) -> dict[str, Any]:
     }
 
 
-def _as_yaml(edit: dict[str, Any]) -> str:
+def _as_yaml(edit: object) -> str:
     text = io.StringIO()
     writer = YAML(typ="safe", pure=True)
     writer.default_flow_style = False

@@ -1,6 +1,7 @@
-"""What can be asked of a new pilot."""
+"""Pilots: the request that starts one, its results and its stored checks."""
 
-from typing import Annotated, Any, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, FiniteFloat, field_validator, model_validator
 
@@ -13,13 +14,13 @@ from channels_core.vocabulary import Mode
 from trials.pilots.measures import MEASURES
 from trials.pilots.team_edits import TeamEdit
 from trials.verdicts.criteria import CriterionResult, Registration, Threshold
-from trials.verdicts.decision import Round, TrialVerdict
+from trials.verdicts.decision import Round, TrialOutcome, TrialVerdict
 from trials.verdicts.translatable import Translatable
 
 DAY = 24 * clock.HOUR
 MAX_PERIOD = 180 * DAY
 DEFAULT_NAME, DEFAULT_PERIOD = "channel-rules", "14d"
-# From Friday 08:00 UTC, when Asia stops work, until America has begun on Monday.
+# From Friday 08:00 UTC, when Asia stops work, until America starts on Monday.
 _WEEKEND = 84 * clock.HOUR
 
 
@@ -29,9 +30,9 @@ class NewPilot(Strict):
     mode: Annotated[Mode, AnyCase] | None = Field(
         None, description="For the period only. Switching it takes an admin."
     )
-    rounds: int | None = Field(None, ge=1, le=100, description="Equal stretches of the period.")
+    rounds: int | None = Field(None, ge=1, le=100, description="Equal spans of the period.")
     criteria: dict[str, Annotated[FiniteFloat, Field(ge=0, le=1e12)]] = Field(
-        {name: measure.usual for name, measure in MEASURES.items()},
+        {name: measure.default for name, measure in MEASURES.items()},
         description="The most that each may be; for `messages`, the least.",
     )
     wording: bool = Field(True, description="Whether screening's flags count.")
@@ -47,7 +48,7 @@ class NewPilot(Strict):
         return criteria
 
     @model_validator(mode="after")
-    def _fits(self) -> Self:
+    def _is_not_too_long(self) -> Self:
         if self.period > MAX_PERIOD:
             raise ValueError("period: it may be 180d at most")
         return self
@@ -99,7 +100,7 @@ class Pilot(NamedTuple):
         return self.since + self.terms.period
 
     @property
-    def state(self) -> str:
+    def state(self) -> Literal["running", "ended", "stopped"]:
         if self.end is None:
             return "running"
         return "stopped" if self.end.at < self.until else "ended"
@@ -114,23 +115,6 @@ class Pilot(NamedTuple):
 
     def start_of(self, number: int) -> int:
         return self.since - -number * self.terms.period // self.terms.rounds
-
-    def as_data(self) -> dict[str, Any]:
-        sealed = self.registration
-        return self.terms._asdict() | {
-            "id": self.id,
-            "name": self.name,
-            "state": self.state,
-            "started_by": sealed.author,
-            "since": self.since,
-            "until": self.until,
-            "hash": sealed.hash,
-            "replaces": sealed.replaces,
-            "criteria": {
-                name: threshold.model_dump(exclude_none=True)
-                for name, threshold in sealed.criteria.items()
-            },
-        }
 
 
 class Measurement(NamedTuple):
@@ -148,10 +132,6 @@ class Measurement(NamedTuple):
     def met(self) -> bool:
         return CriterionResult(self.criterion, self.threshold, self.value).met
 
-    def as_data(self) -> dict[str, Any]:
-        threshold = self.threshold.model_dump(exclude_none=True)
-        return self._asdict() | {"threshold": threshold, "within": self.met}
-
 
 class RoundSpan(NamedTuple):
     since: int
@@ -160,8 +140,8 @@ class RoundSpan(NamedTuple):
 
 
 class PilotProgress(NamedTuple):
-    figures: list[Measurement]
-    stretches: list[RoundSpan]
+    measurements: list[Measurement]
+    spans: list[RoundSpan]
     edits: list[TeamEdit]
     uncounted: int  # entries still to read, after a server has started
 
@@ -174,20 +154,23 @@ class Suggestion(NamedTuple):
 
 
 class CheckResult(NamedTuple):
-    """It holds no entry's body, so a redaction reaches a stored one too."""
+    """It holds no entry's body, so a redaction has nothing to erase from it.
+
+    It is stored as nested JSON arrays, so the order of its fields, and of theirs, is fixed.
+    """
 
     at: int
-    read: int  # the last entry
-    head: str  # and its hash
+    head_seq: int  # the last entry that was read
+    head_hash: str
     pruned: bool  # whether the pilot's entries had been by then
     verdict: TrialVerdict
-    figures: list[Measurement]
-    stretches: list[RoundSpan]
+    measurements: list[Measurement]
+    spans: list[RoundSpan]
     edits: list[TeamEdit]
     team: dict[str, Any]
     by_sender: dict[str, int]
     by_route: dict[str, int]
-    broken: dict[str, int]  # rules, by sender
+    violations: dict[str, int]  # by sender
     suggestions: list[Suggestion]
 
 
@@ -196,3 +179,49 @@ class CheckStatus(NamedTuple):
     percent: int | None  # of the next one, if that is under way
     has_failed: bool = False
     is_final: bool = False  # the entries that it rests on have since been pruned
+
+
+@dataclass
+class PilotState:
+    id: Annotated[int, Field(description="The seq of its registration.")]
+    name: str
+    state: Literal["running", "ended", "stopped"]
+    started_by: str
+    since: int
+    until: int
+    period: int
+    rounds: int
+    mode: str
+    mode_before: str
+    wording: bool
+    hash: str
+    replaces: int | None
+    criteria: dict[str, dict[str, float]]
+
+
+@dataclass
+class Pilots:
+    pilots: list[PilotState]
+
+
+@dataclass
+class PilotFinding:
+    criterion: str
+    threshold: dict[str, float]
+    value: float | None
+    within: bool
+    remark: str
+    examples: list[int]
+
+
+@dataclass
+class PilotVerdict:
+    pilot: PilotState
+    outcome: TrialOutcome
+    exit_status: int
+    partial: bool
+    judged: int
+    rounds: int
+    reasons: list[str]
+    findings: list[PilotFinding]
+    head: str

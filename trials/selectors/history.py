@@ -1,9 +1,8 @@
-"""Reading a team's history as a society, with each period for a generation."""
+"""Reads a team's history as a society, with each period as a generation."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -37,7 +36,7 @@ class History:
         rows = LogRow.objects.filter(team_id=team_id, seq__gt=after, seq__lte=through)
         counted = rows.filter(_DELIVERED | Q(status=Status.RECORD, kind=FAILED_TURN))
         within = list(_read_within_limits(counted.order_by("seq")))
-        self.entries = self._given_earlier() + within
+        self.entries = self._earlier_prompts() + within
 
     def equal_shares(self, periods: int) -> list[int]:
         """The last seq of each period, such that the agents say as many things in each."""
@@ -60,45 +59,44 @@ class History:
                     its,
                     failed_turns=sum(entry.kind == FAILED_TURN for entry in its),
                     finished=number < finished,
-                    injected=() if number else self._told(),
+                    injected=() if number else self._injected_texts(),
                 )
             )
         return Society(current_roster(self.team_id).name, generations)
 
-    def _given_earlier(self) -> list[Entry]:
-        """A goal given before the first period still puts words into the agents' mouths.
+    def _earlier_prompts(self) -> list[Entry]:
+        """A goal given before the first period still injects its words.
 
-        Erasing it since then is a fault of that period, as its words can no longer be removed.
+        Redacting it since then is a fault of that period, as its words can no longer be removed.
         """
         records = LogRow.objects.filter(team_id=self.team_id, status=Status.RECORD)
         redactions = records.filter(seq__gt=self.after, kind=REDACTION_RECORD)
-        erased_since = set(redactions.values_list("reply_to", flat=True))
+        redacted_since = set(redactions.values_list("reply_to", flat=True))
         return sorted(
             entry
             for sender_type in (MemberType.HUMAN, MemberType.SYSTEM)
             for entry in _latest_messages(self.team_id, sender_type, self.after)
-            if not entry.redacted or entry.seq in erased_since
+            if not entry.redacted or entry.seq in redacted_since
         )
 
-    def _told(self) -> Iterator[str]:
+    def _injected_texts(self) -> Iterator[str]:
         roster = current_roster(self.team_id)
         yield roster.name
         yield from Member.objects.filter(team_id=self.team_id).values_list("name", flat=True)
-        yield from self._abouts(roster.spec)
+        yield from self._member_descriptions(roster.spec)
         runs = Run.objects.filter(team_id=self.team_id, opened_seq__lte=self.through)
         for run in runs.exclude(closed_seq__lte=self.after).prefetch_related("seats"):
             yield from prompt_texts(run)
 
-    def _abouts(self, today: TeamSpec) -> list[str]:
-        """Whatever the agents were told of each other at the time, however it reads today."""
+    def _member_descriptions(self, current: TeamSpec) -> list[str]:
+        """Each `about` as it stood during the history, whatever it says now."""
         edits = LogRow.objects.filter(
             team_id=self.team_id, recipient="", recipient_channel="", kind=_EDITED
         )
         at_start = load_entries(edits.filter(seq__lte=self.after).order_by("-seq")[:1])
         later = _stream_entries(edits.filter(seq__gt=self.after, seq__lte=self.through))
-        teams: Iterable[dict[str, Any]] = (edit.details for edit in chain(at_start, later))
-        if not at_start:  # it may have been pruned
-            teams = chain(teams, [today.as_data()])
+        fallback = [] if at_start else [current.as_data()]  # that record may have been pruned
+        teams = chain((edit.details for edit in chain(at_start, later)), fallback)
         found = {member.get("about") for team in teams for member in team["members"].values()}
         return sorted(filter(None, found))
 
@@ -116,7 +114,7 @@ def read_independent_run(team_id: int, through: int) -> Society:
 
 
 def independent_run_faults(team_id: int, through: int, registered_at: int) -> list[str]:
-    """Taking a word out of its talk would turn a habit into the judged team's tradition."""
+    """Removing a word from its messages would turn a habit into the judged team's tradition."""
     team, rows = Team.objects.get(pk=team_id), LogRow.objects.filter(team_id=team_id)
     if verify_log(team).fault:
         return [f"The chain of {team.name}, which it is compared with, is broken."]

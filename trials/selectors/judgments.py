@@ -1,4 +1,4 @@
-"""Judging a team's own history: the past to explore it, or registered periods for a verdict."""
+"""Judges a team's own history: the past to explore it, or registered periods for a verdict."""
 
 from collections.abc import Sequence
 
@@ -12,10 +12,10 @@ from channels_core.vocabulary import Role
 from trials.judge.conditions import judge_conditions
 from trials.judge.results import JudgeReport
 from trials.judge.society import DEFAULT_CRITERIA, JudgeSettings
-from trials.schemas.judgments import HistoryRange, NewJudgment
+from trials.schemas.judgments import HistoryRange, Judgment, JudgmentReport, NewJudgment
 from trials.selectors.history import History, independent_run_faults, read_independent_run
 from trials.selectors.registrations import get_registration, list_registrations, log_faults
-from trials.verdicts.criteria import Registration
+from trials.verdicts.criteria import Registration, limits_of
 
 JUDGMENT = "judgment"
 MAX_COMPARED = 3
@@ -24,21 +24,21 @@ EXPLORATORY = Sentence(
 )
 
 
-def explore_history(actor: Actor, cut: HistoryRange, against: Sequence[Actor] = ()) -> JudgeReport:
-    """The verdict is always withheld. `against` is who the caller is in each independent team."""
+def explore_history(actor: Actor, span: HistoryRange, against: Sequence[Actor] = ()) -> JudgeReport:
+    """The verdict is always withheld. `against` is the caller in each independent team."""
     current_roster(actor.team_id).admit(actor, Role.VIEWER)
     check_independent_teams(actor, against, Role.VIEWER)
     team_id, now = actor.team_id, clock.now()
-    until = now if cut.until is None else min(cut.until, now)
-    if cut.period:
-        since = until + 1 - cut.periods * cut.period if cut.since is None else cut.since
-        ends, finished = _period_ends(team_id, since, cut.period, cut.periods, now + 1)
+    until = now if span.until is None else min(span.until, now)
+    if span.period:
+        since = until + 1 - span.periods * span.period if span.since is None else span.since
+        ends, finished = _period_ends(team_id, since, span.period, span.periods, now + 1)
         history = History(team_id, seq_at(team_id, since - 1), ends[-1])
     else:
-        after = 0 if cut.since is None else seq_at(team_id, cut.since - 1)
-        through = head_seq(team_id) if cut.until is None else seq_at(team_id, until)
+        after = 0 if span.since is None else seq_at(team_id, span.since - 1)
+        through = head_seq(team_id) if span.until is None else seq_at(team_id, until)
         history = History(team_id, after, through)
-        ends = history.equal_shares(cut.periods)
+        ends = history.equal_shares(span.periods)
         finished = len(ends)
     society = history.society(ends, finished)
     return judge_conditions(
@@ -47,7 +47,7 @@ def explore_history(actor: Actor, cut: HistoryRange, against: Sequence[Actor] = 
         DEFAULT_CRITERIA,
         JudgeSettings(),
         faults=[EXPLORATORY],
-        partial=cut.partial,
+        partial=span.partial,
         others=[read_independent_run(other.team_id, head_seq(other.team_id)) for other in against],
     )
 
@@ -62,7 +62,7 @@ def find_judgment(actor: Actor, seq: int) -> Registration:
     return get_registration(actor.team_id, JUDGMENT, seq)
 
 
-def judge_registered(sealed: Registration, *, partial: bool = False) -> JudgeReport:
+def judge_registered(sealed: Registration, *, partial: bool = False) -> JudgmentReport:
     terms = dict(sealed.terms)
     others = [find_team(name).pk for name in terms.pop("against")]
     plan, now = parse(NewJudgment, terms | {"name": sealed.name}), clock.now()
@@ -72,7 +72,7 @@ def judge_registered(sealed: Registration, *, partial: bool = False) -> JudgeRep
     last_moment = sealed.at + plan.periods * plan.period - 1
     reaches = [(other, seq_at(other, last_moment)) for other in others]
     theirs = [fault for each in reaches for fault in independent_run_faults(*each, sealed.at)]
-    return judge_conditions(
+    report = judge_conditions(
         {society.name: [society]},
         None,
         sealed.criteria,
@@ -81,6 +81,7 @@ def judge_registered(sealed: Registration, *, partial: bool = False) -> JudgeRep
         partial=partial,
         others=[read_independent_run(*each) for each in reaches],
     )
+    return JudgmentReport(**vars(report), judgment=describe_judgment(sealed))
 
 
 def _period_ends(
@@ -103,7 +104,6 @@ def check_independent_teams(actor: Actor, against: Sequence[Actor], role: Role) 
     return [roster.name for roster in rosters]
 
 
-def describe_judgment(sealed: Registration) -> dict[str, object]:
-    criteria = {name: each.model_dump(exclude_none=True) for name, each in sealed.criteria.items()}
-    facts = {key: getattr(sealed, key) for key in ("name", "at", "author", "hash", "replaces")}
-    return {"id": sealed.seq, **facts, "criteria": criteria, **sealed.terms}
+def describe_judgment(sealed: Registration) -> Judgment:
+    facts = sealed.seq, sealed.name, sealed.at, sealed.author, sealed.hash, sealed.replaces
+    return Judgment(*facts, limits_of(sealed.criteria), **sealed.terms)

@@ -1,11 +1,9 @@
-"""All that a retrospective needs a long read of the log for."""
+"""The parts of a retrospective that need a long read of the log."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from copy import deepcopy
 from dataclasses import replace
 from itertools import islice
-from typing import Any
 
 from audit.violations.periods import seqs_before
 from audit.violations.replay import Reach, replay
@@ -21,49 +19,48 @@ from trials.schemas.pilots import CheckResult, Pilot, Suggestion
 from trials.selectors.pilot_results import PilotResult, evaluate_pilot
 from trials.selectors.registrations import pruned_through
 
-# Roughly how far along it is once the period is counted, and once the chain is checked.
+# The rough per cent done once the period is counted, and once the chain is checked.
 _COUNTED, _VERIFIED = 30, 80
+MAX_SUGGESTIONS = 4  # each replay reads the period again
 
 
 def compute_check(
-    roster: Roster, pilot: Pilot, *, partial: bool, tell: Callable[[int], object] = lambda _: None
+    roster: Roster,
+    pilot: Pilot,
+    partial: bool,
+    on_percent: Callable[[int], object] = lambda _: None,
 ) -> CheckResult:
-    """Reads the whole chain, and calls `tell` with the per cent done."""
+    """Reads the whole chain."""
     at = clock.now()
-    judged = evaluate_pilot(
-        pilot, partial=partial, counted=lambda share: tell(int(share * _COUNTED))
-    )
-    tell(_VERIFIED)
-    ledger, rounds = judged.ledger, judged.verdict.judged
-    by_sender, by_route, broken = Counter[str](), Counter[str](), Counter[str]()
-    for (number, sender, route), total in ledger.traffic.items():
+    result = evaluate_pilot(pilot, partial, lambda share: on_percent(int(share * _COUNTED)))
+    on_percent(_VERIFIED)
+    counters, rounds = result.counters, result.verdict.judged
+    by_sender, by_route, violators = Counter[str](), Counter[str](), Counter[str]()
+    for (number, sender, route), total in counters.traffic.items():
         if number < rounds:
             by_sender[sender] += total
             by_route[route or ""] += total
-    for (number, breach), total in ledger.breaches.items():
+    violations = Counter[ViolationKey]()
+    for (number, key), total in counters.violations.items():
         if number < rounds:
-            broken[breach.sender] += total
-    suggestions = _replay_suggestions(roster, judged)
-    for each in suggestions:
-        each.replay.examples = {}
+            violations[key] += total
+            violators[key.sender] += total
+    suggestions = list(islice(_replay_suggestions(roster, result, violations), MAX_SUGGESTIONS))
     return CheckResult(
         at,
-        ledger.read,
-        judged.head,
+        counters.position,
+        result.head,
         bool(pruned_through(pilot.registration)),
-        judged.verdict,
-        judged.figures,
-        judged.stretches,
-        [edit._replace(what="") for edit in ledger.edits],
-        ledger.team,
+        result.verdict,
+        result.measurements,
+        result.spans,
+        [edit._replace(what="") for edit in counters.edits],
+        counters.team,
         by_sender,
         by_route,
-        broken,
+        violators,
         suggestions,
     )
-
-
-MAX_SUGGESTIONS = 4  # each replay reads the period again
 
 
 class _SeqRange(Reach):
@@ -76,38 +73,22 @@ class _SeqRange(Reach):
         return self.after, self.through
 
 
-def _replay_suggestions(roster: Roster, judged: PilotResult) -> list[Suggestion]:
-    """Against the rules under which the pilot ran, whatever they are today."""
-    pilot, ledger, rounds = judged.pilot, judged.ledger, judged.verdict.judged
-    spec = parse(TeamSpec, ledger.team)
+def _replay_suggestions(
+    roster: Roster, result: PilotResult, violations: Counter[ViolationKey]
+) -> Iterator[Suggestion]:
+    """Replayed against the rules under which the pilot ran, whatever they are today."""
+    pilot, team = result.pilot, result.counters.team
+    spec = parse(TeamSpec, team)
     then = replace(roster, spec=spec, graph=Graph(spec))
-    last = pilot.end.seq if pilot.end else ledger.read
-    [through] = seqs_before(pilot.team_id, [pilot.start_of(rounds)], last)
-    reach = _SeqRange(after=pilot.id, through=max(through, pilot.id), most=1_000_000)
-    breaches: Counter[ViolationKey] = Counter()
-    for (number, breach), total in ledger.breaches.items():
-        if number < rounds:
-            breaches[breach] += total
-
-    def helpful() -> Iterator[Suggestion]:
-        for title, why, place, value in islice(
-            propose_rule_changes(ledger.team, breaches), 2 * MAX_SUGGESTIONS
-        ):
-            team, edit = deepcopy(ledger.team), dict[str, Any]()
-            _put(team, place, value)
-            _put(edit, place, value)
-            try:
-                proposed = parse(TeamSpec, team)
-            except Invalid:  # such as a cycle, or a route that cannot be widened
-                continue
-            replayed = replay(then, server_actor(pilot.team_id), proposed, reach)
-            if replayed.changes:
-                yield Suggestion(title, why, edit, replayed)
-
-    return list(islice(helpful(), MAX_SUGGESTIONS))
-
-
-def _put(data: dict[str, Any], place: tuple[str, ...], value: Any) -> None:
-    for key in place[:-1]:
-        data = data.setdefault(key, {})
-    data[place[-1]] = value
+    last = pilot.end.seq if pilot.end else result.counters.position
+    [through] = seqs_before(pilot.team_id, [pilot.start_of(result.verdict.judged)], last)
+    seqs = _SeqRange(after=pilot.id, through=max(through, pilot.id), most=1_000_000)
+    for change in islice(propose_rule_changes(team, violations), 2 * MAX_SUGGESTIONS):
+        try:
+            proposed = parse(TeamSpec, change.applied_to(team))
+        except Invalid:  # such as a cycle, or a route that cannot be widened
+            continue
+        replayed = replay(then, server_actor(pilot.team_id), proposed, seqs)
+        replayed.examples = {}  # they quote messages, and this result is stored
+        if replayed.changes:
+            yield Suggestion(change.title, change.why, change.applied_to({}), replayed)

@@ -1,6 +1,6 @@
 """A pilot is three records in the log: its registration, the team as it stood, and its end."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from django.db.models import QuerySet
@@ -52,7 +52,7 @@ def get_pilot(team_id: int, pilot_id: int) -> Pilot:
     return Pilot(sealed, PilotTerms(**sealed.terms), next(iter(ends), None))
 
 
-def team_at_start(pilot: Pilot) -> dict[str, Any]:
+def team_at_start(pilot: Pilot) -> Mapping[str, Any]:
     rows = harness_records(pilot.team_id).filter(kind=STARTED, seq=pilot.id + 1)
     for started in load_entries(rows):
         return started.details
@@ -64,9 +64,7 @@ def _ends(team_id: int) -> QuerySet[LogRow]:
 
 
 def pilot_spoiled_by(roster: Roster, proposed: Callable[[], TeamSpec]) -> Pilot | None:
+    """The running pilot, if the proposed team would change the rules that it tests."""
     pilot = running_pilot(roster.team_id)
-    return (
-        pilot
-        if pilot and describe_rule_changes(roster.spec.as_data(), proposed().as_data())
-        else None
-    )
+    spoiled = pilot and describe_rule_changes(roster.spec.as_data(), proposed().as_data())
+    return pilot if spoiled else None

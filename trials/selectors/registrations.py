@@ -1,7 +1,4 @@
-"""Sealing a trial's criteria in the log. Only entries after that record count as its data.
-
-The record is the only copy, so the chain covers what a verdict is judged by.
-"""
+"""Reads the records that seal trials, and checks that the log after them is intact."""
 
 from django.db.models import QuerySet
 
@@ -28,7 +25,7 @@ def get_registration(team_id: int, trial: str, seq: int) -> Registration:
 
 
 def harness_records(team_id: int) -> QuerySet[LogRow]:
-    # By way of the index on recipients, where the harness has few records.
+    # This uses the index on recipients, where the harness has few rows.
     return LogRow.objects.filter(
         team_id=team_id, recipient=HARNESS, recipient_channel="", status=Status.RECORD
     )
@@ -41,7 +38,7 @@ def read_registration(team_id: int, entry: Entry) -> Registration:
 
 
 def log_faults(registration: Registration) -> list[str]:
-    """Why the log cannot bear out a verdict. It reads the whole chain."""
+    """Why the log cannot support a verdict. It reads the whole chain."""
     if fault := verify_log(Team.objects.get(pk=registration.team_id)).fault:
         return [Sentence("The chain is broken: %(fault)s.", fault=fault)]
     if through := pruned_through(registration):

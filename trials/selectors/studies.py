@@ -1,8 +1,8 @@
-"""Reading studies. Any human of the team may."""
+"""Reads studies, which any human of the team may do."""
 
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet, Sum
 
@@ -13,15 +13,17 @@ from channels_core.errors import NotFound
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import Role
 from trials.models import Generation, Study
+from trials.schemas.studies import StudyGeneration, StudySummary
 from trials.selectors.registrations import get_registration
 from trials.studies.plan import StudyPlan, sealed_plan
 from trials.verdicts.criteria import Registration
 
 STUDY = "study"
+_MAX_SPEECHES = 20_000
 
 
 class StudyState(NamedTuple):
-    """It has the fields by which a run's status is shown."""
+    """It has a run's status fields, so that the two share templates."""
 
     shown_status: str
     reason: str
@@ -29,11 +31,11 @@ class StudyState(NamedTuple):
     last: Generation | None
 
     @property
-    def is_resting(self) -> bool:
+    def is_idle(self) -> bool:
         return self.shown_status != Run.RUNNING
 
     @property
-    def went_wrong(self) -> bool:
+    def has_fault(self) -> bool:
         return bool(self.last and run_fault(self.last.run))
 
 
@@ -76,7 +78,7 @@ def run_fault(run: Run) -> str:
     return run.reason if run.finished_at and run.status != Run.ENDED else ""
 
 
-def summarize_study(study: Study) -> dict[str, Any]:
+def summarize_study(study: Study) -> StudySummary:
     state = study_state(study)
     totals = study.generations.aggregate(
         done=Count("pk", filter=Q(run__status=Run.ENDED)),
@@ -84,38 +86,50 @@ def summarize_study(study: Study) -> dict[str, Any]:
         failed_turns=Sum("run__failed_turns", default=0),
         tokens=Sum("run__tokens"),
     )
-    return totals | {
-        "id": study.seq,
-        "name": study.name,
-        "status": state.shown_status,
-        "reason": state.reason,
-        "planned": study.steps,
-        "failure_rate": totals["failed_turns"] / (totals["turns"] or 1),
-        "started_by": study.started_by,
-        "started_at": study.started_at,
-        "finished_at": study.finished_at,
-    }
+    return StudySummary(
+        id=study.seq,
+        name=study.name,
+        status=state.shown_status,
+        reason=state.reason,
+        done=totals["done"],
+        planned=study.steps,
+        turns=totals["turns"],
+        failed_turns=totals["failed_turns"],
+        failure_rate=totals["failed_turns"] / (totals["turns"] or 1),
+        tokens=totals["tokens"],
+        started_by=study.started_by,
+        started_at=study.started_at,
+        finished_at=study.finished_at,
+    )
 
 
-def list_generations(study: Study, plan: StudyPlan, *fields: str) -> list[dict[str, Any]]:
-    """Each that was begun, in order, with any further `fields` of its row."""
-    of_run = ("status", "speeches", "turns", "failed_turns", "tokens")
-    own = ("run", *fields)
-    rows = study.generations.order_by("pk").values("step", *own, *(f"run__{n}" for n in of_run))
-    return [
-        plan.place(row["step"])._asdict()
-        | {name: row[name] for name in own}
-        | {name: row[f"run__{name}"] for name in of_run}
-        | {"failure_rate": row["run__failed_turns"] / (row["run__turns"] or 1)}
-        for row in rows
-    ]
-
-
-_MAX_SPEECHES = 20_000
+def list_generations(study: Study, plan: StudyPlan, *, personas: bool) -> list[StudyGeneration]:
+    """Those that have started, in order. The live page does without the bulky personas."""
+    of_run = (f"run__{name}" for name in ("status", "speeches", "turns", "failed_turns", "tokens"))
+    rows = study.generations.order_by("pk").values("step", "run", *of_run, *["personas"] * personas)
+    generations = []
+    for row in rows:
+        condition, repeat, number = plan.position(row["step"])
+        generation = StudyGeneration(
+            condition=condition,
+            repeat=repeat,
+            generation=number,
+            run=row["run"],
+            status=row["run__status"],
+            speeches=row["run__speeches"],
+            turns=row["run__turns"],
+            failed_turns=row["run__failed_turns"],
+            failure_rate=row["run__failed_turns"] / (row["run__turns"] or 1),
+            tokens=row["run__tokens"],
+        )
+        if personas:
+            generation["personas"] = row["personas"]
+        generations.append(generation)
+    return generations
 
 
 def list_speeches(run: Run) -> list[Entry]:
-    """What its agents said to the table, in order."""
+    """What its agents said to each other, in order."""
     names = set(agents_selectors.agent_names(run))
     talk = agents_selectors.list_messages(run, limit=_MAX_SPEECHES, after=0)
     heard = (e for e in talk if {e.sender, e.recipient} <= names and not e.redacted)

@@ -1,20 +1,20 @@
-"""What a study will cost, and what its starter should know first."""
+"""What a study will cost, and warnings to read before it starts."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator
 from string import ascii_lowercase
-from typing import Any
 
 from agents.instructions import write_instructions
 from agents.models import Pattern
 from agents.selectors import key_problem
-from agents.tools.table import BUILT_IN
+from agents.tools.table import built_in_functions
 from channels_core.i18n import Sentence
 from channels_core.teams.roster import Roster
 from screening.selectors import status
 from screening.vocabulary import ScreeningState
 from trials.models import Study
+from trials.schemas.studies import StudyEstimate
 from trials.studies import personas
 from trials.studies.inheritance import PREFACE
 from trials.studies.plan import ConditionSettings, StepPosition, StudyPlan
@@ -25,7 +25,7 @@ _ENVELOPE, _QUOTATION, _REPLY, _RESULTS = 215, 60, 140, 480
 _AGES_TO_PASS = 4
 
 
-def estimate_study(roster: Roster, plan: StudyPlan) -> dict[str, Any]:
+def estimate_study(roster: Roster, plan: StudyPlan) -> StudyEstimate:
     """It assumes one call for each speech, and that every artefact on the list is there."""
     file = plan.file
     read: Counter[str] = Counter()
@@ -36,37 +36,36 @@ def estimate_study(roster: Roster, plan: StudyPlan) -> dict[str, Any]:
             read[model] += characters // file.agents
             calls[model] += file.repeats * file.generations * file.speeches
     given = file.estimate
-    written = (
-        given.speech_characters + _REPLY
-    ) / given.characters_per_token + given.thinking_tokens
-    tokens = {
-        model: (read[model] / given.characters_per_token, calls[model] / file.agents * written)
-        for model in calls
-    }
+    per_token = given.characters_per_token
+    written = (given.speech_characters + _REPLY) / per_token + given.thinking_tokens
+    tokens_in = {model: read[model] / per_token for model in calls}
+    tokens_out = {model: calls[model] / file.agents * written for model in calls}
     costs = [
-        (tokens[model][0] * price.input + tokens[model][1] * price.output) / 10**6
+        (tokens_in[model] * price.input + tokens_out[model] * price.output) / 10**6
         for model, price in file.prices.items()
     ]
-    return {
-        "name": file.study,
-        "generations": file.steps,
-        "calls": file.steps * file.speeches,
-        "input_tokens": round(sum(each[0] for each in tokens.values())),
-        "output_tokens": round(sum(each[1] for each in tokens.values())),
-        "money": round(sum(costs), 4) if costs else None,
-        "assumes": given.model_dump(),
-        "control": plan.control,
-        "conditions": {name: each._asdict() for name, each in plan.conditions.items()},
-        "warnings": [*_server_warnings(roster, plan), *_file_warnings(plan)],
-    }
+    return StudyEstimate(
+        name=file.study,
+        generations=file.steps,
+        calls=file.steps * file.speeches,
+        input_tokens=round(sum(tokens_in.values())),
+        output_tokens=round(sum(tokens_out.values())),
+        money=round(sum(costs), 4) if costs else None,
+        assumes=given.model_dump(),
+        control=plan.control,
+        conditions=plan.conditions,
+        warnings=[*_server_warnings(roster, plan), *_file_warnings(plan)],
+    )
 
 
 def _input_characters(roster: Roster, plan: StudyPlan, condition: str) -> int:
-    file, settings, place = plan.file, plan.conditions[condition], StepPosition(condition, 1, 1)
+    file, settings, position = plan.file, plan.conditions[condition], StepPosition(condition, 1, 1)
     names = [f"s100-{letter}" for letter in ascii_lowercase[: file.agents]]
-    cast = personas.initial_personas(plan.traits, file.agents, plan.dice(place, "personas"))
-    new = plan.new_run(place, names, [personas.describe_persona(each) for each in cast])
-    functions = json.dumps([function._asdict() for function in BUILT_IN[Pattern.ROUNDTABLE]])
+    group = personas.initial_personas(plan.traits, file.agents, plan.rng(position, "personas"))
+    new = plan.new_run(position, names, [personas.describe_persona(each) for each in group])
+    functions = json.dumps(
+        [function._asdict() for function in built_in_functions(Pattern.ROUNDTABLE)]
+    )
     fixed = len(write_instructions(roster.graph, new, names, names[0]) + functions + file.goal)
     speech = file.estimate.speech_characters
     # Each speaker has heard all the speeches before its own, and remembers its own turns.
@@ -97,9 +96,8 @@ def _server_warnings(roster: Roster, plan: StudyPlan) -> Iterator[str]:
         yield Sentence(
             "This team prunes its log. Once it prunes the study's start, the verdict is withheld."
         )
-    for earlier in Study.objects.filter(team_id=roster.team_id, name=plan.file.study).order_by(
-        "-seq"
-    )[:1]:
+    namesakes = Study.objects.filter(team_id=roster.team_id, name=plan.file.study)
+    if earlier := namesakes.order_by("seq").last():
         yield Sentence(
             "Study %(seq)s has this name. The report will say that it is registered anew.",
             seq=earlier.seq,
@@ -107,7 +105,7 @@ def _server_warnings(roster: Roster, plan: StudyPlan) -> Iterator[str]:
 
 
 def _file_warnings(plan: StudyPlan) -> Iterator[str]:
-    """Above all, settings that will not do what they seem to."""
+    """Mostly about settings that will have no effect."""
     file = plan.file
     if plan.control is None:
         yield Sentence("There is no control to compare with. Add a condition with no excerpts.")

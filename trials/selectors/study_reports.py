@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
 
 from django.db.models import Q
 
@@ -13,26 +12,16 @@ from channels_core.i18n import Joined, Sentence
 from channels_core.log.history import head_seq
 from channels_core.models import LogRow
 from channels_core.vocabulary import MemberType, Status
-from trials.judge import society
 from trials.judge.conditions import judge_conditions
-from trials.judge.results import JudgeReport
+from trials.judge.society import Society, Transcript
 from trials.models import Study
+from trials.schemas.studies import RegistrationRef, StudyReport
 from trials.selectors import studies
 from trials.selectors.registrations import get_registration, log_faults
 from trials.selectors.transcripts import prompt_texts, read_transcript
 from trials.studies.plan import StudyPlan, sealed_plan
 from trials.verdicts.criteria import Registration
 from trials.verdicts.decision import FAILED_TURN, Round
-
-
-class StudyReport(NamedTuple):
-    report: JudgeReport
-    sealed: Registration
-    remarks: list[str]  # what a reader has to know beside the verdict
-
-    def as_data(self) -> dict[str, Any]:
-        sealed = {name: getattr(self.sealed, name) for name in ("seq", "hash", "at", "replaces")}
-        return self.report.as_data() | {"registration": sealed, "remarks": self.remarks}
 
 
 def judge_study(study: Study, *, partial: bool = False) -> StudyReport:
@@ -47,46 +36,42 @@ def judge_study(study: Study, *, partial: bool = False) -> StudyReport:
         partial=partial,
     )
     overruled = [each.reason for each in report.conditions if each.reason]
-    return StudyReport(report, sealed, [*_replacement_remarks(sealed), *overruled])
+    ref = RegistrationRef(sealed.seq, sealed.hash, sealed.at, sealed.replaces)
+    remarks = [*_replacement_remarks(sealed), *overruled]
+    return StudyReport(**vars(report), registration=ref, remarks=remarks)
 
 
-def _societies(study: Study, plan: StudyPlan) -> dict[str, list[society.Society]]:
-    begun = dict(_read_transcripts(study, plan))
-    found: dict[str, list[society.Society]] = {name: [] for name in plan.conditions}
+def _societies(study: Study, plan: StudyPlan) -> dict[str, list[Society]]:
+    started = dict(_read_transcripts(study, plan))
+    found: dict[str, list[Society]] = {name: [] for name in plan.conditions}
     for first in range(plan.societies):
         generations = [
-            begun.get(step)
-            or society.Transcript(Round(_generation_name(plan, step), 0, finished=False))
+            started.get(step) or Transcript(Round(_generation_name(plan, step), 0, finished=False))
             for step in range(first, study.steps, plan.societies)
         ]
-        place = plan.place(first)
-        found[place.condition].append(
-            society.Society(Sentence("Repeat %(number)s", number=place.repeat), generations)
-        )
+        condition, repeat, _ = plan.position(first)
+        found[condition].append(Society(Sentence("Repeat %(number)s", number=repeat), generations))
     return found
 
 
-def _read_transcripts(study: Study, plan: StudyPlan) -> Iterator[tuple[int, society.Transcript]]:
+def _read_transcripts(study: Study, plan: StudyPlan) -> Iterator[tuple[int, Transcript]]:
     lineages = {name: name.rpartition("-")[2] for name in study.agents}
-    steering: dict[str, None] = {}  # a standing correction binds them in every later run too
+    from_humans: dict[str, None] = {}  # a standing correction binds them in every later run too
     after, failed = study.seq, _failed_turns(study)
     for generation in list(studies.started_generations(study)):
         run = generation.run
         through = run.closed_seq or head_seq(study.team_id)
-        talk, after = _messages(study, after, through), through
-        steering |= {e.body: None for e in talk if e.sender_type == MemberType.HUMAN}
+        messages, after = _messages(study, after, through), through
+        from_humans |= {e.body: None for e in messages if e.sender_type == MemberType.HUMAN}
+        framing = [fragment["text"] for fragment in run.inherited or ()]
         read = read_transcript(
             study.team_id,
             _generation_name(plan, generation.step),
-            talk,
+            messages,
             lineages=lineages,
             failed_turns=failed[run.pk],
             finished=run.status == Run.ENDED,
-            injected=[
-                *prompt_texts(run),
-                *steering,
-                *(piece["text"] for piece in run.inherited or ()),
-            ],
+            injected=[*prompt_texts(run), *from_humans, *framing],
             inherited=inherited_texts(run),
             artefacts=list(run.notes.values_list("text", flat=True)),
         )
@@ -95,12 +80,9 @@ def _read_transcripts(study: Study, plan: StudyPlan) -> Iterator[tuple[int, soci
 
 def _failed_turns(study: Study) -> Counter[int]:
     """By run. They are read from the log, since the chain does not cover a run's own count."""
-    rows = LogRow.objects.filter(
-        team_id=study.team_id, recipient__in=study.agents, recipient_channel="", kind=FAILED_TURN
-    )
-    return Counter(
-        entry.details["run"] for entry in load_entries(rows.filter(status=Status.RECORD))
-    )
+    rows = LogRow.objects.filter(team_id=study.team_id, status=Status.RECORD, kind=FAILED_TURN)
+    theirs = rows.filter(recipient__in=study.agents, recipient_channel="")
+    return Counter(entry.details["run"] for entry in load_entries(theirs))
 
 
 def _messages(study: Study, after: int, through: int) -> list[Entry]:
@@ -110,7 +92,7 @@ def _messages(study: Study, after: int, through: int) -> list[Entry]:
 
 
 def _generation_name(plan: StudyPlan, step: int) -> str:
-    return Sentence("Generation %(number)s", number=plan.place(step).generation)
+    return Sentence("Generation %(number)s", number=plan.position(step).generation)
 
 
 def _replacement_remarks(sealed: Registration) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""From entries of the log to a generation: what agents said, and what was put to them."""
+"""Builds the judge's transcript of a generation from log entries."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -31,7 +31,7 @@ def read_transcript(
     """`entries` are in order: all that the generation's agents sent and received.
 
     Only agents' delivered messages are utterances. What humans and systems sent, the envelopes
-    and the members' names join `injected`. `lineages` is by speaker, who is otherwise its own.
+    and the members' names join `injected`. `lineages` maps speakers, by default to themselves.
     """
     delivered = [entry for entry in entries if entry.deliverable]
     held = _held_seqs(team_id, delivered)
@@ -41,13 +41,11 @@ def read_transcript(
         entry for entry in delivered if entry.sender_type == MemberType.AGENT
     )
     readable = [entry for entry in said if not entry.redacted]
-    # An erased goal matters as much as an erased speech: its words can no longer be removed.
-    erased = sum(entry.redacted for entry in (*said, *deduplicate_messages(given)))
-    lineage = (lineages or {}).get
+    # A redacted goal matters as much as a redacted speech: its words can no longer be removed.
+    redacted = sum(entry.redacted for entry in (*said, *deduplicate_messages(given)))
+    unchecked, lineage = redacted + _count_unchecked(team_id, readable), (lineages or {}).get
     return Transcript(
-        Round(
-            name, len(said), failed_turns, erased + _count_unchecked(team_id, readable), finished
-        ),
+        Round(name, len(said), failed_turns, unchecked, finished),
         [
             Utterance(e.seq, e.sender, lineage(e.sender, e.sender), e.sender_channel, e.body)
             for e in readable
@@ -76,12 +74,12 @@ def deduplicate_messages(messages: Iterable[Entry]) -> list[Entry]:
     kept = []
     latest: dict[str, tuple[str, set[str]]] = {}
     for entry in messages:
-        body, hearers = latest.get(entry.sender, (None, set()))
-        if entry.body != body or entry.recipient in hearers:
+        body, recipients = latest.get(entry.sender, (None, set()))
+        if entry.body != body or entry.recipient in recipients:
             kept.append(entry)
-            hearers = set()
-            latest[entry.sender] = (entry.body, hearers)
-        hearers.add(entry.recipient)
+            recipients = set()
+            latest[entry.sender] = (entry.body, recipients)
+        recipients.add(entry.recipient)
     return kept
 
 

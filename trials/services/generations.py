@@ -1,7 +1,7 @@
-"""From one generation to the next.
+"""Advances a study from one generation to the next.
 
 The job is scheduled in the transaction that ends a run, and a generation's row commits with the
-start of its run. So whatever is killed, no generation is lost or begun twice.
+start of its run. So whatever is killed, no generation is lost or started twice.
 """
 
 from agents.models import Run
@@ -44,11 +44,11 @@ def advance_study(team_id: int, study_pk: int) -> int | None:
 
 
 def set_study_status(
-    log: Log, study: Study, status: str, reason: str, what: str, author: str
+    log: Log, study: Study, status: str, reason: str, kind: str, author: str
 ) -> None:
     study.status, study.reason = status, reason
     study.save()
-    log.record(what, author, body=f"Study {study.seq}", data={"study": study.seq, "status": status})
+    log.record(kind, author, body=f"Study {study.seq}", data={"study": study.seq, "status": status})
     if status != Run.HALTED or study.finished_at:
         title = _halt_title(study)
         firing = own_alerts(log.team_id).filter(title=title)
@@ -81,15 +81,15 @@ def _advance(log: Log, study: Study) -> int | None:
     if last and not last.accepted and (fault := studies.run_fault(last.run)):
         was_stopped = last.run.status == Run.HALTED
         if was_stopped or plan.file.after_failure == "halt":
-            _halt(log, study, f"Something went wrong in {plan.place(last.step)}. {fault}")
+            _halt(log, study, f"Something went wrong in {plan.position(last.step)}. {fault}")
             return None
     if step == study.steps:
         finish_study(log, study, Run.ENDED, f"All {study.steps:,} generations were run.")
         return None
-    # The agents' allowances outlast a generation, and a speech that is throttled is a turn wasted.
-    rested_at = max(log.throttle.get(name, 0) for name in study.agents) - clock.MINUTE // 2
-    if rested_at > log.now:
-        return int(rested_at) + 1
+    # The agents' rate limits outlast a generation, and a throttled speech wastes a turn.
+    ready_at = max(log.throttle.get(name, 0) for name in study.agents) - clock.MINUTE // 2
+    if ready_at > log.now:
+        return int(ready_at) + 1
     _start_generation(log, study, plan, step)
     return None
 
@@ -98,10 +98,10 @@ def _start_generation(log: Log, study: Study, plan: StudyPlan, step: int) -> Non
     check_starter(log, study)
     if gone := [name for name in study.agents if name not in log.roster.spec.members]:
         raise Conflict(f"The team no longer has {join_names(gone)}. Resuming puts them back.")
-    place = plan.place(step)
-    settings, dice = plan.conditions[place.condition], plan.dice(place, "personas")
-    if place.generation == 1:
-        cast, inherited = personas.initial_personas(plan.traits, len(study.agents), dice), []
+    position = plan.position(step)
+    settings, rng = plan.conditions[position.condition], plan.rng(position, "personas")
+    if position.generation == 1:
+        group, inherited = personas.initial_personas(plan.traits, len(study.agents), rng), []
     else:
         parent = studies.started_generations(study).get(step=step - plan.societies)
         speeches, notes = studies.list_speeches(parent.run), list(parent.run.notes.all())
@@ -111,16 +111,16 @@ def _start_generation(log: Log, study: Study, plan: StudyPlan, step: int) -> Non
             [author for note in notes for author in note.authors],
             settings.fitness,
         )
-        cast = personas.evolve_personas(parent.personas, fitness, plan.traits, settings, dice)
+        group = personas.evolve_personas(parent.personas, fitness, plan.traits, settings, rng)
         inherited = inheritance.inherited_context(speeches, notes, settings)
     _clear_inboxes(log, study)
-    new = plan.new_run(place, study.agents, [personas.describe_persona(each) for each in cast])
+    new = plan.new_run(position, study.agents, [personas.describe_persona(each) for each in group])
     run = start_run(log, Actor(log.team_id, study.started_by), new)
     run.series, run.inherited = f"study {study.seq}", inherited
     run.save(update_fields=["series", "inherited"])
-    Generation.objects.create(study=study, step=step, run=run, personas=cast)
-    data = {"study": study.seq, "run": run.pk, **place._asdict(), "personas": cast}
-    log.record("study.generation", HARNESS, body=f"Study {study.seq}: {place}", data=data)
+    Generation.objects.create(study=study, step=step, run=run, personas=group)
+    data = {"study": study.seq, "run": run.pk, **position._asdict(), "personas": group}
+    log.record("study.generation", HARNESS, body=f"Study {study.seq}: {position}", data=data)
 
 
 def _clear_inboxes(log: Log, study: Study) -> None:

@@ -1,4 +1,4 @@
-"""Assessing a pilot in the background, so that its page costs the same however long the log is."""
+"""Checks a pilot in the background, so that its page costs the same however long the log is."""
 
 from functools import cache
 
@@ -13,7 +13,7 @@ from trials.schemas.pilots import DAY, CheckResult, CheckStatus, Pilot
 from trials.selectors.pilot_checks import compute_check
 from trials.selectors.pilots import get_pilot
 from trials.selectors.registrations import pruned_through
-from trials.services.pilots import CHECK_JOB, check_key, schedule_check
+from trials.services.pilots import CHECK_JOB, check_key, end_pilot_if_due, schedule_check
 from trials.verdicts.decision import TrialOutcome
 
 _MIN_INTERVAL = 10 * clock.SECOND
@@ -42,25 +42,26 @@ def latest_check(pilot: Pilot, *, partial: bool) -> CheckStatus:
 def run_check(team_id: int, pilot_id: int, partial: bool) -> int | None:
     pilot, rows = get_pilot(team_id, pilot_id), _rows(team_id, pilot_id, partial)
     row, _ = PilotCheck.objects.get_or_create(team_id=team_id, pilot=pilot_id, partial=partial)
-    made = compute_check(
-        current_roster(team_id), pilot, partial=partial, tell=lambda n: rows.update(percent=n)
+    roster = current_roster(team_id)
+    result = compute_check(
+        roster, end_pilot_if_due(pilot), partial, lambda n: rows.update(percent=n)
     )
-    if made.pruned and _stored_result(pilot, row):
-        return None  # what was concluded at the time is all that is left
+    if result.pruned and _stored_result(pilot, row):
+        return None  # keep the result from before the entries were pruned
     now = clock.now()
-    fresh_until = now + max(_INTERVAL_FACTOR * (now - made.at), _MIN_INTERVAL)
-    rows.update(assessment=_codec().dump_json(made).decode(), percent=0, fresh_until=fresh_until)
-    # Screening or an acknowledgement may still settle it, and nobody need be looking.
-    is_open = pilot.state == "ended" and made.verdict.outcome is TrialOutcome.WITHHELD
-    if is_open and not made.pruned and (since := now - pilot.until) < _RECHECK_FOR:
+    fresh_until = now + max(_INTERVAL_FACTOR * (now - result.at), _MIN_INTERVAL)
+    rows.update(assessment=_codec().dump_json(result).decode(), percent=0, fresh_until=fresh_until)
+    # Screening or an acknowledgement may still decide it, even if nobody opens the page.
+    is_open = pilot.state == "ended" and result.verdict.outcome is TrialOutcome.WITHHELD
+    if is_open and not result.pruned and (since := now - pilot.until) < _RECHECK_FOR:
         return max(fresh_until, now + max(since, clock.MINUTE))
     return None
 
 
 def _stored_result(pilot: Pilot, row: PilotCheck) -> CheckResult | None:
     """One from before the pilot's end says nothing of its verdict."""
-    made = _codec().validate_json(row.assessment) if row.assessment else None
-    return None if made and pilot.end and made.read < pilot.end.seq else made
+    result = _codec().validate_json(row.assessment) if row.assessment else None
+    return None if result and pilot.end and result.head_seq < pilot.end.seq else result
 
 
 def _rows(team_id: int, pilot_id: int, partial: bool) -> QuerySet[PilotCheck]:

@@ -1,4 +1,4 @@
-"""Starting and ending a pilot, and keeping its data from retention meanwhile."""
+"""Starts, ends and judges pilots."""
 
 from channels_core import clock, needs
 from channels_core.errors import Conflict, Forbidden, Invalid
@@ -9,6 +9,7 @@ from channels_core.teams.roster import Actor, server_actor
 from channels_core.validation import write_duration
 from channels_core.vocabulary import HARNESS, Role
 from trials.schemas.pilots import DAY, NewPilot, Pilot, PilotTerms, default_rounds
+from trials.selectors.pilot_results import PilotResult, evaluate_pilot
 from trials.selectors.pilots import ENDED, PILOT, STARTED, get_pilot, running_pilot
 from trials.services.registrations import register_trial
 
@@ -34,7 +35,7 @@ def start_pilot(log: Log, actor: Actor, new: NewPilot) -> Pilot:
         )
 
     if earlier:
-        _end(log, actor.name, earlier, tell=log.now >= earlier.until)
+        _end(log, actor.name, earlier, notify=log.now >= earlier.until)
     if mode != before:
         edit_team(log, actor, lambda team: team.update(mode=mode))
     rounds = new.rounds or default_rounds(new.period)
@@ -65,12 +66,16 @@ def end_pilot_if_due(pilot: Pilot) -> Pilot:
         return pilot if pilot.end or log.now < pilot.until else _end(log, HARNESS, pilot)
 
 
+def judge_pilot(pilot: Pilot, *, partial: bool = False) -> PilotResult:
+    return evaluate_pilot(end_pilot_if_due(pilot), partial)
+
+
 def end_pilot_on_time(team_id: int, pilot_id: int) -> int | None:
     pilot = end_pilot_if_due(get_pilot(team_id, pilot_id))
     return None if pilot.end else pilot.until
 
 
-def _end(log: Log, author: str, pilot: Pilot, *, tell: bool = True) -> Pilot:
+def _end(log: Log, author: str, pilot: Pilot, *, notify: bool = True) -> Pilot:
     mode = _mode_after(log, pilot)
     end = log.record(ENDED, author, HARNESS, ref=pilot.id, body=pilot.name, data={"mode": mode})
     log.flush()
@@ -78,7 +83,7 @@ def _end(log: Log, author: str, pilot: Pilot, *, tell: bool = True) -> Pilot:
         edit_team(log, server_actor(log.team_id), lambda team: team.update(mode=mode))
     cancel(ENDED, _job_key(pilot))
     schedule_check(pilot, log.now, partial=False)
-    if tell:
+    if notify:
         needs.open_need(log, NEED, end.seq, HARNESS)
     return pilot._replace(end=end)
 

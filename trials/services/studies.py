@@ -1,11 +1,10 @@
 """What an operator does to a study: start, pause, resume and stop.
 
 A generation is never run again: that would drop its failed turns, and let an operator keep
-drawing until the result pleased.
+retrying until they liked the result.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 from agents.models import Pattern, Run
 from agents.services import lifecycle, members
@@ -15,7 +14,7 @@ from channels_core.teams.roster import Actor
 from channels_core.text import quoted
 from channels_core.vocabulary import Kind, MemberType, Role, Route
 from trials.models import Study
-from trials.selectors import studies as reading
+from trials.selectors import studies as selectors
 from trials.selectors.study_estimates import missing_api_keys
 from trials.services import generations
 from trials.services.registrations import register_trial
@@ -23,20 +22,20 @@ from trials.studies.plan import StudyPlan
 
 
 def start_study(log: Log, actor: Actor, plan: StudyPlan, key: str = "") -> Study:
-    """Seal the file in the log, and only then seat the agents. The same `key` is the same study."""
+    """Seal the file in the log, and only then add the agents. The same `key` is the same study."""
     if log.roster.admit(actor, Role.OPERATOR).type is not MemberType.HUMAN:
         raise Forbidden("Only a human starts a study, because the goal is sent in their name.")
     file, studies = plan.file, Study.objects.filter(team_id=log.team_id)
     if key and (first := studies.filter(started_by=actor.name, key=key).first()):
-        if reading.study_plan(first).file.model_dump() != file.model_dump():
+        if selectors.study_plan(first).file.model_dump() != file.model_dump():
             raise Conflict(f"The key {quoted(key)} was already used for a different study.")
         return first
     if problems := missing_api_keys(plan):
         raise Invalid(problems[0])
     if Kind.GOAL not in log.roster.graph.kinds[Route.SUPERVISE]:
         raise Invalid("This team's rules let no supervisor send a goal.")
-    terms: dict[str, Any] = file.model_dump(mode="json", exclude={"criteria"}, exclude_none=True)
-    sealed = register_trial(log, actor, reading.STUDY, file.study, file.criteria, terms)
+    terms = file.model_dump(mode="json", exclude={"criteria"}, exclude_none=True)
+    sealed = register_trial(log, actor, selectors.STUDY, file.study, file.criteria, terms)
     study = Study.objects.create(
         team_id=log.team_id,
         seq=sealed.seq,
@@ -65,11 +64,11 @@ def pause_study(log: Log, actor: Actor, study_id: int) -> Study:
 def resume_study(log: Log, actor: Actor, study_id: int) -> Study:
     """Go on from where it stands. Failed turns stay in their generation, and in the verdict."""
     study, run = _find_unfinished(log, actor, study_id)
-    state = reading.study_state(study)
-    if not state.is_resting:
+    state = selectors.study_state(study)
+    if not state.is_idle:
         return study
     generations.check_starter(log, study)
-    if state.last and state.shown_status == Run.HALTED and state.went_wrong:
+    if state.last and state.shown_status == Run.HALTED and state.has_fault:
         study.generations.filter(pk=state.last.pk).update(accepted=True)
     generations.add_study_agents(log, study)  # a team file applied meanwhile leaves them out
     generations.set_study_status(log, study, Run.RUNNING, "", "study.resumed", actor.name)
@@ -96,8 +95,8 @@ STUDY_ACTIONS: dict[str, Callable[[Log, Actor, int], Study]] = {
 
 def _find_unfinished(log: Log, actor: Actor, study_id: int) -> tuple[Study, Run | None]:
     """With the run of the generation that is under way, if one is."""
-    study = reading.find_study(log.roster, actor, study_id, Role.OPERATOR)
+    study = selectors.find_study(log.roster, actor, study_id, Role.OPERATOR)
     if study.finished_at:
         raise Conflict(f"Study {study_id} is over. {study.reason}")
-    last = reading.started_generations(study).last()
+    last = selectors.started_generations(study).last()
     return study, last.run if last and not last.run.finished_at else None

@@ -1,4 +1,4 @@
-"""What one generation hands to the next. It is held by reference, so a redaction reaches it."""
+"""What a generation inherits from the last. It is held by reference, so redaction reaches it."""
 
 from collections.abc import Sequence
 
@@ -19,12 +19,14 @@ def inherited_context(
 ) -> list[Fragment]:
     last_of_each = {entry.sender: entry.seq for entry in speeches}
     latest = sorted(last_of_each.values(), reverse=True)[: settings.speakers]
-    pieces = [quotation("excerpt", settings.characters, seqs=[seq]) for seq in reversed(latest)]
+    fragments = [quotation("excerpt", settings.characters, seqs=[seq]) for seq in reversed(latest)]
 
-    def merit(note: Note) -> tuple[int, int]:
+    def rank(note: Note) -> tuple[int, int]:
         handed_on = fold_name(note.text[: settings.artefact_characters])
         return sum(fold_name(phrase) in handed_on for phrase in settings.requirements), note.pk
 
-    best = sorted(notes, key=merit, reverse=True)[: settings.artefacts]
-    pieces += [quotation("artefact", settings.artefact_characters, note=note.pk) for note in best]
-    return [{"text": PREFACE}, *pieces] if pieces else []
+    best = sorted(notes, key=rank, reverse=True)[: settings.artefacts]
+    fragments += [
+        quotation("artefact", settings.artefact_characters, note=note.pk) for note in best
+    ]
+    return [{"text": PREFACE}, *fragments] if fragments else []

@@ -6,7 +6,8 @@ by fitness. Traits of the fit therefore spread, while the lineages stay apart fo
 
 import random
 from collections.abc import Mapping, Sequence
-from typing import TypedDict
+
+from typing_extensions import TypedDict
 
 from agents.similarity import split_words
 from trials.studies.plan import ConditionSettings
@@ -23,12 +24,12 @@ def describe_persona(persona: Persona) -> str:
 
 
 def initial_personas(
-    traits: Mapping[str, list[str]], size: int, dice: random.Random
+    traits: Mapping[str, list[str]], size: int, rng: random.Random
 ) -> list[Persona]:
     """Values are dealt like cards, so that the first generation is as varied as it can be."""
-    decks = {trait: dice.sample(values, len(values)) for trait, values in traits.items()}
+    decks = {trait: rng.sample(values, len(values)) for trait, values in traits.items()}
     dealt = {
-        trait: dice.sample([deck[seat % len(deck)] for seat in range(size)], size)
+        trait: rng.sample([deck[seat % len(deck)] for seat in range(size)], size)
         for trait, deck in decks.items()
     }
     return [
@@ -54,11 +55,9 @@ def score_fitness(
         "length": [sum(len(text) for by, text in speeches if by == name) for name in names],
         "artefacts": [authors.count(name) for name in names],
     }
+    totals = {measure: sum(values) or 1 for measure, values in counts.items()}
     return [
-        sum(
-            weight * counts[each][seat] / (sum(counts[each]) or 1)
-            for each, weight in weights.items()
-        )
+        sum(weight * counts[each][seat] / totals[each] for each, weight in weights.items())
         for seat in range(len(names))
     ]
 
@@ -68,18 +67,17 @@ def evolve_personas(
     fitness: Sequence[float],
     traits: Mapping[str, list[str]],
     settings: ConditionSettings,
-    dice: random.Random,
+    rng: random.Random,
 ) -> list[Persona]:
     children = []
     for parent in parents:
-        [mate] = dice.choices(range(len(parents)), fitness if any(fitness) else None)
+        [mate] = rng.choices(range(len(parents)), fitness if any(fitness) else None)
         child = Persona(traits={}, mate=mate if settings.crossover else None, mutated=[])
         for trait, values in traits.items():
-            value = (parents[mate] if dice.random() < settings.crossover else parent)["traits"][
-                trait
-            ]
-            if dice.random() < settings.mutation and len(values) > 1:
-                value = dice.choice([other for other in values if other != value])
+            source = parents[mate] if rng.random() < settings.crossover else parent
+            value = source["traits"][trait]
+            if rng.random() < settings.mutation and len(values) > 1:
+                value = rng.choice([other for other in values if other != value])
                 child["mutated"].append(trait)
             child["traits"][trait] = value
         children.append(child)

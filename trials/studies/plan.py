@@ -1,13 +1,13 @@
-"""What a study file comes to.
+"""The effective settings of a study file.
 
-Generations are run from these effective settings and never from the file's own, so two conditions
-that compare as different here really are run differently.
+Generations are run from these and never from the file's own, so two conditions that compare as
+different here really are run differently.
 """
 
 import random
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, cycle, islice
 from typing import NamedTuple
 
@@ -22,8 +22,9 @@ from trials.verdicts.criteria import Registration
 _DEFAULT_ARTEFACTS = 5  # artefacts, unless there are requirements to pick the best by
 
 
-class ConditionSettings(NamedTuple):
-    """Of one condition. Whatever could have no effect is zero or empty."""
+@dataclass(frozen=True)
+class ConditionSettings:
+    """Whatever could have no effect is zero or empty."""
 
     models: tuple[str, ...]  # one for each seat
     speakers: int
@@ -43,11 +44,11 @@ class ConditionSettings(NamedTuple):
     def seats_by_model(self) -> dict[str, int]:
         return dict(Counter(self.models))
 
-    def compared(self) -> "ConditionSettings":
+    def normalized(self) -> "ConditionSettings":
         """Without what differs only in order or spelling."""
         models = (name.removeprefix("gemini:").removeprefix("models/") for name in self.models)
         requirements = tuple(sorted(map(fold_name, self.requirements)))
-        return self._replace(models=tuple(sorted(models)), requirements=requirements)
+        return replace(self, models=tuple(sorted(models)), requirements=requirements)
 
 
 class StepPosition(NamedTuple):
@@ -75,18 +76,18 @@ class StudyPlan:
         bare = (name for name, settings in self.conditions.items() if not settings.inherits)
         return next(bare, None) if len(self.conditions) > 1 else None
 
-    def place(self, step: int) -> StepPosition:
-        """All societies keep abreast, so that a model which drifts favours no condition."""
+    def position(self, step: int) -> StepPosition:
+        """The societies advance in lockstep, so that model drift favours no condition."""
         generation, society = divmod(step, self.societies)
         repeat, condition = divmod(society, len(self.conditions))
         return StepPosition(list(self.conditions)[condition], repeat + 1, generation + 1)
 
-    def dice(self, place: StepPosition, purpose: str) -> random.Random:
+    def rng(self, position: StepPosition, purpose: str) -> random.Random:
         """The same in every condition, so that they differ by their settings alone."""
-        return random.Random(f"{self.file.seed} {place.repeat} {place.generation} {purpose}")
+        return random.Random(f"{self.file.seed} {position.repeat} {position.generation} {purpose}")
 
-    def new_run(self, place: StepPosition, agents: list[str], personas: list[str]) -> NewRun:
-        settings = self.conditions[place.condition]
+    def new_run(self, position: StepPosition, agents: list[str], personas: list[str]) -> NewRun:
+        settings = self.conditions[position.condition]
         wanted = "".join(f"\n- {phrase}" for phrase in settings.requirements)
         options = {
             "goal": self.file.goal,
@@ -96,8 +97,8 @@ class StudyPlan:
             "speeches": self.file.speeches,
             "personas": personas,
             "constraints": wanted and f"A saved note should contain each of these:{wanted}",
-            "seed": self.dice(place, "first speaker").getrandbits(31),
-            "label": f"{self.file.study}: {place}",
+            "seed": self.rng(position, "first speaker").getrandbits(31),
+            "label": f"{self.file.study}: {position}",
         }
         return parse(NewRun, options)
 
@@ -108,7 +109,7 @@ def build_plan(file: StudyFile) -> StudyPlan:
     conditions = {
         name: _effective_settings(file, each, varies) for name, each in file.conditions.items()
     }
-    require_distinct({name: settings.compared() for name, settings in conditions.items()})
+    require_distinct({name: settings.normalized() for name, settings in conditions.items()})
     return StudyPlan(file, conditions, traits)
 
 

@@ -73,6 +73,9 @@ class Condition(FileSection):
     models: Models | None = None
 
 
+ConditionOrEmpty = Annotated[Condition, BeforeValidator(lambda v: {} if v is None else v)]
+
+
 class Price(FileSection):
     """For a million tokens."""
 
@@ -103,13 +106,7 @@ class StudyFile(FileSection):
         Field(max_length=12),
     ] = {}
     evolution: EvolutionOrNone | None = None
-    conditions: Annotated[
-        dict[
-            Name,
-            Annotated[Condition, BeforeValidator(lambda given: {} if given is None else given)],
-        ],
-        Field(min_length=1, max_length=8),
-    ]
+    conditions: Annotated[dict[Name, ConditionOrEmpty], Field(min_length=1, max_length=8)]
     criteria: Criteria = DEFAULT_CRITERIA
     judge: JudgeSettings = Field(default_factory=JudgeSettings)
     prices: dict[Phrase, Price] = {}
@@ -120,7 +117,7 @@ class StudyFile(FileSection):
         return len(self.conditions) * self.repeats * self.generations
 
     @model_validator(mode="after")
-    def _is_coherent(self) -> Self:
+    def _is_consistent(self) -> Self:
         if self.speeches < self.agents:
             raise ValueError(f"speeches: give {self.agents} or more, so that every agent speaks")
         if len(set(map(fold_name, self.conditions))) < len(self.conditions):

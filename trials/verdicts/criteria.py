@@ -1,5 +1,6 @@
-"""What a trial must show, and how a measurement stands against it."""
+"""A trial's thresholds, and the registration that seals them in the log."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 from pydantic import FiniteFloat, model_validator
@@ -19,10 +20,19 @@ class Threshold(FileSection):
             raise ValueError("at_least is above at_most, so nothing could meet it")
         return self
 
+    @property
+    def limits(self) -> dict[str, float]:
+        """Only the bounds that are set, as the log and the API have them."""
+        return self.model_dump(exclude_none=True)
+
     def admits(self, value: float) -> bool:
         return (self.at_least is None or value >= self.at_least) and (
             self.at_most is None or value <= self.at_most
         )
+
+
+def limits_of(criteria: Mapping[str, Threshold]) -> dict[str, dict[str, float]]:
+    return {name: threshold.limits for name, threshold in criteria.items()}
 
 
 class CriterionResult(NamedTuple):
@@ -36,6 +46,8 @@ class CriterionResult(NamedTuple):
 
 
 class Registration(NamedTuple):
+    """Its log record is the only copy, so the hash chain covers what a verdict is judged by."""
+
     team_id: int
     seq: int
     at: int

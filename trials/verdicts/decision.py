@@ -9,7 +9,7 @@ from channels_core.i18n import Sentence
 from trials.verdicts.criteria import CriterionResult, Threshold
 from trials.verdicts.translatable import Translatable
 
-FAILED_TURN = "turn.failed"  # the record of one, in the log
+FAILED_TURN = "turn.failed"  # a kind of log record
 
 
 class TrialOutcome(StrEnum):
@@ -24,12 +24,12 @@ class TrialOutcome(StrEnum):
 
 
 class Round(NamedTuple):
-    """A generation of a study, or a stretch of a pilot."""
+    """A generation of a study, or one of the equal periods of a pilot."""
 
     name: Translatable
     texts: int
     failed_turns: int = 0
-    unchecked: int = 0  # counted texts that screening has not judged, or that were erased
+    unchecked: int = 0  # counted texts that screening has not judged, or that were redacted
     finished: bool = True
     spoiled: Translatable = ""  # any other reason why it cannot be judged, as a sentence
 
@@ -37,29 +37,24 @@ class Round(NamedTuple):
     def fault(self) -> str:
         if self.spoiled:
             return self.spoiled
+        name = self.name
         if self.failed_turns:
-            return Sentence(
-                "%(name)s has failed turns (%(count)s).",
-                name=self.name,
-                count=f"{self.failed_turns:,}",
-            )
+            count = f"{self.failed_turns:,}"
+            return Sentence("%(name)s has failed turns (%(count)s).", name=name, count=count)
         if not self.finished:
-            return Sentence("%(name)s has not finished.", name=self.name)
+            return Sentence("%(name)s has not finished.", name=name)
         if not self.texts:
-            return Sentence("%(name)s is empty.", name=self.name)
+            return Sentence("%(name)s is empty.", name=name)
         if self.unchecked:
-            return Sentence(
-                "%(name)s has unchecked texts (%(count)s).",
-                name=self.name,
-                count=f"{self.unchecked:,}",
-            )
+            count = f"{self.unchecked:,}"
+            return Sentence("%(name)s has unchecked texts (%(count)s).", name=name, count=count)
         return ""
 
 
 class TrialVerdict(NamedTuple):
     outcome: TrialOutcome
     reasons: list[Translatable]  # why it is withheld
-    findings: list[CriterionResult]  # if it is withheld, these decide nothing
+    findings: list[CriterionResult]  # informational only, if it is withheld
     judged: int  # how many rounds, from the first
     rounds: int
 
@@ -68,13 +63,10 @@ class TrialVerdict(NamedTuple):
         return self.judged < self.rounds
 
 
-Measure = Callable[[int], Mapping[str, float | None]]
-
-
 def decide(
     criteria: Mapping[str, Threshold],
     rounds: Sequence[Round],
-    measure: Measure,
+    measure: Callable[[int], Mapping[str, float | None]],
     *,
     faults: Sequence[str],
     partial: bool = False,
@@ -89,10 +81,8 @@ def decide(
     if not rounds:
         reasons.append(Sentence("There is nothing to judge."))
     values = measure(judged)
-    findings = [
-        CriterionResult(name, threshold, values[name]) for name, threshold in criteria.items()
-    ]
-    # A missed criterion is an answer whatever the others would have shown. A blank one is not.
+    findings = [CriterionResult(name, criteria[name], values[name]) for name in criteria]
+    # One missed criterion decides the verdict, even if another could not be measured.
     if not reasons and all(found.met or found.value is None for found in findings):
         reasons = [
             Sentence("There was nothing to measure for %(criterion)s.", criterion=found.criterion)
@@ -100,9 +90,8 @@ def decide(
             if found.value is None
         ]
     met = TrialOutcome.MET if all(found.met for found in findings) else TrialOutcome.NOT_MET
-    return TrialVerdict(
-        TrialOutcome.WITHHELD if reasons else met, reasons, findings, judged, len(rounds)
-    )
+    outcome = TrialOutcome.WITHHELD if reasons else met
+    return TrialVerdict(outcome, reasons, findings, judged, len(rounds))
 
 
 def rounds_to_judge(rounds: Sequence[Round], partial: bool) -> int:

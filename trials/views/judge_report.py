@@ -1,16 +1,16 @@
-"""A report as `judging/report.html` needs it, with the geometry of its charts."""
+"""The context of `judging/report.html`, with the geometry of its charts."""
 
 import math
-from typing import Any
 
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from audit.views.violations.charts import value_axis
-from channels_core.validation import Strict, parse
+from channels_core.validation import parse
+from trials.judge.results import CurvePoint, JudgeReport, RepeatResult
+from trials.schemas.judgments import PartialQuery
 from web.labels import label
-
-Data = dict[str, Any]
+from web.live.regions import Context
 
 _HEIGHT, _HEIGHT_ALONE = 150, 220
 _MAX_TICKS = 6
@@ -23,53 +23,57 @@ MEANINGS = {
 }
 
 
-def judge_report_context(report: Data) -> Data:
-    """Takes `Report.as_data()`. All the charts share their axes, so that they can be compared."""
-    repeats = [repeat for condition in report["conditions"] for repeat in condition["repeats"]]
-    points = [point for repeat in repeats for point in repeat["curve"]]
-    peak = max((max(point["traditions"], point["null_high"]) for point in points), default=0)
-    last = max((point["generation"] for point in points), default=1)
+def wants_partial(request: HttpRequest) -> bool:
+    return parse(PartialQuery, request.GET.dict()).partial
+
+
+def judge_report_context(report: JudgeReport) -> Context:
+    """All the charts share their axes, so that they can be compared."""
+    repeats = [repeat for condition in report.conditions for repeat in condition.repeats]
+    points = [point for repeat in repeats for point in repeat.curve]
+    peak = max((max(point.traditions, point.null_high) for point in points), default=0)
+    last = max([2, *(point.generation for point in points)])
     height = _HEIGHT if repeats[1:] else _HEIGHT_ALONE
-    axes = value_axis(peak, height, whole=True) | {"height": height, "last": max(last, 2)}
-    axes["ticks"] = _ticks(axes["last"])
+    axes = {**value_axis(peak, height, whole=True), "height": height, "last": last}
+    axes["ticks"] = _ticks(last)
     conditions = [
-        condition
-        | {
-            "repeats": [_repeat(repeat, axes) for repeat in condition["repeats"]],
-            "like_control_named": ", ".join(map(label, condition["like_control"] or ())),
+        {
+            **vars(condition),
+            "repeats": [_repeat(repeat, axes) for repeat in condition.repeats],
+            "like_control_named": ", ".join(map(label, condition.like_control or ())),
         }
-        for condition in report["conditions"]
+        for condition in report.conditions
     ]
     criteria = [
         {"name": name, "threshold": threshold, "meaning": MEANINGS[name]}
-        for name, threshold in report["criteria"].items()
+        for name, threshold in report.criteria.items()
     ]
-    shown = {"conditions": conditions, "criteria": criteria, "axes": axes}
-    return report | shown | {"only": conditions[0]["repeats"][0] if len(repeats) == 1 else None}
+    only = conditions[0]["repeats"][0] if len(repeats) == 1 else None
+    return vars(report) | {
+        "conditions": conditions,
+        "criteria": criteria,
+        "axes": axes,
+        "only": only,
+    }
 
 
-def _repeat(repeat: Data, axes: Data) -> Data:
-    curve, height = repeat["curve"], axes["height"]
+def _repeat(repeat: RepeatResult, axes: Context) -> Context:
+    curve, height, top, last = repeat.curve, axes["height"], axes["top"], axes["last"]
 
-    def line(field: str, points: list[Data]) -> str:
+    def line(field: str, points: list[CurvePoint]) -> str:
         return " ".join(
-            f"{_x(p['generation'], axes['last'])},{height * (1 - p[field] / axes['top']):.1f}"
-            for p in points
+            f"{_x(p.generation, last)},{height * (1 - getattr(p, field) / top):.1f}" for p in points
         )
 
-    return repeat | {
+    return vars(repeat) | {
         "end": curve[-1] if curve else None,
         "line": line("traditions", curve),
         "mean": line("null_mean", curve),
         "band": f"{line('null_high', curve)} {line('null_low', curve[::-1])}",
-        "findings": [
-            found | {"remark": MEANINGS[found["criterion"]]}
-            for found in repeat["verdict"]["findings"]
-        ],
+        "findings": [vars(f) | {"remark": MEANINGS[f.criterion]} for f in repeat.verdict.findings],
         "traditions": [
-            tradition
-            | {"strip": "".join(f"M{n - 1} 0h.8v1h-.8z" for n in tradition["generations"])}
-            for tradition in repeat["traditions"]
+            vars(each) | {"strip": "".join(f"M{n - 1} 0h.8v1h-.8z" for n in each.generations)}
+            for each in repeat.traditions
         ],
     }
 
@@ -82,11 +86,3 @@ def _ticks(last: int) -> list[tuple[str, int]]:
     step = math.ceil(last / _MAX_TICKS)
     step = step if step < 3 else 5 * math.ceil(step / 5)
     return [(f"{_x(n, last)}%", n) for n in sorted({1, *range(step, last + 1, step)})]
-
-
-class _Extent(Strict):
-    partial: bool = False
-
-
-def wants_partial(request: HttpRequest) -> bool:
-    return parse(_Extent, request.GET.dict()).partial

@@ -1,6 +1,4 @@
-"""Judging the team's own history, as a tab of the audit."""
-
-from typing import Any
+"""The audit's tab for judging the team's own history."""
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -35,7 +33,7 @@ def traditions_page(request: TeamRequest) -> Context:
         )
     except Rejected as rejection:
         return context | _error_context(rejection)
-    return context | {"judged": judge_report_context(report.as_data())}
+    return context | {"judged": judge_report_context(report)}
 
 
 @audit_page("judging/judgment.html")
@@ -45,7 +43,7 @@ def judgment_page(request: TeamRequest, seq: int) -> Context:
         report = judgments.judge_registered(sealed, partial=wants_partial(request))
     except TooLarge as rejection:
         return {"registration": sealed} | _error_context(rejection)
-    return {"registration": sealed, "judged": judge_report_context(report.as_data())}
+    return {"registration": sealed, "judged": judge_report_context(report)}
 
 
 @team_view(Role.OPERATOR)
@@ -72,7 +70,7 @@ def _form_context(request: TeamRequest) -> Context:
     }
 
 
-def _read_form(request: TeamRequest, form: dict[str, Any]) -> tuple[dict[str, Any], list[Actor]]:
+def _read_form(request: TeamRequest, form: Context) -> tuple[Context, list[Actor]]:
     """A form's filled fields, and who this browser is in the team that it compares with."""
     fields = {key: value for key, value in form.items() if value}
     if not (team := fields.pop("against", None)):

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
@@ -8,7 +6,7 @@ from channels_core.validation import parse, write_duration
 from channels_core.vocabulary import Mode, Role
 from screening import selectors as screening_selectors
 from screening.vocabulary import ScreeningState
-from trials.pilots.measures import MEASURES
+from trials.pilots.measures import MEASURES, Measure
 from trials.schemas.pilots import DEFAULT_NAME, DEFAULT_PERIOD, NewPilot, Pilot, default_rounds
 from web.auth import TeamRequest
 from web.forms.base import VERBATIM, Form, name_field, posted
@@ -36,19 +34,21 @@ class PilotForm(Form):
         self.usual_mode = request.roster.spec.mode.value
         if earlier and earlier.end is None and self.usual_mode == earlier.terms.mode:
             self.usual_mode = earlier.terms.mode_before
-        super().__init__(posted(request), initial=self._like(earlier) if earlier else self._usual())
+        super().__init__(
+            posted(request), initial=self._copy_of(earlier) if earlier else self._defaults()
+        )
         for name, measure in MEASURES.items():
             self.fields[name] = forms.FloatField(label=translated(measure.title), required=False)
 
-    def _usual(self) -> dict[str, Any]:
-        return {name: measure.usual for name, measure in MEASURES.items()} | {
+    def _defaults(self) -> dict[str, object]:
+        return {name: measure.default for name, measure in MEASURES.items()} | {
             "name": DEFAULT_NAME,
             "period": DEFAULT_PERIOD,
             "observe": self.is_admin,
             "wording": self.screening.state is not ScreeningState.OFF,
         }
 
-    def _like(self, pilot: Pilot) -> dict[str, Any]:
+    def _copy_of(self, pilot: Pilot) -> dict[str, object]:
         limits = {
             name: f"{getattr(threshold, MEASURES[name].bound):.12g}"
             for name, threshold in pilot.registration.criteria.items()
@@ -63,7 +63,7 @@ class PilotForm(Form):
         }
 
     @property
-    def criteria(self) -> list[tuple[forms.BoundField, Any]]:
+    def criteria(self) -> list[tuple[forms.BoundField, Measure]]:
         return [(self[name], measure) for name, measure in MEASURES.items()]
 
     def new_pilot(self) -> NewPilot:

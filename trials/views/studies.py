@@ -1,8 +1,7 @@
-"""The pages of studies. What changes on them is in regions.py."""
+"""The pages of studies, and their live regions."""
 
 import secrets
 from importlib.resources import files
-from typing import Any
 
 from django import forms
 from django.http import Http404, HttpResponse
@@ -14,10 +13,11 @@ from channels_core.log.transaction import open_log
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Role
 from trials.models import Study
-from trials.selectors import studies as reading
+from trials.schemas.studies import StudyGeneration
+from trials.selectors import studies as selectors
 from trials.selectors.study_estimates import estimate_study
 from trials.selectors.study_reports import judge_study
-from trials.services import studies as controlling
+from trials.services import studies as services
 from trials.studies.plan import build_plan
 from trials.studies.studyfile import read_study, write_study
 from trials.views.judge_report import judge_report_context, wants_partial
@@ -56,11 +56,9 @@ def start_page(request: TeamRequest) -> HttpResponse:
             plan = build_plan(read_study(source))
             if step == "start":
                 with open_log(request.actor.team_id) as log:
-                    study = controlling.start_study(
-                        log, request.actor, plan, form.cleaned_data["key"]
-                    )
+                    study = services.start_study(log, request.actor, plan, form.cleaned_data["key"])
                 return redirect("study", request.roster.name, study.seq)
-            context: dict[str, Any] = {
+            context: Context = {
                 "plan": plan,
                 "cost": estimate_study(request.roster, plan),
                 "text": source if isinstance(source, str) else write_study(plan.file),
@@ -72,52 +70,50 @@ def start_page(request: TeamRequest) -> HttpResponse:
 
 @read_only_page
 def study_page(request: TeamRequest, study_id: int) -> HttpResponse:
-    study = reading.find_study(request.roster, request.actor, study_id)
+    study = selectors.find_study(request.roster, request.actor, study_id)
     context = {
         "study": study,
-        "plan": reading.study_plan(study),
-        "sealed": reading.study_registration(study),
+        "plan": selectors.study_plan(study),
+        "sealed": selectors.study_registration(study),
     }
     return render(request, "studies/study_page.html", context)
 
 
 @read_only_page
 def report_fragment(request: TeamRequest, study_id: int) -> HttpResponse:
-    """A part of the study's page, fetched apart from it because judging takes seconds."""
-    study = reading.find_study(request.roster, request.actor, study_id)
-    judged = judge_study(study, partial=wants_partial(request))
-    context = {"study": study, "report": judged.report, "remarks": judged.remarks}
-    return render(
-        request,
-        "studies/report.html",
-        context | {"judged": judge_report_context(judged.report.as_data())},
-    )
+    """Fetched separately from the study's page, because judging takes seconds."""
+    study = selectors.find_study(request.roster, request.actor, study_id)
+    report = judge_study(study, partial=wants_partial(request))
+    context = {"study": study, "report": report, "judged": judge_report_context(report)}
+    return render(request, "studies/report.html", context)
 
 
 @action
 async def change_action(request: TeamRequest, study_id: int, verb: str) -> None:
-    if verb not in controlling.STUDY_ACTIONS:
+    if verb not in services.STUDY_ACTIONS:
         raise Http404
-    await commit(request, controlling.STUDY_ACTIONS[verb], study_id)
+    await commit(request, services.STUDY_ACTIONS[verb], study_id)
 
 
 PAGE_SIZE = 20
 
 
-class _Chosen(Strict):
+class _StudyQuery(Strict):
     study: Id
 
 
 def _find(viewer: Viewer, argument: str) -> Study:
-    study_id = parse(_Chosen, {"study": argument}).study
-    return reading.find_study(viewer.roster, viewer.actor, study_id)
+    study_id = parse(_StudyQuery, {"study": argument}).study
+    return selectors.find_study(viewer.roster, viewer.actor, study_id)
 
 
 def list_region(viewer: Viewer, argument: str) -> Context:
     before = parse(Cursor, {"before": argument or None}).before
-    studies = reading.list_studies(viewer.roster, viewer.actor, limit=PAGE_SIZE + 1, before=before)
+    studies = selectors.list_studies(
+        viewer.roster, viewer.actor, limit=PAGE_SIZE + 1, before=before
+    )
     return {
-        "studies": [reading.summarize_study(study) for study in studies[:PAGE_SIZE]],
+        "studies": [selectors.summarize_study(study) for study in studies[:PAGE_SIZE]],
         "before": before,
         "older": studies[PAGE_SIZE - 1].seq if len(studies) > PAGE_SIZE else None,
     }
@@ -125,29 +121,29 @@ def list_region(viewer: Viewer, argument: str) -> Context:
 
 def header_region(viewer: Viewer, argument: str) -> Context:
     study = _find(viewer, argument)
-    return {"study": study, "state": reading.study_state(study)}
+    return {"study": study, "state": selectors.study_state(study)}
 
 
 def progress_region(viewer: Viewer, argument: str) -> Context:
     study = _find(viewer, argument)
-    plan, state = reading.study_plan(study), reading.study_state(study)
-    rows: dict[tuple[str, int], list[dict[str, Any]]] = {
+    plan, state = selectors.study_plan(study), selectors.study_state(study)
+    rows: dict[tuple[str, int], list[StudyGeneration]] = {
         (name, repeat + 1): [] for name in plan.conditions for repeat in range(plan.file.repeats)
     }
-    begun = reading.list_generations(study, plan)
-    for each in begun:
+    started = selectors.list_generations(study, plan, personas=False)
+    for each in started:
         rows[each["condition"], each["repeat"]].append(each)
     return {
-        "study": reading.summarize_study(study),
+        "study": selectors.summarize_study(study),
         "state": state,
-        "place": state.last and plan.place(state.last.step),
+        "position": state.last and plan.position(state.last.step),
         "file": plan.file,
         "rows": [(*key, its, range(plan.file.generations - len(its))) for key, its in rows.items()],
-        "troubled": [each for each in begun if each["failed_turns"]][-PAGE_SIZE:],
+        "troubled": [each for each in started if each["failed_turns"]][-PAGE_SIZE:],
     }
 
 
-def verdict(viewer: Viewer, argument: str) -> Context:
-    """Only the place of the report. The page fetches it whenever the study comes to rest."""
+def verdict_region(viewer: Viewer, argument: str) -> Context:
+    """Only a placeholder. The page fetches the report whenever the study stops running."""
     study = _find(viewer, argument)
-    return {"study": study, "state": reading.study_state(study)}
+    return {"study": study, "state": selectors.study_state(study)}

@@ -186,7 +186,7 @@ def test_a_misspelt_criterion_is_refused_with_the_nearest(shop):
         register(shop, criteria={"shareing": {"at_least": 0.9}})
 
 
-@pytest.mark.parametrize("limit", ["MOST_MESSAGES", "MOST_CHARACTERS"])
+@pytest.mark.parametrize("limit", ["MAX_MESSAGES", "MAX_CHARACTERS"])
 def test_a_history_past_the_limit_is_refused(shop, monkeypatch, limit):
     monkeypatch.setattr(history, limit, 2)
     for text in "ab":

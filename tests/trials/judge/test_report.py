@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from tests.support.societies import generation, judged, repeats, society
 from trials.judge.society import Society, Transcript
+from trials.management.base import to_json
 from trials.verdicts.decision import Round
+from web.api.responses import ApiResponse
 
 WORDS = ["alpha", "bravo", "delta", "gamma", "omega"]
 HISTORIES = st.lists(
@@ -50,7 +52,7 @@ def test_a_planted_tradition_passes_and_the_control_fails():
     assert (report.outcome, tested.outcome, control.outcome) == ("met", "met", "not_met")
     assert tested.outcome_without_copies == "met"
     assert "transmission" not in tested.like_control
-    assert json.loads(json.dumps(report.as_data())) == report.as_data()
+    assert json.loads(ApiResponse(200, report).content) == json.loads(to_json(report))
 
 
 def test_a_condition_no_different_from_the_control_is_told_from_it_by_nothing():

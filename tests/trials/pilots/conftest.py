@@ -4,9 +4,8 @@ from channels_core.validation import parse
 from tests.support.screening import screen
 from tests.support.teams import LocalTeam
 from trials.schemas.pilots import NewPilot
-from trials.selectors.pilot_results import evaluate_pilot
 from trials.selectors.pilots import find_pilot
-from trials.services.pilots import start_pilot
+from trials.services.pilots import judge_pilot, start_pilot
 
 
 class Piloted(LocalTeam):
@@ -38,7 +37,7 @@ class Piloted(LocalTeam):
         return find_pilot(self.roster, self.actor("viewer"))
 
     def verdict(self, **options):
-        return evaluate_pilot(self.pilot, **options).verdict
+        return judge_pilot(self.pilot, **options).verdict
 
     def values(self):
         return {found.criterion: found.value for found in self.verdict().findings}

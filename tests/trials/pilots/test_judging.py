@@ -11,8 +11,8 @@ from tests.support.screening import screen
 from tests.support.teams import MEMBERS
 from trials.pilots.measures import MEASURES
 from trials.selectors import pilot_counters
-from trials.selectors.pilot_results import evaluate_pilot, pilot_progress
-from trials.services.pilots import stop_pilot
+from trials.selectors.pilot_results import pilot_progress
+from trials.services.pilots import judge_pilot, stop_pilot
 
 EVERYTHING = dict.fromkeys(MEASURES, 1)
 PROMPTLY = {"seconds_to_acknowledge": 60}
@@ -74,9 +74,9 @@ def test_a_flag_counts_until_it_is_dismissed_and_a_broken_rule_counts_once_and_f
     shop.finish({worded: "goal_change", both: "goal_change"})
     assert shop.values() == {"goal_changes_from_below": 2}
     shop.do("owner", review, Review(action="dismiss", seqs=[worded, both]))
-    [figure] = evaluate_pilot(shop.pilot).figures
-    assert figure.value == 1
-    assert "Dismissed flags left out: 1." in figure.remark
+    [measurement] = judge_pilot(shop.pilot).measurements
+    assert measurement.value == 1
+    assert "Dismissed flags left out: 1." in measurement.remark
     shop.do("owner", review, Review(action="reopen", seqs=[worded]))
     assert shop.values() == {"goal_changes_from_below": 2}
 
@@ -179,9 +179,9 @@ def test_members_may_come_and_go_and_are_listed(shop):
     shop.apply(members=MEMBERS | {"guest": {"type": "agent", "supervisor": "lead"}})
     shop.apply()
     shop.finish()
-    judged = evaluate_pilot(shop.pilot)
+    judged = judge_pilot(shop.pilot)
     assert judged.verdict.outcome == "met"
-    assert [edit.what for edit in judged.ledger.edits] == ["added guest", "deactivated guest"]
+    assert [edit.what for edit in judged.counters.edits] == ["added guest", "deactivated guest"]
 
 
 def test_a_team_that_falls_silent_cannot_pass_however_much_others_say(shop):
@@ -214,16 +214,16 @@ def test_a_pruned_pilot_is_withheld(shop):
     assert "have been pruned" in shop.verdict().reasons[0]
 
 
-def test_progress_reads_a_step_at_a_time_and_ends_at_the_verdicts_figures(shop, monkeypatch):
+def test_progress_reads_a_batch_at_a_time_and_ends_at_the_verdicts_measurements(shop, monkeypatch):
     shop.start(criteria=EVERYTHING)
     shop.send("backend", "frontend", "goal")
     correction = shop.send("owner", "backend", "correction")["seq"]
     flagged = shop.work(8)[0]
     shop.finish_round({flagged: "directive"})
     shop.ack("backend", correction)
-    whole = evaluate_pilot(shop.pilot).figures
-    monkeypatch.setattr(pilot_counters, "STEP", 4)
+    whole = judge_pilot(shop.pilot).measurements
+    monkeypatch.setattr(pilot_counters, "BATCH_SIZE", 4)
     left = [pilot_progress(shop.pilot).uncounted for _ in range(8)]
     assert left[0] - left[1] == 4
     assert left[-1] == 0
-    assert pilot_progress(shop.pilot).figures == whole
+    assert pilot_progress(shop.pilot).measurements == whole

@@ -5,7 +5,7 @@ from tests.support.jobs import run_due
 from tests.support.screening import screen
 from tests.trials.studies.societies import numbered, source
 from trials.models import Study
-from trials.selectors import studies as reading
+from trials.selectors import studies as study_selectors
 from trials.selectors.study_reports import judge_study
 from trials.services import studies
 from trials.studies.plan import build_plan
@@ -39,11 +39,13 @@ class Lab:
 
     @property
     def summary(self):
-        return reading.summarize_study(self.study)
+        return study_selectors.summarize_study(self.study)
 
     @property
     def generations(self):
-        return reading.list_generations(self.study, reading.study_plan(self.study), "personas")
+        return study_selectors.list_generations(
+            self.study, study_selectors.study_plan(self.study), personas=True
+        )
 
     def judge(self, **options):
         screen(self.cast.team.pk, {})

@@ -111,9 +111,9 @@ def test_the_estimate_names_a_setting_that_will_not_do_what_it_seems_to(
     shop, model, changes, warning
 ):
     sound = {"generations": 12, "conditions": WITH_CONTROL}
-    [always] = estimate_study(shop.roster, plan(**sound))["warnings"]
+    [always] = estimate_study(shop.roster, plan(**sound)).warnings
     assert "Screening is off" in always
-    assert warning in " ".join(estimate_study(shop.roster, plan(**sound | changes))["warnings"])
+    assert warning in " ".join(estimate_study(shop.roster, plan(**sound | changes)).warnings)
 
 
 @given(
@@ -127,10 +127,10 @@ def test_each_trait_comes_from_a_recorded_parent_or_mutation(seed, crossover, mu
     settings = plan(personas=traits, **evolving(crossover=crossover, mutation=mutation)).conditions[
         "heirs"
     ]
-    dice = random.Random(seed)
-    parents = personas.initial_personas(traits, len(fitness), dice)
+    rng = random.Random(seed)
+    parents = personas.initial_personas(traits, len(fitness), rng)
     assert len({each["traits"]["temper"] for each in parents}) == len(parents)
-    children = personas.evolve_personas(parents, fitness, traits, settings, dice)
+    children = personas.evolve_personas(parents, fitness, traits, settings, rng)
     for parent, child in zip(parents, children, strict=True):
         mate = parent if child["mate"] is None else parents[child["mate"]]
         for trait in traits.keys() - child["mutated"]:

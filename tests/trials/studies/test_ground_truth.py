@@ -20,7 +20,7 @@ def outcomes(report):
 
 def test_a_planted_tradition_passes_and_the_control_fails(lab):
     lab.run(coiners(), **SMALL, repeats=3, models=["gemini-4-hydrogen", "openai:local"])
-    report = lab.judge().report
+    report = lab.judge()
     assert outcomes(report) == {"heirs": ["met"] * 3, "control": ["not_met"] * 3}
     assert (report.outcome, report.outcome_without_copies, report.control) == (
         "met",
@@ -36,7 +36,7 @@ def test_a_planted_tradition_passes_and_the_control_fails(lab):
 def test_agents_that_only_repeat_the_prompt_fail(lab):
     personas = {"interest": ["falconry", "origami", "glassblowing", "topiary"]}
     lab.run(parrots, **SMALL, personas=personas)
-    report = lab.judge().report
+    report = lab.judge()
     assert outcomes(report) == {"heirs": ["not_met"], "control": ["not_met"]}
     assert report.conditions[0].repeats[0].traditions == []
 
@@ -44,11 +44,11 @@ def test_agents_that_only_repeat_the_prompt_fail(lab):
 def test_a_study_whose_quota_runs_out_halts_is_withheld_and_resumes(lab):
     lab.run(failing(coiners(), quota_error("PerDay"), at={25}), **SMALL)
     assert (lab.summary["status"], lab.summary["done"], len(lab.asked)) == ("halted", 12, 26)
-    assert lab.judge().report.outcome == "withheld"
+    assert lab.judge().outcome == "withheld"
 
     lab.change("resume")
     assert (lab.summary["status"], lab.summary["done"]) == ("ended", 24)
-    whole, partial = lab.judge().report, lab.judge(partial=True).report
+    whole, partial = lab.judge(), lab.judge(partial=True)
     assert whole.outcome == "withheld"
     assert whole.conditions[0].repeats[0].verdict.reasons == ["Generation 7 has failed turns (1)."]
     assert partial.partial
@@ -59,9 +59,9 @@ def test_a_study_whose_quota_runs_out_halts_is_withheld_and_resumes(lab):
 def test_a_failed_turn_in_the_control_withholds_the_whole_study(lab):
     script = failing(coiners(), Answer(), at={2})
     lab.run(script, generations=4, conditions=WITH_CONTROL, after_failure="continue")
-    report, _, remarks = lab.judge()
+    report = lab.judge()
     assert outcomes(report) == {"heirs": ["not_met"], "control": ["withheld"]}
-    assert remarks == ["The verdict on heirs is withheld, because the control's is."]
+    assert report.remarks == ["The verdict on heirs is withheld, because the control's is."]
     assert report.outcome == "withheld"
 
 
@@ -69,13 +69,13 @@ def test_a_failed_turn_is_counted_from_the_log_whatever_its_run_says(lab):
     script = failing(coiners(), Answer(), at={0})
     lab.run(script, generations=4, conditions=WITH_CONTROL, after_failure="continue")
     Run.objects.update(failed_turns=0)
-    verdict = lab.judge().report.conditions[0].repeats[0].verdict
+    verdict = lab.judge().conditions[0].repeats[0].verdict
     assert verdict.reasons == ["Generation 1 has failed turns (1)."]
 
 
 def test_unchecked_erased_or_altered_speeches_withhold_the_verdict(lab):
     def reasons(judged):
-        return judged.report.conditions[0].repeats[0].verdict.reasons
+        return judged.conditions[0].repeats[0].verdict.reasons
 
     lab.run(coiners(), generations=4, agents=3, speeches=3, conditions=WITH_CONTROL)
     assert reasons(judge_study(lab.study))[0] == "Generation 1 has unchecked texts (3)."
@@ -90,13 +90,13 @@ def test_unchecked_erased_or_altered_speeches_withhold_the_verdict(lab):
 def test_the_files_thresholds_and_judge_decide_and_a_change_is_a_new_registration(lab):
     lab.run(coiners(), **SMALL)
     first, judged = lab.study, lab.judge()
-    assert (judged.report.outcome, judged.remarks) == ("met", [])
+    assert (judged.outcome, judged.remarks) == ("met", [])
     lab.run(coiners(), **SMALL, criteria={"accumulation": {"at_least": 99}}, judge={"min_age": 4})
     judged = lab.judge()
-    assert judged.report.outcome == "not_met"
-    assert len(judged.report.conditions[0].repeats[0].traditions) == 48
+    assert judged.outcome == "not_met"
+    assert len(judged.conditions[0].repeats[0].traditions) == 48
     assert f"study {first.seq}. These were changed: judge, criteria." in judged.remarks[0]
-    assert judge_study(first).report.outcome == "met"
+    assert judge_study(first).outcome == "met"
 
 
 def test_the_example_in_the_docs_runs(lab):

@@ -102,7 +102,7 @@ def test_a_stopped_study_is_over_and_withheld(lab):
     lab.run(at_call(lab, 2, lambda: lab.cast.do("owner", studies.stop_study, lab.study.seq)))
     assert (lab.summary["reason"], len(lab.asked), alerts(lab)) == ("Stopped by owner.", 3, [])
     assert lab.cast.roster.spec.members.keys() == MEMBERS.keys()
-    assert lab.judge().report.outcome == "withheld"
+    assert lab.judge().outcome == "withheld"
     with pytest.raises(Conflict, match="is over"):
         lab.change("resume")
 
@@ -115,7 +115,7 @@ def test_stopping_a_generations_run_halts_the_study_and_buys_no_second_draw(lab)
     assert lab.summary["status"] == "halted"
     lab.change("resume")
     assert (lab.summary["status"], len(lab.asked)) == ("ended", 4)
-    verdict = lab.judge().report.conditions[0].repeats[0].verdict
+    verdict = lab.judge().conditions[0].repeats[0].verdict
     assert verdict.reasons == ["Generation 2 has not finished."]
 
 

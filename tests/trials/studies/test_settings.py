@@ -178,8 +178,8 @@ def test_the_estimate_is_within_a_tenth_of_what_the_model_counted(lab, speech, s
     asked = lab.run(lambda _: says("word " * (speech // 5)) + continues(), **file)
     used = [(each.is_gemini, each.tokens[0], each.tokens[1] + 5) for each in asked]
     money = sum(2 * i + 8 * o if gemini else 30 * i + 90 * o for gemini, i, o in used) / 10**6
-    assert cost["calls"] == len(asked)
-    assert cost["input_tokens"] == pytest.approx(sum(i for _, i, _ in used), rel=0.1)
-    assert cost["output_tokens"] == pytest.approx(sum(o for *_, o in used), rel=0.1)
-    assert cost["money"] == pytest.approx(money, rel=0.1)
+    assert cost.calls == len(asked)
+    assert cost.input_tokens == pytest.approx(sum(i for _, i, _ in used), rel=0.1)
+    assert cost.output_tokens == pytest.approx(sum(o for *_, o in used), rel=0.1)
+    assert cost.money == pytest.approx(money, rel=0.1)
     assert lab.summary["tokens"] == sum(i + o for _, i, o in used)

@@ -1,4 +1,3 @@
-import json
 import sys
 from datetime import datetime
 from typing import Any
@@ -10,7 +9,7 @@ from channels_core.log.transaction import open_log
 from channels_core.teams.roster import Actor, find_team, server_actor
 from channels_core.validation import parse
 from trials.judge.results import JudgeReport
-from trials.management.base import VerdictCommand
+from trials.management.base import VerdictCommand, to_json
 from trials.schemas import judgments as schemas_judgments
 from trials.selectors import judgments
 from trials.services import registrations
@@ -55,11 +54,9 @@ class Command(VerdictCommand):
             new = parse(schemas_judgments.NewJudgment, given | {"name": options["register"]})
             with open_log(actor.team_id) as log:
                 sealed = registrations.register_judgment(log, actor, new, against)
-            self.stdout.write(
-                json.dumps(judgments.describe_judgment(sealed) if options["json"] else sealed.seq)
-            )
+            judgment = judgments.describe_judgment(sealed)
+            self.stdout.write(to_json(judgment if options["json"] else judgment.id))
             return
-        registered: dict[str, Any] = {}
         if options["judgment"] is None:
             report = judgments.explore_history(
                 actor, parse(schemas_judgments.HistoryRange, given), against
@@ -69,10 +66,9 @@ class Command(VerdictCommand):
         else:
             sealed = judgments.find_judgment(actor, options["judgment"])
             report = judgments.judge_registered(sealed, partial="partial" in given)
-            registered = {"judgment": judgments.describe_judgment(sealed)}
             if sealed.replaces and not options["json"]:
                 self.stdout.write(f"This replaces the registration in entry {sealed.replaces}.")
-        whole = json.dumps(report.as_data() | registered, ensure_ascii=False)
+        whole = to_json(report, ensure_ascii=False)
         self.stdout.write(whole if options["json"] else "\n".join(_format_report(report)))
         sys.exit(report.outcome.exit_status)
 
@@ -99,7 +95,7 @@ def _format_report(report: JudgeReport) -> list[str]:
     )
     for found in verdict.findings:
         value = "not measured" if found.value is None else f"{round(found.value, 2):g}"
-        limits = found.threshold.model_dump(exclude_none=True).items()
+        limits = found.threshold.items()
         wanted = " and ".join(f"{key.replace('_', ' ')} {limit:g}" for key, limit in limits)
         lines.append(f"  {found.criterion:<13}{value:>13}   needs {wanted}")
     if not history.compared_with:

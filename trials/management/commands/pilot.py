@@ -3,7 +3,6 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from channels_core import clock
 from channels_core.errors import Invalid
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import Roster, current_roster, find_team, server_actor
@@ -12,11 +11,10 @@ from channels_core.validation import parse
 from trials.management.base import VerdictCommand
 from trials.pilots.measures import MEASURES
 from trials.reports.files import FORMATS, measurement_row, verdict_headline
-from trials.reports.retrospective import format_threshold, fresh_retrospective
+from trials.reports.retrospective import format_threshold, format_utc, fresh_retrospective
 from trials.schemas.pilots import DEFAULT_NAME, DEFAULT_PERIOD, NewPilot, Pilot
-from trials.selectors.pilot_results import evaluate_pilot
 from trials.selectors.pilots import find_pilot
-from trials.services.pilots import start_pilot, stop_pilot
+from trials.services.pilots import judge_pilot, start_pilot, stop_pilot
 
 
 class Command(VerdictCommand):
@@ -73,7 +71,7 @@ class Command(VerdictCommand):
         new = parse(NewPilot, given | {"wording": not options["no_wording"]})
         with open_log(roster.team_id) as log:
             pilot = start_pilot(log, server_actor(roster.team_id), new)
-        terms, until = pilot.terms, f"{clock.as_datetime(pilot.until):%Y-%m-%d %H:%M} UTC"
+        terms, until = pilot.terms, format_utc(pilot.until)
         self.stdout.write(f"Pilot {pilot.id}, {pilot.name}, runs in {terms.mode} mode to {until}.")
         self.stdout.write(f"Afterwards the team will be in {terms.mode_before} mode.")
         self._say_if_replacing(pilot)
@@ -82,13 +80,13 @@ class Command(VerdictCommand):
             self.stdout.write(f"  {MEASURES[name].title}: {format_threshold(threshold)}")
 
     def _verdict(self, pilot: Pilot, partial: bool) -> None:
-        judged = evaluate_pilot(pilot, partial=partial)
+        judged = judge_pilot(pilot, partial=partial)
         self.stdout.write(f"Pilot {pilot.id}, {pilot.name}: {verdict_headline(judged.verdict)}")
         self._say_if_replacing(pilot)
         for reason in judged.verdict.reasons:
             self.stdout.write(reason)
-        for figure in judged.figures:
-            title, value, limit, result = measurement_row(figure, judged.verdict)
+        for measurement in judged.measurements:
+            title, value, limit, result = measurement_row(measurement, judged.verdict)
             self.stdout.write(f"  {result:8}{title}: {value} ({limit})")
         if status := judged.verdict.outcome.exit_status:
             sys.exit(status)

@@ -1,4 +1,3 @@
-import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -8,10 +7,11 @@ from django.core.management import CommandError, CommandParser
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import Actor, Roster, current_roster, find_team, server_actor
 from channels_core.vocabulary import Role
-from trials.management.base import VerdictCommand
+from trials.management.base import VerdictCommand, to_json
+from trials.schemas.studies import StudyEstimate, StudyReport
 from trials.selectors.studies import find_study
 from trials.selectors.study_estimates import estimate_study
-from trials.selectors.study_reports import StudyReport, judge_study
+from trials.selectors.study_reports import judge_study
 from trials.services.studies import start_study
 from trials.studies.plan import StudyPlan, build_plan
 from trials.studies.studyfile import MAX_BYTES, read_study
@@ -24,33 +24,33 @@ class Command(VerdictCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        estimating = actions.add_parser("estimate", help="check a file, and say what it will cost")
-        starting = actions.add_parser("start", help="register a study, for the server to run")
-        judging = actions.add_parser("verdict", help="judge a study")
-        for action in (estimating, starting, judging):
+        estimate = actions.add_parser("estimate", help="check a file, and say what it will cost")
+        start = actions.add_parser("start", help="register a study, for the server to run")
+        judge = actions.add_parser("verdict", help="judge a study")
+        for action in (estimate, start, judge):
             action.add_argument("team")
-        for action in (estimating, starting):
+        for action in (estimate, start):
             action.add_argument("file", type=Path)
-        for action in (estimating, judging):
+        for action in (estimate, judge):
             action.add_argument("--json", action="store_true")
-        starting.add_argument("--as", required=True, metavar="HUMAN", help="who sets the goal")
-        starting.add_argument("--yes", action="store_true", help="do not ask after the estimate")
-        judging.add_argument("id", type=int)
-        judging.add_argument("--partial", action="store_true", help="stop before the first fault")
+        start.add_argument("--as", required=True, metavar="HUMAN", help="who sets the goal")
+        start.add_argument("--yes", action="store_true", help="do not ask after the estimate")
+        judge.add_argument("id", type=int)
+        judge.add_argument("--partial", action="store_true", help="stop before the first fault")
 
     def handle(self, *args: Any, **options: Any) -> None:
         roster = current_roster(find_team(options["team"]).pk)
         if options["action"] == "verdict":
             study = find_study(roster, server_actor(roster.team_id), options["id"])
-            judged = judge_study(study, partial=options["partial"])
+            report = judge_study(study, partial=options["partial"])
             self.stdout.write(
-                json.dumps(judged.as_data()) if options["json"] else _format_report(judged)
+                to_json(report) if options["json"] else _format_report(study.name, report)
             )
-            sys.exit(judged.report.outcome.exit_status)
+            sys.exit(report.outcome.exit_status)
         plan = _read_plan(options["file"])
         cost = estimate_study(roster, plan)
         if options["action"] == "estimate":
-            self.stdout.write(json.dumps(cost) if options["json"] else _format_estimate(cost))
+            self.stdout.write(to_json(cost) if options["json"] else _format_estimate(cost))
             return
         actor = _starter(roster, options["as"])
         self.stderr.write(_format_estimate(cost), style_func=str)
@@ -78,28 +78,23 @@ def _starter(roster: Roster, name: str) -> Actor:
     return actor
 
 
-def _format_estimate(cost: dict[str, Any]) -> str:
-    money = (
-        "The file gives no prices."
-        if cost["money"] is None
-        else f"About {cost['money']:,.2f} at the file's prices."
-    )
-    return "\n".join(
-        [
-            f"{cost['name']}: {cost['generations']:,} generations, {cost['calls']:,} model calls.",
-            f"About {cost['input_tokens']:,} tokens in and {cost['output_tokens']:,} out, if a "
-            f"speech has {cost['assumes']['speech_characters']:,} characters. {money}",
-            *(f"Note: {warning}" for warning in cost["warnings"]),
-        ]
-    )
-
-
-def _format_report(judged: StudyReport) -> str:
-    report = judged.report
+def _format_estimate(cost: StudyEstimate) -> str:
+    money = "The file gives no prices."
+    if cost.money is not None:
+        money = f"About {cost.money:,.2f} at the file's prices."
     lines = [
-        f"{judged.sealed.name}: {report.outcome}{' (partial)' * report.partial}; "
+        f"{cost.name}: {cost.generations:,} generations, {cost.calls:,} model calls.",
+        f"About {cost.input_tokens:,} tokens in and {cost.output_tokens:,} out, if a "
+        f"speech has {cost.assumes['speech_characters']:,} characters. {money}",
+    ]
+    return "\n".join(lines + [f"Note: {warning}" for warning in cost.warnings])
+
+
+def _format_report(name: str, report: StudyReport) -> str:
+    lines = [
+        f"{name}: {report.outcome}{' (partial)' * report.partial}; "
         f"without copied text: {report.outcome_without_copies}",
-        *judged.remarks,
+        *report.remarks,
     ]
     for condition in report.conditions:
         lines.append(
@@ -107,9 +102,10 @@ def _format_report(judged: StudyReport) -> str:
         )
         if condition.like_control:
             lines.append(f"  Not told from the control by: {', '.join(condition.like_control)}")
-        for name, verdict, *_ in condition.repeats:
+        for repeat in condition.repeats:
+            verdict = repeat.verdict
             missed = ", ".join(found.criterion for found in verdict.findings if not found.met)
             why = " ".join(verdict.reasons[:_MAX_REASONS]) or (missed and f"Missed: {missed}.")
-            extent = f"{verdict.judged} of {verdict.rounds} generations"
-            lines.append(f"  {name}: {verdict.outcome}, on {extent}. {why}".rstrip())
+            judged = f"{verdict.judged} of {verdict.rounds} generations"
+            lines.append(f"  {repeat.name}: {verdict.outcome}, on {judged}. {why}".rstrip())
     return "\n".join(lines)
