@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from django.conf import settings
 from django.core.paginator import Page, Paginator
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 
 from accounts.models import Account, Link
 from accounts.oidc.client import Identity, sso_required
@@ -12,7 +12,7 @@ from accounts.schemas import Person
 from channels_core import clock
 from channels_core.errors import Rejected
 from channels_core.i18n import Sentence
-from channels_core.models import LogRow, Member, Team, Token
+from channels_core.models import LogRow, Member, Team
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.teams.spec import fold_name
 from channels_core.vocabulary import HARNESS, Status
@@ -87,29 +87,6 @@ def list_people(roster: Roster) -> list[Person]:
         return Person(name, roster.role_of(name), has_password(account), sso, email)
 
     return [describe(name) for name in sorted(roster.graph.humans, key=fold_name)]
-
-
-def bearer_tokens(team_id: int) -> QuerySet[Token]:
-    """Newest first, without the rows that stand behind people's accounts."""
-    tokens = Token.objects.filter(member__team_id=team_id, account=None)
-    return tokens.select_related("member").order_by("-pk")
-
-
-def active_tokens(team_id: int) -> list[Token]:
-    return list(bearer_tokens(team_id).filter(revoked_at=None))
-
-
-def count_revoked_tokens(team_id: int) -> int:
-    return bearer_tokens(team_id).exclude(revoked_at=None).count()
-
-
-def count_tokens_by_member(team_id: int) -> dict[str, int]:
-    active = bearer_tokens(team_id).filter(revoked_at=None).order_by()
-    return dict(active.values_list("member__name").annotate(Count("pk")))
-
-
-def find_token(team_id: int, token_id: int) -> Token | None:
-    return bearer_tokens(team_id).filter(pk=token_id).first()
 
 
 def former_members(team_id: int) -> list[Member]:

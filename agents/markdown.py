@@ -2,7 +2,7 @@ import re
 
 from agents.models import Run
 from agents.selectors import list_notes
-from control.notices import one_line
+from channels_core.text import one_line
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>&#|~!])")
 

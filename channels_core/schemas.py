@@ -81,14 +81,14 @@ class Read(Strict):
     peek: bool = Field(False, description="Do not count the messages as delivered.")
 
 
-def _one_of(values: object) -> GetPydanticSchema:
+def one_of(values: object) -> GetPydanticSchema:
     """Documents a stored string's values. Converting it to an enum would slow every read."""
     return GetPydanticSchema(lambda _, handler: handler.generate_schema(values))
 
 
-_Route = Annotated[str, _one_of(Route)]
-_Violation = Annotated[str, _one_of(Violation)]
-_Channel = Annotated[str, _one_of(Channel)]
+_Route = Annotated[str, one_of(Route)]
+_Violation = Annotated[str, one_of(Violation)]
+_Channel = Annotated[str, one_of(Channel)]
 _GroupRecipient = Annotated[str, Field(description="In a group's results.")]
 
 
@@ -139,9 +139,9 @@ class Results(TypedDict):
 class _Message(TypedDict):
     seq: int
     at: Annotated[int, Field(description="Milliseconds since the epoch.")]
-    kind: Annotated[str, _one_of(Kind)]
+    kind: Annotated[str, one_of(Kind)]
     sender: str
-    sender_type: Annotated[str, _one_of(MemberType)]
+    sender_type: Annotated[str, one_of(MemberType)]
     body: str
     reply_to: int | None
     cites: int | None
@@ -154,7 +154,7 @@ class InboxMessage(_Message):
 
 
 class LoggedMessage(_Message):
-    status: Annotated[str, _one_of(Literal["accepted", "flagged", "refused"])]
+    status: Annotated[str, one_of(Literal["accepted", "flagged", "refused"])]
     route: _Route | None
     recipient: str
     detail: str | None
@@ -171,7 +171,7 @@ _STATES = Literal["queued", "delivered", "acknowledged", "answered", "dead", "he
 class Receipt:
     """How far a message has got."""
 
-    state: Annotated[str, _one_of(_STATES)]
+    state: Annotated[str, one_of(_STATES)]
     delivered_at: int | None
     acknowledged_at: int | None
     answered_at: int | None

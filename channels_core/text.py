@@ -29,3 +29,8 @@ def join_names(names: Iterable[str], most: int = 50) -> str:
     if len(shown) > most:
         return Sentence("%(names)s and more", names=", ".join(shown[:most]))
     return ", ".join(shown) or Sentence("none")
+
+
+def one_line(text: str, most: int = 200) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= most else line[: most - 1] + "…"

@@ -9,9 +9,8 @@ from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import CHANNELS, Kind, MemberType
 from control.gate import approval_rules
-from control.leases import list_leases
-from control.schemas import ApprovalOutline, Lease, Work
-from control.work import list_work
+from control.schemas import ApprovalOutline, LeaseInfo, WorkItem
+from control.selectors import list_leases, list_work
 
 
 class Contact(TypedDict):
@@ -26,8 +25,8 @@ class Briefing(MemberInfo, MemberStatus):
     team: str
     goal: InboxMessage | None
     contacts: list[Contact]
-    leases: list[Lease]
-    work: list[Work]
+    leases: list[LeaseInfo]
+    work: list[WorkItem]
     approval_rules: list[ApprovalOutline]
 
 
@@ -44,7 +43,7 @@ def get_briefing(roster: Roster, actor: Actor) -> Briefing:
         "contacts": [_contact(graph, actor.name, to) for to in rules.contacts(graph, actor.name)],
         "leases": list_leases(roster, actor, actor.name),
         "work": list_work(roster, actor, actor.name),
-        "approval_rules": approval_rules.outline(roster.spec, actor.name),
+        "approval_rules": approval_rules.outline_rules(roster.spec, actor.name),
         **inbox.member_status(roster, actor.name),
     }
 

@@ -5,7 +5,10 @@ from django.db.models import Q
 from channels_core import clock
 from channels_core.log.transaction import Log
 from channels_core.retention import RetentionCutoff, delete_in_batches
-from control.models import Activity, Approval, HeldMessage, UsageMark, Work
+from control.models import Activity, Approval, HeldMessage, Spend, UsageMark, Work
+from control.spend import HOURLY, hour_at
+
+HOURS_KEPT = 8 * 24
 
 
 def expire_rows(cut: RetentionCutoff) -> None:
@@ -29,3 +32,8 @@ def first_held_message(log: Log) -> Iterable[int]:
 
 def open_offers(log: Log) -> Iterable[int | None]:
     return Work.objects.filter(team_id=log.team_id).values_list("offer_seq", flat=True)
+
+
+def delete_old_hours(team_id: int, now: int) -> None:
+    hours = Spend.objects.filter(team_id=team_id, period__startswith=HOURLY)
+    hours.filter(period__lt=hour_at(now - HOURS_KEPT * clock.HOUR)).delete()

@@ -1,17 +1,27 @@
-"""The shapes of the control routes' answers, for the OpenAPI document."""
+"""What control's services take and return, which the API documents."""
 
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import Field, model_validator
+from typing_extensions import TypedDict
 
-from channels_core.schemas import Inbox, MemberInfo
+from channels_core import clock
+from channels_core.schemas import Accepted, Failed, Inbox, MemberInfo, Refused, one_of
+from channels_core.teams.safeguards import (
+    Money,
+    PathPattern,
+    Period,
+    ShortText,
+)
+from channels_core.validation import Cleaned, Duration, Seq, Strict, Text
 from channels_core.vocabulary import AgentState
-from control.gate.tool_calls import Cause
+from control.spend import Level
+from control.tool_calls import Cause
 
 
-class Lease(BaseModel):
-    id: int = Field(description="Only grows, so it serves as a fencing token.")
-    kind: Literal["path", "name"]
+class LeaseInfo(TypedDict):
+    id: Annotated[int, Field(description="Only grows, so it serves as a fencing token.")]
+    kind: Annotated[str, one_of(Literal["path", "name"])]
     target: str
     holder: str
     shared: bool
@@ -20,92 +30,97 @@ class Lease(BaseModel):
     note: str
 
 
-class Leases(BaseModel):
-    leases: list[Lease]
+class Leases(TypedDict):
+    leases: list[LeaseInfo]
 
 
 class Granted(Leases):
     status: Literal["granted"]
 
 
-class Contested(BaseModel):
+class LeaseConflict(TypedDict):
     status: Literal["refused"]
     detail: str
-    conflicts: list[Lease]
+    conflicts: list[LeaseInfo]
 
 
-class Released(BaseModel):
+LeaseResult = Granted | LeaseConflict
+
+
+class Released(TypedDict):
     released: list[int]
 
 
-class Work(BaseModel):
+class WorkItem(TypedDict):
     id: int
     title: str
     status: Literal["held", "offered", "finished"]
     holder: str
     offered_to: str | None
-    offer_seq: int | None = Field(description="The `handoff` message that carries the state.")
+    offer_seq: Annotated[
+        int | None, Field(description="The `handoff` message that carries the state.")
+    ]
     offer_expires_at: int | None
 
 
-class WorkList(BaseModel):
-    work: list[Work]
+class WorkList(TypedDict):
+    work: list[WorkItem]
 
 
-class Approval(BaseModel):
+class ApprovalInfo(TypedDict):
     id: int
     agent: str
     tool: str
-    action: str = Field(description="The whole call, as JSON text.")
+    action: Annotated[str, Field(description="The whole call, as JSON text.")]
     why: str
-    status: Literal["pending", "approved", "declined", "used", "expired"]
+    status: Annotated[str, one_of(Literal["pending", "approved", "declined", "used", "expired"])]
     requested_at: int
     expires_at: int
     decided_by: str | None
     reason: str
 
 
-class Approvals(BaseModel):
-    approvals: list[Approval]
+class Approvals(TypedDict):
+    approvals: list[ApprovalInfo]
 
 
-class Account(BaseModel):
-    tokens: int | None = Field(description="Null if never reported.")
-    money: str | None = Field(description="An exact decimal; null if never reported.")
+class BudgetStatus(TypedDict):
+    tokens: Annotated[int | None, Field(description="Null if never reported.")]
+    money: Annotated[str | None, Field(description="An exact decimal; null if never reported.")]
     per: Literal["total", "day", "month"]
     token_limit: int | None
     money_limit: str | None
-    share: float | None = Field(description="Of the nearer limit; 1 is spent.")
-    level: Literal["ok", "low", "spent"] | None
+    share: Annotated[float | None, Field(description="Of the nearer limit; 1 is spent.")]
+    level: Level | None
 
 
-class OwnAccount(Account):
+class OwnBudgetStatus(BudgetStatus):
     paused: bool
 
 
-class TeamAccount(Account):
+class TeamBudgetStatus(BudgetStatus):
     unreported: dict[Literal["tokens", "money"], list[str]]
 
 
-class Spend(BaseModel):
+class SpendReport(TypedDict):
     currency: str
-    team: TeamAccount
-    agents: dict[str, Account]
+    team: TeamBudgetStatus
+    agents: dict[str, BudgetStatus]
 
 
-class Loop(BaseModel):
+class LoopInfo(TypedDict):
     id: int
-    rule: Literal["repeats", "chain"]
+    rule: Annotated[str, one_of(Literal["repeats", "chain"])]
     agents: list[str]
     held_at: int
     seqs: list[int]
 
 
-class Loops(BaseModel):
-    loops: list[Loop]
+class Loops(TypedDict):
+    loops: list[LoopInfo]
 
 
-class Call(BaseModel):
+class Call(TypedDict):
     id: int
     at: int
     tool: str
@@ -116,15 +131,17 @@ class Call(BaseModel):
     reason: str
 
 
-class Calls(BaseModel):
+class Calls(TypedDict):
     activity: list[Call]
 
 
-class ApprovalOutline(BaseModel):
+class ApprovalOutline(TypedDict):
     """Calls that may need an approval, and so must not run while the gate cannot be asked."""
 
-    tool: str = Field(description="A glob, in lower case.")
-    under: list[str] = Field(description="How their paths begin, in lower case; empty for any.")
+    tool: Annotated[str, Field(description="A glob, in lower case.")]
+    under: Annotated[
+        list[str], Field(description="How their paths begin, in lower case; empty for any.")
+    ]
 
 
 class GateDecision(Inbox):
@@ -140,9 +157,97 @@ class MemberState(MemberInfo):
     seen_at: int | None
 
 
-class Members(BaseModel):
+class Members(TypedDict):
     members: list[MemberState]
 
 
-class Covered(BaseModel):
-    agents: dict[str, AgentState] = Field(description="Each agent covered, with its state now.")
+class AgentStates(TypedDict):
+    agents: Annotated[
+        dict[str, AgentState], Field(description="Each agent covered, with its state now.")
+    ]
+
+
+Reason = Annotated[str, Field(max_length=500), Cleaned]
+
+
+class LeaseRequest(Strict):
+    paths: list[PathPattern] = Field([], max_length=100, description="Files, folders or globs.")
+    names: list[ShortText] = Field([], max_length=100, description="Such as staging-db.")
+    shared: bool = Field(False, description="Let others take a share too.")
+    ttl: Duration = Field(15 * clock.MINUTE, description="How long it outlasts activity: 15m.")
+    note: Annotated[str, Field(max_length=200), Cleaned] = ""
+    work: Seq | None = Field(None, description="The work with which it moves and ends.")
+
+    @model_validator(mode="after")
+    def _is_sensible(self) -> Self:
+        if not self.paths and not self.names:
+            raise ValueError("give paths, names or both")
+        if not 5 * clock.SECOND <= self.ttl <= 24 * clock.HOUR:
+            raise ValueError("ttl: it may be from 5s to 1d")
+        return self
+
+
+class NewWork(Strict):
+    title: ShortText
+    key: ShortText | None = Field(None, description="The same key again returns the same work.")
+
+
+class Offer(Strict):
+    to: Text = Field(description="One peer's name.")
+    state: Text = Field(description="What the next holder needs to know.")
+    timeout: Duration = Field(10 * clock.MINUTE, description="When the offer lapses: 10m.")
+
+
+class Usage(Strict):
+    tokens: Annotated[int, Field(strict=True, ge=0, le=10**12)] | None = None
+    money: Money | None = Field(None, description="An exact decimal, best sent as a string.")
+    key: ShortText | None = Field(None, description="A report counts once per key.")
+    session: ShortText | None = Field(None, description="The figures are this session's totals.")
+
+    @model_validator(mode="after")
+    def _reports_something(self) -> Self:
+        if self.tokens is None and self.money is None:
+            raise ValueError("give tokens, money or both")
+        return self
+
+
+class NewBudget(Strict):
+    agent: Text | None = Field(None, description="The team, if left out.")
+    tokens: int | None = None
+    money: Money | None = None
+    per: Period = "total"
+
+
+class WithReason(Strict):
+    reason: Reason = ""
+
+
+class Assignee(Strict):
+    to: Text
+
+
+class Offered(Accepted):
+    work: WorkItem
+
+
+class PauseReason(Strict):
+    reason: Text = Field("", description="Shown to the agent at the gate. Up to 500 characters.")
+
+
+class PauseScope(Strict):
+    subtree: bool = Field(False, description="Also every agent below this one.")
+
+
+class Pause(PauseReason, PauseScope):
+    pass
+
+
+class OfferRefused(Refused):
+    work: WorkItem
+
+
+class OfferFailed(Failed):
+    work: WorkItem
+
+
+OfferResult = Offered | OfferRefused | OfferFailed

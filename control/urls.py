@@ -10,8 +10,8 @@ urlpatterns = [
     path("approvals/<id:seq>/action", decisions.long_action, name="approval_action"),
     path("approvals/<id:seq>/approve", decisions.decide, {"approve": True}, "approve"),
     path("approvals/<id:seq>/decline", decisions.decide, {"approve": False}, "decline"),
-    path("loops/<id:seq>/release", decisions.settle, {"deliver": True}, "release_loop"),
-    path("loops/<id:seq>/discard", decisions.settle, {"deliver": False}, "discard_loop"),
+    path("loops/<id:seq>/release", decisions.resolve_loop, {"deliver": True}, "release_loop"),
+    path("loops/<id:seq>/discard", decisions.resolve_loop, {"deliver": False}, "discard_loop"),
     path("holdings/", holdings.holdings_page, name="holdings"),
     path("leases/<id:seq>/force-release", holdings.force_release, name="force_release"),
     path("work/<id:seq>/assign", holdings.assign, name="assign_work"),
@@ -27,7 +27,7 @@ urlpatterns = [
 ]
 
 REGIONS = {
-    "activity": Region("control/activity.html", activity.latest, alike=True),
+    "activity": Region("control/activity.html", activity.recent_calls, alike=True),
     "holdings": Region("control/holdings.html", holdings.holdings),
     "spend": Region("control/spend.html", holdings.spend),
 }

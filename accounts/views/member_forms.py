@@ -199,7 +199,7 @@ class MemberForm(SpecForm):
         changes = super().commit(log)
         if self._goal:
             [result] = send_messages(log, self.request.actor, [self._goal])
-            if result["status"] != "accepted":
+            if result["status"] == "refused" or result["status"] == "error":
                 raise Conflict(f"goal: {translated(result['detail'])}")
             changes.append(gettext("sent %(name)s its goal") % {"name": self._goal.to})
         return changes

@@ -1,13 +1,15 @@
+from collections import Counter
+
 from django.http import HttpResponse
 from django.views.decorators.http import require_safe
 
 from accounts.selectors import (
-    count_tokens_by_member,
     former_members,
     team_history,
 )
 from accounts.views.member_forms import DeactivateForm, MemberForm
 from channels_core.teams.spec import fold_name
+from channels_core.tokens import list_tokens
 from channels_core.vocabulary import HARNESS, MemberType
 from web.auth import TeamRequest, team_view
 from web.settings_pages import render_tab, settings_view
@@ -17,7 +19,7 @@ from web.settings_pages import render_tab, settings_view
 @require_safe
 def member_list(request: TeamRequest) -> HttpResponse:
     roster, order = request.roster, list(MemberType)
-    tokens = count_tokens_by_member(roster.team_id)
+    tokens = Counter(token["member"] for token in list_tokens(roster.team_id, revoked_at=None))
     members = sorted(
         roster.spec.members.items(), key=lambda m: (order.index(m[1].type), fold_name(m[0]))
     )
@@ -25,7 +27,7 @@ def member_list(request: TeamRequest) -> HttpResponse:
         request,
         "settings",
         "members",
-        members=[(name, member, tokens.get(name, 0)) for name, member in members],
+        members=[(name, member, tokens[name]) for name, member in members],
         former=former_members(roster.team_id),
     )
 

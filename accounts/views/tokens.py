@@ -14,19 +14,14 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from accounts.selectors import (
-    active_tokens,
-    count_revoked_tokens,
-    find_token,
-    last_issued_seq,
-)
+from accounts.selectors import last_issued_seq
 from accounts.views.member_forms import add_member_data
-from channels_core.errors import Conflict
+from channels_core.errors import Conflict, NotFound
 from channels_core.log.transaction import Log, open_log
 from channels_core.team_changes import edit_team
 from channels_core.teams.roster import current_roster
 from channels_core.teams.spec import fold_name
-from channels_core.tokens import issue_token, revoke_token
+from channels_core.tokens import get_token, issue_token, list_tokens, revoke_token
 from channels_core.vocabulary import Kind, MemberType, Role, Route
 from web.auth import TeamRequest, error_page, team_view
 from web.forms.base import Form, choices, name_field, posted
@@ -91,13 +86,15 @@ def token_list(request: TeamRequest) -> HttpResponse:
 
     if secret := form.issue(issue):
         return _show_token(request, form.cleaned_data["member"], secret)
+    tokens, types = list_tokens(request.roster.team_id), request.roster.graph.types
+    active = [(token, types[token["member"]]) for token in tokens if not token["revoked_at"]]
     return render_tab(
         request,
         "settings_tokens",
         "tokens",
         form=form,
-        tokens=active_tokens(request.roster.team_id),
-        revoked=count_revoked_tokens(request.roster.team_id),
+        tokens=active,
+        revoked=len(tokens) - len(active),
     )
 
 
@@ -126,14 +123,14 @@ def connect(request: TeamRequest) -> HttpResponse:
 @team_view(Role.ADMIN)
 @require_POST
 def revoke(request: TeamRequest, token_id: int) -> HttpResponse:
-    token = find_token(request.roster.team_id, token_id)
-    if token is None:
-        missing = gettext("This team has no token %(id)s.") % {"id": token_id}
-        return error_page(request, 404, gettext("Not found"), missing)
+    try:
+        token = get_token(request.roster.team_id, token_id)
+    except NotFound as missing:
+        return error_page(request, 404, gettext("Not found"), missing.shown)
     with open_log(request.roster.team_id) as log:
         revoke_token(log, request.actor, token_id)
     said = gettext("The token of %(name)s ending in %(hint)s is revoked.")
-    messages.success(request, said % {"name": token.member.name, "hint": token.hint})
+    messages.success(request, said % {"name": token["member"], "hint": token["ends_with"]})
     return redirect("settings_tokens", request.roster.name)
 
 

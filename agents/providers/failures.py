@@ -8,9 +8,8 @@ from typing import Any
 
 from agents.providers.schemas import Tokens
 from channels_core import clock
-from channels_core.text import clean
+from channels_core.text import clean, one_line
 from control.gate.masking import mask
-from control.notices import one_line
 
 
 class Cause(StrEnum):

@@ -19,7 +19,7 @@ from channels_core.registry import registry
 from channels_core.teams.roster import Actor
 from channels_core.text import join_names
 from channels_core.vocabulary import HARNESS, Role
-from control import leases, presence
+from control.services import leases, presence
 
 TURNS_JOB = "runs.turns"
 CREDENTIAL_ALERT, HALT_ALERT = "model.credential", "run.halted"
@@ -95,7 +95,7 @@ def finish_run(log: Log, run: Run, status: str, reason: str, author: str = HARNE
     names = agent_names(run)
     for name in names:
         taken_here = [held for held in leases.held_by(log, name) if held.seq > run.opened_seq]
-        leases.end(log, HARNESS, taken_here)
+        leases.end_leases(log, HARNESS, taken_here)
     run.seats.update(taken=False)
     run.finished_at, run.closed_seq = log.now, log.seq
     _set_status(log, run, status, reason, "run.finished", author)
@@ -162,7 +162,7 @@ def _set_status(log: Log, run: Run, status: str, reason: str, what: str, author:
     run.save()
     log.record(what, author, body=f"Run {run.pk}", data={"run": run.pk, "status": status})
     for name in agent_names(run):
-        presence.touch(
+        presence.record_activity(
             log, name, channels_core_vocabulary.AgentState.IDLE
         )  # or it would be called lost
 

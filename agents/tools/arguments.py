@@ -7,8 +7,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from channels_core.validation import Seq, Strict
 from channels_core.vocabulary import Kind
-from control.notices import Reason
-from control.work import Offer
+from control.schemas import Offer, Reason
 
 
 class Nothing(Strict):

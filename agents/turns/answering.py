@@ -8,7 +8,7 @@ from channels_core.messages.receipts import acknowledge
 from channels_core.models import Delivery
 from channels_core.sql import fetch_entries
 from channels_core.vocabulary import Channel, Kind
-from control.budgets import is_budget_pause
+from control.selectors import is_budget_pause
 
 _ONLY_ANSWER = 'You are paused. You may only answer a human, with send_message, kind "answer".'
 

@@ -14,8 +14,9 @@ from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.log.chain import REDACTION_RECORD
 from channels_core.messages.receipts import acknowledge
 from channels_core.vocabulary import HARNESS, MemberType, Status
-from control import presence
-from control.usage import Usage, report_usage
+from control.schemas import Usage
+from control.services import presence
+from control.services.usage import report_usage
 
 RETRIES = 3  # of a passing fault, before the turn counts as failed
 FAILURES_TO_HALT = 3
@@ -42,7 +43,7 @@ def complete_turn(table: RunState, turn: Turn, outcome: Reply | Failure) -> int:
         run.tokens = (run.tokens or 0) + total
         if seat.name in log.roster.spec.members:
             report_usage(log, table.actor(seat), Usage(tokens=total))
-    presence.touch(log, seat.name, channels_core_vocabulary.AgentState.IDLE)
+    presence.record_activity(log, seat.name, channels_core_vocabulary.AgentState.IDLE)
     turn.save(force_update=True)
     if failure and turn.status == Turn.FAILED and run.status == Run.RUNNING:
         _halt_if_hopeless(table, seat, failure)

@@ -15,12 +15,12 @@ from agents.turns.completion import stale_reason
 from agents.turns.tool_calls import PENDING, Result, as_output
 from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.errors import Rejected
+from channels_core.text import one_line
 from channels_core.validation import parse
-from control import presence
-from control.gate.check import check_gate
 from control.gate.masking import mask
-from control.gate.tool_calls import ToolCall
-from control.notices import one_line
+from control.services import presence
+from control.services.gate import check_gate
+from control.tool_calls import ToolCall
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -57,7 +57,7 @@ def next_use(table: RunState, seat: Seat) -> Use | None:
                 )
     seat.tool_turn = None
     seat.save()
-    presence.touch(table.log, seat.name, channels_core_vocabulary.AgentState.IDLE)
+    presence.record_activity(table.log, seat.name, channels_core_vocabulary.AgentState.IDLE)
     return None
 
 

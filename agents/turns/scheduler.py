@@ -8,12 +8,12 @@ from channels_core import needs
 from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.models import Member
 from channels_core.text import join_names
-from control import budgets, presence
-from control.approvals import pending_approvals
-from control.gate.check import check_gate
-from control.gate.tool_calls import ToolCall
 from control.models import Loop
-from control.notices import because
+from control.selectors import pending_approvals
+from control.services import budgets, presence
+from control.services.gate import check_gate
+from control.services.notices import reason_suffix
+from control.tool_calls import ToolCall
 
 
 def next_speaker(table: RunState) -> Seat | None:
@@ -37,12 +37,12 @@ def next_speaker(table: RunState) -> Seat | None:
         return None
     first = [seat for seat in addressed if conclusion or seat.name not in log.roster.pauses]
     seat = [*first, *unfinished, table.seats[run.floor]][0]
-    budgets.enforce_for(log, seat.name)
+    budgets.enforce_budgets_for(log, seat.name)
     _meet_the_gate(table)
     run.held_by_pause = seat.name in log.roster.pauses
     if run.held_by_pause:
         pause = log.roster.pauses[seat.name]
-        run.reason = f"{seat.name} was paused by {pause.sender}.{because(pause.body)}"
+        run.reason = f"{seat.name} was paused by {pause.sender}.{reason_suffix(pause.body)}"
     else:
         run.reason = "" if seat in addressed else _awaited(table, seat)
     return paused_and_asked(table) or (None if run.reason else seat)
@@ -55,7 +55,7 @@ def _meet_the_gate(table: RunState) -> None:
         unmet = Member.objects.filter(team_id=log.team_id, name__in=paused, pause_met_at=None)
         for name in list(unmet.values_list("name", flat=True)):
             check_gate(log, table.actor(table.seats[name]), ToolCall(tool="model", peek=True))
-            presence.touch(log, name, channels_core_vocabulary.AgentState.IDLE)
+            presence.record_activity(log, name, channels_core_vocabulary.AgentState.IDLE)
 
 
 def _awaited(table: RunState, seat: Seat) -> str:

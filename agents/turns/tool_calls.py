@@ -17,13 +17,13 @@ from channels_core.messages.dispatch import send_messages
 from channels_core.rules import Attempt, decide
 from channels_core.schemas import Send, SendResult
 from channels_core.sql import fetch_entries
-from channels_core.text import join_names, quoted
+from channels_core.text import join_names, one_line, quoted
 from channels_core.validation import AnyCase, Strict, parse
 from channels_core.vocabulary import DIRECTIVES, Kind, MemberType, Status
-from control import leases
-from control.loop_detection import start_afresh
+from control import schemas as control_schemas
 from control.models import Work
-from control.notices import one_line
+from control.services import leases
+from control.services.loop_detection import reset_counts
 
 Result = dict[str, Any]
 Arguments = TypeVar("Arguments", bound=BaseModel)
@@ -95,7 +95,7 @@ class Acting:
         """Fills in the turn's results and the seat's decision."""
         self.seat.decision = self.seat.remark = ""
         # max_turns bounds a run, so its messages are not also counted towards a loop.
-        start_afresh(self.log, self.seat.name)
+        reset_counts(self.log, self.seat.name)
         if is_plain_text(reply):
             self._speak(reply)
         results: dict[int, Result] = {}
@@ -226,7 +226,7 @@ class Acting:
             heir.save(update_fields=["decision"])
             corrections.copy_standing(self.log, name, given.to)
             # The run is the work, so there is no row for it.
-            leases.move(self.log, name, Work(holder=name), given.to, everything=True)
+            leases.move_leases(self.log, name, Work(holder=name), given.to, everything=True)
         return result
 
     def _save_note(self, arguments: dict[str, Any]) -> Result:
@@ -247,10 +247,14 @@ class Acting:
         return {"status": "ok", "note": note.pk, "merged": merged}
 
     def _take_lease(self, arguments: dict[str, Any]) -> Result:
-        return leases.acquire(self.log, self.actor, _read(leases.LeaseRequest, arguments))
+        return leases.acquire_leases(
+            self.log, self.actor, _read(control_schemas.LeaseRequest, arguments)
+        )
 
     def _release_lease(self, arguments: dict[str, Any]) -> Result:
-        released = leases.release(self.log, self.actor, _read(_Release, arguments).id or None)
+        released = leases.release_leases(
+            self.log, self.actor, _read(_Release, arguments).id or None
+        )
         return {"status": "ok", "released": released}
 
     def _read_alerts(self, arguments: dict[str, Any]) -> Result:

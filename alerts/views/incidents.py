@@ -10,7 +10,7 @@ from alerts.routing.matcher import SEVERITY_RANK, load_routing
 from alerts.selectors import firing_incidents
 from channels_core import sql
 from channels_core.vocabulary import AgentState
-from control.presence import Presence, team_presence
+from control.selectors import Presence, team_presence
 from web.live.regions import Context, Viewer
 
 _SHOWN = 50

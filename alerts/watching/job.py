@@ -23,7 +23,7 @@ from channels_core.models import Head, LogRow, Member
 from channels_core.teams.roster import Roster, roster_at
 from channels_core.validation import write_duration
 from channels_core.vocabulary import HARNESS, Status
-from control.presence import team_presence
+from control.selectors import team_presence
 
 logger = logging.getLogger(__name__)
 

@@ -25,7 +25,7 @@ from channels_core.sql import fetch_entries
 from channels_core.text import clean
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Channel, MemberType, Role, Status
-from control.views.legible import marked
+from control.views.invisible_characters import mark_invisible
 from web.auth import TeamRequest, error_page, team_view
 from web.live.regions import Context, Viewer
 from web.messages.rows import message_rows
@@ -77,7 +77,7 @@ def message(viewer: Viewer, argument: str) -> Context:
 def action_page(request: TeamRequest, name: str, number: int) -> Context:
     action, trace = trace_action(request.roster, request.actor, clean(name), number)
     paths = orjson.loads(action.paths)[:20]
-    shown = {"action": action, "paths": paths, "input": marked(action.input)}
+    shown = {"action": action, "paths": paths, "input": mark_invisible(action.input)}
     return shown | {"read": read_before(action), **_chain(trace)}
 
 

@@ -8,9 +8,9 @@ from pydantic import BaseModel
 from channels_core.schemas import Acks, Batch, Read, Send
 from channels_core.teams.roster import Actor
 from console.api import messages
-from control import usage
+from control import schemas as control_schemas
 from control.api.fast_path import report_usage
-from control.gate.tool_calls import ToolCall
+from control.tool_calls import ToolCall
 from web.api.fast_path import Endpoint, json_endpoint
 from web.api.responses import ApiResponse
 from web.asgi import Scope
@@ -35,7 +35,7 @@ _ENDPOINTS = {
     ("POST", "/api/v1/acks"): _endpoint(Acks, messages.acknowledge),
     ("POST", "/api/v1/gate"): _endpoint(ToolCall, messages.ask_the_gate),
     ("POST", "/api/v1/presence"): _endpoint(messages.Activity, messages.declare_presence),
-    ("POST", "/api/v1/usage"): json_endpoint(usage.Usage, report_usage),
+    ("POST", "/api/v1/usage"): json_endpoint(control_schemas.Usage, report_usage),
 }
 
 

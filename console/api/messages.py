@@ -11,10 +11,9 @@ from channels_core.teams.roster import Actor, current_roster
 from channels_core.validation import Strict
 from channels_core.vocabulary import AgentState
 from console import briefing
-from control import presence
-from control.gate import check
-from control.gate.tool_calls import ToolCall
 from control.schemas import GateDecision
+from control.services import gate, presence
+from control.tool_calls import ToolCall
 from web.api.base import Problem, responses
 from web.api.responses import ApiResponse, send_result_response
 from web.api.router import Router, errors
@@ -60,7 +59,7 @@ async def acknowledge(request: Caller, acks: schemas.Acks) -> schemas.Acknowledg
 @router.post("/gate", response=errors(413))
 async def ask_the_gate(request: Caller, call: ToolCall) -> GateDecision:
     """Ask before each tool call. Waiting sideways and upstream messages come with the response."""
-    return await check.ask_gate(request.auth, call)
+    return await gate.ask_gate(request.auth, call)
 
 
 @router.get("/me")
@@ -73,5 +72,5 @@ def get_briefing(request: Caller) -> briefing.Briefing:
 async def declare_presence(request: Caller, activity: Activity) -> Activity:
     """`working` is a heartbeat for long tasks. An `idle` agent is never shown as lost."""
     actor, state = request.auth, AgentState(activity.state)
-    await writer.submit(actor.team_id, lambda log: presence.declare(log, actor, state))
+    await writer.submit(actor.team_id, lambda log: presence.declare_state(log, actor, state))
     return activity

@@ -13,8 +13,7 @@ from audit.api import routes as audit
 from channels_core.errors import NO_DATABASE, Invalid, Rejected, Unavailable
 from channels_core.validation import format_errors
 from console.api import history, messages, team
-from control.api import members
-from control.api import routes as control
+from control import api as control_api
 from trials.api import judgments, pilots, studies
 from web.api.base import Bearer, JsonParser, respond, strict_query
 from web.api.responses import error_response
@@ -32,10 +31,9 @@ api.add_decorator(strict_query)
 api.add_decorator(recheck_token)
 api.add_router("", messages.router)
 api.add_router("", history.router)
-api.add_router("", members.router)
 api.add_router("", routes.router)
 api.add_router("", setup.router)
-api.add_router("", control.router)
+api.add_router("", control_api.router)
 api.add_router("", audit.router)
 api.add_router("", review.router)
 api.add_router("", agents_api.router)

@@ -22,7 +22,9 @@ from channels_core.threads import in_thread
 from channels_core.validation import parse
 from console.briefing import get_briefing
 from console.mcp.endpoint import Caller
-from control import leases, usage, work
+from control import schemas as control_schemas
+from control import selectors as control_selectors
+from control.services import leases, usage, work
 
 Run = Callable[[Caller, Any], Awaitable["Outcome"]]
 
@@ -115,7 +117,9 @@ async def _read_alerts(caller: Caller, which: WhichAlerts) -> Outcome:
 
 
 async def _list_leases(caller: Caller, _: schemas.Nothing) -> Outcome:
-    return _outcome({"leases": await in_thread(leases.list_leases, caller.roster, caller.actor)})
+    return _outcome(
+        {"leases": await in_thread(control_selectors.list_leases, caller.roster, caller.actor)}
+    )
 
 
 TOOLS = {
@@ -148,43 +152,47 @@ TOOLS = {
         only_reads=True,
     ),
     "take_leases": Tool(
-        leases.LeaseRequest,
-        _writing(leases.acquire),
+        control_schemas.LeaseRequest,
+        _writing(leases.acquire_leases),
         "Lease files (relative to the project) or named resources before you change them, so that "
         "peers keep off. All or none: a refusal names the holder. Asking again renews.",
     ),
     "release_leases": Tool(
         schemas.WhichLease,
-        _writing(lambda log, actor, given: {"released": leases.release(log, actor, given.lease)}),
+        _writing(
+            lambda log, actor, given: {"released": leases.release_leases(log, actor, given.lease)}
+        ),
         "Give up one of your leases, or all of them.",
     ),
     "list_leases": Tool(schemas.Nothing, _list_leases, "Who has leased what.", only_reads=True),
     "open_work": Tool(
-        work.NewWork,
+        control_schemas.NewWork,
         _writing(work.open_work),
         "Begin a piece of work, held by you, that you can later hand off or finish.",
     ),
     "hand_off": Tool(
         schemas.HandOff,
-        _writing(lambda log, actor, given: work.hand_off(log, actor, given.work, given)),
+        _writing(lambda log, actor, given: work.offer_work(log, actor, given.work, given)),
         "Offer work that you hold to a peer. You stay responsible until the peer accepts.",
     ),
-    "cancel_offer": Tool(schemas.WhichWork, _on_work(work.cancel), "Take back your offer of work."),
+    "cancel_offer": Tool(
+        schemas.WhichWork, _on_work(work.cancel_offer), "Take back your offer of work."
+    ),
     "accept_work": Tool(
         schemas.WhichWork,
-        _on_work(work.accept),
+        _on_work(work.accept_work),
         "Take over work offered to you, with its leases and its holder's standing corrections.",
     ),
     "decline_work": Tool(
         schemas.Decline,
-        _writing(lambda log, actor, given: work.decline(log, actor, given.work, given.reason)),
+        _writing(lambda log, actor, given: work.decline_work(log, actor, given.work, given.reason)),
         "Turn down work offered to you.",
     ),
     "finish_work": Tool(
-        schemas.WhichWork, _on_work(work.finish), "End work that you hold, and its leases."
+        schemas.WhichWork, _on_work(work.finish_work), "End work that you hold, and its leases."
     ),
     "report_usage": Tool(
-        usage.Usage,
+        control_schemas.Usage,
         _writing(usage.report_usage),
         "Add tokens or money to your spend. Report only figures that you were given: never guess.",
     ),

@@ -11,7 +11,7 @@ from audit.views.violations.marks import marks_for
 from audit.views.violations.replay import replay_edit
 from console.views import urls as console_urls
 from control import urls as control_urls
-from control.views.decisions import held, requests
+from control.views.decisions import approval_details, loop_details
 from trials import urls as trials_urls
 from trials.selectors.pilots import pilot_spoiled_by
 from trials.views.pilots import ended_pilot_needs
@@ -28,11 +28,11 @@ REGISTRY = PageRegistry(
     },
     need_kinds={
         "alert": NeedKind(_("Alert"), waiting_incidents),
-        "approval": NeedKind(_("Approval"), requests, blocks=True),
+        "approval": NeedKind(_("Approval"), approval_details, blocks=True),
         "blocker": NeedKind(_("Blocker"), blocks=True),
         "credential": NeedKind(_("Credential")),
         "dead": NeedKind(_("Dead delivery")),
-        "loop": NeedKind(_("Loop"), held, blocks=True),
+        "loop": NeedKind(_("Loop"), loop_details, blocks=True),
         "overdue": NeedKind(_("Overdue")),
         "pilot": NeedKind(_("Pilot"), ended_pilot_needs),
         "question": NeedKind(_("Question")),

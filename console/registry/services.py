@@ -14,12 +14,12 @@ from audit.violations.filing import prune_cases
 from channels_core import tasks as core_tasks
 from channels_core.registry import Registry
 from control import tasks as control_tasks
-from control.activity import redact_activity
-from control.loop_detection import examine, note_handed
-from control.loops import hold
-from control.pauses import extend_pauses
-from control.presence import touch
+from control.redaction import redact_activity
 from control.retention import expire_rows, first_held_message, open_offers
+from control.services.loop_detection import check_for_loop, record_delivery
+from control.services.loops import hold_in_loop
+from control.services.pauses import extend_pauses
+from control.services.presence import record_activity
 from trials import tasks as trials_tasks
 from trials.retention import check_pilot_retention, expire_studies, trial_records
 from trials.services.generations import continue_study
@@ -47,10 +47,10 @@ REGISTRY = Registry(
     retained_entries=[open_offers, goals_of_open_runs, trial_records, trial_records],
     delete_with_entries=[prune_cases, delete_old_alerts],
     delete_expired=[expire_rows, expire_studies, expire_runs],
-    on_activity=touch,
-    on_delivery=note_handed,
-    check_for_loop=examine,
-    hold_in_loop=hold,
+    on_activity=record_activity,
+    on_delivery=record_delivery,
+    check_for_loop=check_for_loop,
+    hold_in_loop=hold_in_loop,
     on_team_change=[extend_pauses],
     on_run_over=[continue_study],
 )

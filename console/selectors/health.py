@@ -16,12 +16,11 @@ from channels_core.needs import BLOCKER, open_needs
 from channels_core.teams.roster import Roster
 from channels_core.vocabulary import AgentState, Channel, Kind, Status
 from console.sql import last_calls
-from control import activity, approvals
-from control.budgets import is_budget_pause
-from control.gate.tool_calls import Cause
-from control.lease_index import live_leases
 from control.models import Activity, Loop
-from control.presence import Presence
+from control.selectors import Presence, is_budget_pause
+from control.services import activity, approvals
+from control.sql import active_leases
+from control.tool_calls import Cause
 
 SAME_CALLS = 8
 SILENT_PERIODS = 3  # times the team's `lost_after`
@@ -88,7 +87,7 @@ def _blocked(roster: Roster) -> Iterator[Problem]:
     for name, supervisor in _unanswered_blockers(roster.team_id):
         if supervisor in roster.graph.agents:
             yield Problem(name, BLOCKED, _("Its blocker waits on %(name)s") % {"name": supervisor})
-    for lease in live_leases(roster.team_id, clock.now()):
+    for lease in active_leases(roster.team_id, clock.now()):
         for name in lease.challengers.split():
             if any(call.cause == Cause.LEASE for call in last_calls(roster.team_id, name, 1)):
                 why = _("%(name)s holds %(target)s")

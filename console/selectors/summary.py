@@ -24,9 +24,9 @@ from channels_core.needs import open_needs
 from channels_core.teams.safeguards import format_decimal
 from channels_core.text import join_names
 from channels_core.vocabulary import Channel, Kind, Status
-from control.budgets import TEAM, Used
-from control.hourly_spend import spent_since
 from control.models import Work
+from control.selectors import spent_since
+from control.spend import TEAM, Used
 from trials.models import Study
 from web.live.regions import Context, Viewer
 from web.navigation import MOST_COUNTED

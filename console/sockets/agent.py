@@ -16,8 +16,8 @@ from channels_core.schemas import MAX_BATCH, Acks, Batch, Send
 from channels_core.text import clean, quoted
 from channels_core.validation import Strict, parse, read_json
 from console.sockets.frames import TokenSocket, pack_frames, run_until_first_done, token_socket
-from control.gate.check import ask_gate
-from control.gate.tool_calls import ToolCall
+from control.services.gate import ask_gate
+from control.tool_calls import ToolCall
 from web.asgi import Scope, query_params
 
 # So up to 2,000 small frames, or two of the largest, wait for their answers.

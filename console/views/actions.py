@@ -3,11 +3,11 @@
 from django.utils.translation import gettext as _
 
 from channels_core import needs
-from channels_core.errors import Invalid, Rejected
+from channels_core.errors import Conflict, Invalid, Rejected
 from channels_core.messages import async_api, corrections, receipts
 from channels_core.schemas import Send
 from channels_core.validation import Strict, parse
-from control import pauses
+from control.services import pauses
 from web.actions import action, commit
 from web.auth import TeamRequest
 
@@ -39,9 +39,11 @@ async def send(request: TeamRequest, name: str) -> None:
     if not draft.body.strip():
         raise Invalid(_("The message is empty."))
     [result] = await async_api.send(request.actor, [parse(Send, {"to": name, **dict(draft)})])
-    if result["status"] != "accepted":
+    if result["status"] == "refused":
+        raise Conflict(result["detail"])  # it has used up its key
+    if result["status"] == "error":
         rejection = Rejected(result["detail"])
-        rejection.code = result.get("code", 409)  # a refusal has used up its key
+        rejection.code = result["code"]
         raise rejection
 
 

@@ -13,7 +13,7 @@ from django.shortcuts import render
 from accounts.views.tokens import CredentialForm
 from channels_core import clock
 from channels_core.tokens import issue_token
-from control.presence import presence_of
+from control.selectors import presence_of
 from fivewire.connect.clis import CLIS
 from web.auth import TeamRequest
 from web.errors import find_agent

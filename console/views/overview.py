@@ -19,9 +19,8 @@ from console.selectors.overview import (
 )
 from console.selectors.summary import DEFAULT_SPAN
 from console.views.shell import agent_url, count_states
-from control.lease_index import live_leases
-from control.presence import Presence, team_presence
-from control.work import list_work
+from control.selectors import Presence, list_work, team_presence
+from control.sql import active_leases
 from web.auth import TeamRequest
 from web.errors import read_only_page
 from web.live.regions import Context, Viewer
@@ -81,7 +80,7 @@ def _agents(
     goal_seqs = [now.goal_seq for now in presence.values() if now.goal_seq]
     goals = body_starts(viewer.team_id, goal_seqs)
     activity, peers = recent_traffic(viewer.team_id, head)
-    leases = Counter(lease.holder for lease in live_leases(viewer.team_id, clock.now()))
+    leases = Counter(lease.holder for lease in active_leases(viewer.team_id, clock.now()))
     work = defaultdict(list)
     for piece in list_work(roster, viewer.actor):
         work[piece["holder"]].append(piece["title"])

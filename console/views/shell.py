@@ -11,7 +11,7 @@ from channels_core.teams.graph import walk_agents
 from channels_core.vocabulary import AgentState
 from console.selectors.needs import count_needs, newest_overdue
 from console.selectors.overview import is_team_paused
-from control.presence import Presence, team_presence
+from control.selectors import Presence, team_presence
 from web.live.regions import Context, Viewer
 from web.navigation import MOST_COUNTED
 

@@ -1,36 +1,19 @@
 """Leases, handoff, approvals, budgets, loops and activity."""
 
-from collections.abc import Callable
-from typing import Any
-
-from django.http import HttpResponse
 from ninja import Query
 from pydantic import Field
 
-from channels_core.log.transaction import open_log
-from channels_core.schemas import Accepted, Refused
-from channels_core.teams.roster import current_roster
-from channels_core.validation import Strict, Text
-from control import activity, approvals, leases, loops, schemas, usage, work
-from control.api import fast_path as api_fast_path
-from control.notices import Reason
-from web.api.base import Problem, Request, ok, respond, responses
+from channels_core.schemas import Refused, SendResult
+from channels_core.validation import Strict
+from control import schemas, selectors
+from control.api import fast_path
+from control.schemas import Assignee, Offered, WithReason
+from control.services import activity, approvals, leases, loops, usage, work
+from web.api.base import Problem, Request, read, responses, write
 from web.api.responses import ApiResponse, send_result_response
-from web.api.router import Router
+from web.api.router import Router, errors
 
 router = Router(tags=["Control"])
-_RELEASED = responses({200: schemas.Released}, 404, 409)
-_WORK = responses({200: schemas.Work}, 404, 409)
-_APPROVAL = responses({200: schemas.Approval}, 404, 409)
-_LOOP = responses({200: schemas.Loop}, 404)
-
-
-class Grounds(Strict):
-    reason: Reason = ""
-
-
-class Assignee(Strict):
-    to: Text
 
 
 class ActivityPage(Strict):
@@ -38,166 +21,153 @@ class ActivityPage(Strict):
     limit: int = Field(100, ge=1, le=activity.KEPT)
 
 
-class Offered(Accepted):
-    work: schemas.Work
-
-
-_NO_GROUNDS = Grounds()
-
-
-def _read(request: Request, service: Callable[..., Any], *given: Any, **options: Any) -> Any:
-    return service(current_roster(request.auth.team_id), request.auth, *given, **options)
-
-
-def _write(request: Request, service: Callable[..., Any], *given: Any, **options: Any) -> Any:
-    with open_log(request.auth.team_id) as log:
-        return service(log, request.auth, *given, **options)
+_NO_REASON = WithReason()
 
 
 @router.post(
-    "/leases", response=responses({201: schemas.Granted, 409: schemas.Contested | Problem})
+    "/leases", response=responses({201: schemas.Granted, 409: schemas.LeaseConflict | Problem})
 )
-def take_leases(request: Request, wanted: leases.LeaseRequest) -> HttpResponse:
+def take_leases(request: Request, wanted: schemas.LeaseRequest) -> ApiResponse[schemas.LeaseResult]:
     """All or none. A conflict alerts both agents."""
-    outcome = _write(request, leases.acquire, wanted)
-    return respond(ApiResponse(201 if outcome["status"] == "granted" else 409, outcome))
+    outcome = write(request, leases.acquire_leases, wanted)
+    return ApiResponse(201 if outcome["status"] == "granted" else 409, outcome)
 
 
-@router.get("/leases", response=responses({200: schemas.Leases}))
-def list_leases(request: Request) -> HttpResponse:
-    return ok({"leases": _read(request, leases.list_leases)})
+@router.get("/leases")
+def list_leases(request: Request) -> schemas.Leases:
+    return {"leases": read(request, selectors.list_leases)}
 
 
-@router.post("/leases/release", response=_RELEASED)
-def release_all_leases(request: Request) -> HttpResponse:
-    return ok({"released": _write(request, leases.release)})
+@router.post("/leases/release", response=errors(404, 409))
+def release_all_leases(request: Request) -> schemas.Released:
+    return {"released": write(request, leases.release_leases)}
 
 
-@router.post("/leases/{int:id}/renew", response=responses({200: schemas.Lease}, 404, 409))
-def renew_lease(request: Request, id: int) -> HttpResponse:
-    return ok(_write(request, leases.renew, id))
+@router.post("/leases/{int:id}/renew", response=errors(404, 409))
+def renew_lease(request: Request, id: int) -> schemas.LeaseInfo:
+    return write(request, leases.renew_lease, id)
 
 
-@router.post("/leases/{int:id}/release", response=_RELEASED)
-def release_lease(request: Request, id: int) -> HttpResponse:
-    return ok({"released": _write(request, leases.release, id)})
+@router.post("/leases/{int:id}/release", response=errors(404, 409))
+def release_lease(request: Request, id: int) -> schemas.Released:
+    return {"released": write(request, leases.release_leases, id)}
 
 
-@router.post("/leases/{int:id}/force-release", response=_RELEASED)
-def force_release_lease(request: Request, id: int, grounds: Grounds) -> HttpResponse:
-    """For operators. It is logged with its reason, and the holder is told."""
-    return ok({"released": _write(request, leases.force_release, id, grounds.reason)})
+@router.post("/leases/{int:id}/force-release", response=errors(404, 409))
+def force_release_lease(request: Request, id: int, body: WithReason) -> schemas.Released:
+    """For operators. It is logged with its reason, and the holder is notified."""
+    return {"released": write(request, leases.force_release_lease, id, body.reason)}
 
 
-@router.post("/work", response=responses({201: schemas.Work}, 409))
-def open_work(request: Request, new: work.NewWork) -> HttpResponse:
-    return respond(ApiResponse(201, _write(request, work.open_work, new)))
+@router.post("/work", response=errors(409, status=201))
+def open_work(request: Request, new: schemas.NewWork) -> schemas.WorkItem:
+    return write(request, work.open_work, new)
 
 
-@router.get("/work", response=responses({200: schemas.WorkList}))
-def list_work(request: Request) -> HttpResponse:
-    """Who holds what."""
-    return ok({"work": _read(request, work.list_work)})
+@router.get("/work")
+def list_work(request: Request) -> schemas.WorkList:
+    """The unfinished work, each with its holder."""
+    return {"work": read(request, selectors.list_work)}
 
 
-@router.get("/work/{int:id}", response=responses({200: schemas.Work}, 404))
-def get_work(request: Request, id: int) -> HttpResponse:
-    return ok(_read(request, work.get_work, id))
+@router.get("/work/{int:id}", response=errors(404))
+def get_work(request: Request, id: int) -> schemas.WorkItem:
+    return read(request, selectors.get_work, id)
 
 
 @router.post(
     "/work/{int:id}/handoff",
     response=responses({201: Offered, 403: Refused | Problem}, 404, 409, 413, 429),
 )
-def hand_off_work(request: Request, id: int, offer: work.Offer) -> HttpResponse:
+def hand_off_work(request: Request, id: int, offer: schemas.Offer) -> ApiResponse[SendResult]:
     """Offer work to a peer. The holder stays responsible until the peer accepts."""
-    return respond(send_result_response(_write(request, work.hand_off, id, offer)))
+    return send_result_response(write(request, work.offer_work, id, offer))
 
 
-@router.post("/work/{int:id}/accept", response=_WORK)
-def accept_work(request: Request, id: int) -> HttpResponse:
+@router.post("/work/{int:id}/accept", response=errors(404, 409))
+def accept_work(request: Request, id: int) -> schemas.WorkItem:
     """The work's leases move, and the former holder's standing corrections are copied."""
-    return ok(_write(request, work.accept, id))
+    return write(request, work.accept_work, id)
 
 
-@router.post("/work/{int:id}/decline", response=_WORK)
-def decline_work(request: Request, id: int, grounds: Grounds = _NO_GROUNDS) -> HttpResponse:
-    return ok(_write(request, work.decline, id, grounds.reason))
+@router.post("/work/{int:id}/decline", response=errors(404, 409))
+def decline_work(request: Request, id: int, body: WithReason = _NO_REASON) -> schemas.WorkItem:
+    return write(request, work.decline_work, id, body.reason)
 
 
-@router.post("/work/{int:id}/cancel", response=_WORK)
-def cancel_offer(request: Request, id: int) -> HttpResponse:
-    return ok(_write(request, work.cancel, id))
+@router.post("/work/{int:id}/cancel", response=errors(404, 409))
+def cancel_offer(request: Request, id: int) -> schemas.WorkItem:
+    return write(request, work.cancel_offer, id)
 
 
-@router.post("/work/{int:id}/finish", response=_WORK)
-def finish_work(request: Request, id: int) -> HttpResponse:
-    return ok(_write(request, work.finish, id))
+@router.post("/work/{int:id}/finish", response=errors(404, 409))
+def finish_work(request: Request, id: int) -> schemas.WorkItem:
+    return write(request, work.finish_work, id)
 
 
-@router.post("/work/{int:id}/assign", response=_WORK)
-def assign_work(request: Request, id: int, assignee: Assignee) -> HttpResponse:
+@router.post("/work/{int:id}/assign", response=errors(404, 409))
+def assign_work(request: Request, id: int, assignee: Assignee) -> schemas.WorkItem:
     """For operators, when the holder is gone."""
-    return ok(_write(request, work.assign, id, assignee.to))
+    return write(request, work.assign_work, id, assignee.to)
 
 
-@router.get("/approvals", response=responses({200: schemas.Approvals}))
-def list_approvals(request: Request) -> HttpResponse:
+@router.get("/approvals")
+def list_approvals(request: Request) -> schemas.Approvals:
     """Those that are pending. An agent sees only its own."""
-    return ok({"approvals": _read(request, approvals.pending_approvals)})
+    return {"approvals": read(request, selectors.pending_approvals)}
 
 
-@router.get("/approvals/{int:id}", response=responses({200: schemas.Approval}, 404))
-def get_approval(request: Request, id: int) -> HttpResponse:
-    return ok(_read(request, approvals.get_approval, id))
+@router.get("/approvals/{int:id}", response=errors(404))
+def get_approval(request: Request, id: int) -> schemas.ApprovalInfo:
+    return read(request, selectors.get_approval, id)
 
 
-@router.post("/approvals/{int:id}/approve", response=_APPROVAL)
-def approve_call(request: Request, id: int, grounds: Grounds = _NO_GROUNDS) -> HttpResponse:
+@router.post("/approvals/{int:id}/approve", response=errors(404, 409))
+def approve_call(request: Request, id: int, body: WithReason = _NO_REASON) -> schemas.ApprovalInfo:
     """Lets that exact call through the gate once."""
-    return ok(_write(request, approvals.decide, id, approve=True, reason=grounds.reason))
+    return write(request, approvals.decide_approval, id, approve=True, reason=body.reason)
 
 
-@router.post("/approvals/{int:id}/decline", response=_APPROVAL)
-def decline_call(request: Request, id: int, grounds: Grounds = _NO_GROUNDS) -> HttpResponse:
-    return ok(_write(request, approvals.decide, id, approve=False, reason=grounds.reason))
+@router.post("/approvals/{int:id}/decline", response=errors(404, 409))
+def decline_call(request: Request, id: int, body: WithReason = _NO_REASON) -> schemas.ApprovalInfo:
+    return write(request, approvals.decide_approval, id, approve=False, reason=body.reason)
 
 
-@router.post("/usage", response=responses({200: schemas.OwnAccount}, 409))
-async def report_usage(request: Request, report: usage.Usage) -> HttpResponse:
-    return respond(await api_fast_path.report_usage(request.auth, report))
+@router.post("/usage", response=errors(409))
+async def report_usage(request: Request, report: schemas.Usage) -> schemas.OwnBudgetStatus:
+    return (await fast_path.report_usage(request.auth, report)).body
 
 
-@router.get("/usage", response=responses({200: schemas.Spend}))
-def get_spend(request: Request) -> HttpResponse:
-    return ok(_read(request, usage.team_spend))
+@router.get("/usage")
+def get_spend(request: Request) -> schemas.SpendReport:
+    return read(request, selectors.team_spend)
 
 
-@router.post("/budgets", response=responses({200: schemas.Spend}, 404))
-def set_budget(request: Request, budget: usage.NewBudget) -> HttpResponse:
+@router.post("/budgets", response=errors(404))
+def set_budget(request: Request, budget: schemas.NewBudget) -> schemas.SpendReport:
     """For admins. With neither tokens nor money, it removes the budget."""
-    _write(request, usage.set_budget, budget)
+    write(request, usage.set_budget, budget)
     return get_spend(request)
 
 
-@router.get("/loops", response=responses({200: schemas.Loops}))
-def list_loops(request: Request) -> HttpResponse:
-    return ok({"loops": _read(request, loops.held_loops)})
+@router.get("/loops")
+def list_loops(request: Request) -> schemas.Loops:
+    return {"loops": read(request, selectors.held_loops)}
 
 
-@router.post("/loops/{int:id}/release", response=_LOOP)
-def release_loop(request: Request, id: int) -> HttpResponse:
-    return ok(_write(request, loops.settle, id, deliver=True))
+@router.post("/loops/{int:id}/release", response=errors(404))
+def release_loop(request: Request, id: int) -> schemas.LoopInfo:
+    return write(request, loops.resolve_loop, id, deliver=True)
 
 
-@router.post("/loops/{int:id}/discard", response=_LOOP)
-def discard_loop(request: Request, id: int) -> HttpResponse:
+@router.post("/loops/{int:id}/discard", response=errors(404))
+def discard_loop(request: Request, id: int) -> schemas.LoopInfo:
     """The messages stay in the log, undelivered."""
-    return ok(_write(request, loops.settle, id, deliver=False))
+    return write(request, loops.resolve_loop, id, deliver=False)
 
 
-@router.get("/members/{name}/activity", response=responses({200: schemas.Calls}, 404))
-def list_activity(request: Request, name: str, query: Query[ActivityPage]) -> HttpResponse:
+@router.get("/members/{name}/activity", response=errors(404))
+def list_activity(request: Request, name: str, query: Query[ActivityPage]) -> schemas.Calls:
     """Tool calls seen at the gate, newest first. For humans, or the agent itself."""
-    calls = _read(request, activity.recent_activity, name, limit=query.limit, before=query.before)
-    return ok({"activity": calls})
+    calls = read(request, selectors.recent_activity, name, limit=query.limit, before=query.before)
+    return {"activity": calls}

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from channels_core import paths
 from channels_core.teams.safeguards import ApprovalRule
 from channels_core.teams.spec import TeamSpec
-from control.gate.tool_calls import ToolCall, texts_in
+from control.schemas import ApprovalOutline
+from control.tool_calls import ToolCall, texts_in
 
 MAX_ACTION_CHARACTERS = 256 * 1024
 
@@ -24,7 +25,7 @@ class Action(NamedTuple):
     legible: str | None  # None if it is too long to be shown
 
 
-def action_of(spec: TeamSpec, agent: str, call: ToolCall) -> Action | None:
+def matching_action(spec: TeamSpec, agent: str, call: ToolCall) -> Action | None:
     rule = _matching_rule(spec, agent, call)
     if rule is None:
         return None
@@ -48,7 +49,7 @@ def _matching_rule(spec: TeamSpec, agent: str, call: ToolCall) -> ApprovalRule |
     return None
 
 
-def outline(spec: TeamSpec, agent: str) -> list[dict[str, Any]]:
+def outline_rules(spec: TeamSpec, agent: str) -> list[ApprovalOutline]:
     """Enough of an agent's rules for its hooks to hold back, in an outage, whatever might fit."""
     return [
         {"tool": (rule.tool or "*").lower(), "under": [_plain_start(one) for one in rule.paths]}

@@ -10,7 +10,7 @@ from pathlib import Path
 from django.conf import settings
 
 from channels_core.paths import normalize_path
-from control.gate.tool_calls import Cause, Decision, ToolCall
+from control.tool_calls import Cause, Decision, ToolCall
 
 _END = r"(?![\w-]|\.\w)"
 _USER_HOME = r"(?:~[\w.-]{0,32}|\$home|%userprofile%)"
@@ -27,7 +27,7 @@ _AS_HUMAN = re.compile(
 _DETOURS = re.compile(r"/(?:\.?/)+")
 
 
-def trip(call: ToolCall) -> Decision | None:
+def check_tripwire(call: ToolCall) -> Decision | None:
     text = _plain("\n".join([*call.texts, *(call.paths or ())]))
     if "/../" in text:
         text = "\n".join(

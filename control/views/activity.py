@@ -7,8 +7,9 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from channels_core.errors import NotFound
-from control import activity, usage
-from control.views.legible import marked
+from control import selectors
+from control.services import activity
+from control.views.invisible_characters import mark_invisible
 from web.auth import TeamRequest, team_view
 from web.errors import find_agent
 from web.live.regions import Context, Viewer
@@ -29,9 +30,9 @@ def activity_page(request: TeamRequest, name: str) -> HttpResponse:
     return render(request, "control/activity_page.html", context)
 
 
-def latest(viewer: Viewer, name: str) -> Context:
+def recent_calls(viewer: Viewer, name: str) -> Context:
     return _calls(viewer, name, _LATEST) | {
-        "account": usage.agent_spend(viewer.roster, viewer.actor, name),
+        "account": selectors.agent_spend(viewer.roster, viewer.actor, name),
         "currency": viewer.roster.spec.budgets.currency,
     }
 
@@ -40,8 +41,13 @@ def _calls(viewer: Viewer, name: str, limit: int) -> Context:
     find_agent(viewer, name)
     calls = []
     with suppress(NotFound):  # an agent that has left without ever making a call
-        calls = activity.recent_activity(viewer.roster, viewer.actor, name, limit=limit)
-    for call in calls:
-        gist = call["input"] or " ".join(call["paths"])
-        call |= {"gist": marked(gist[:200]), "input": marked(call["input"])}
-    return {"agent": name, "calls": calls, "denied": sum(bool(call["cause"]) for call in calls)}
+        calls = selectors.recent_activity(viewer.roster, viewer.actor, name, limit=limit)
+    shown = [
+        {
+            **call,
+            "gist": mark_invisible((call["input"] or " ".join(call["paths"]))[:200]),
+            "input": mark_invisible(call["input"]),
+        }
+        for call in calls
+    ]
+    return {"agent": name, "calls": shown, "denied": sum(bool(call["cause"]) for call in calls)}

@@ -2,18 +2,17 @@
 
 from collections.abc import Collection
 
-from django.db.models.functions import Length
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
-from pydantic import Field
 
 from channels_core.errors import NotFound
 from channels_core.sql import fetch_entries
-from channels_core.validation import Strict, Text, parse
-from control import approvals, loops
-from control.models import Approval
-from control.views.legible import marked
+from channels_core.validation import parse
+from control import selectors
+from control.schemas import WithReason
+from control.services import approvals, loops
+from control.views.invisible_characters import mark_invisible
 from web.actions import action, commit
 from web.auth import TeamRequest, team_view
 from web.live.regions import Context, Viewer
@@ -23,13 +22,10 @@ _INLINE = 4000  # a longer action is fetched once, and not rendered with every u
 _HELD_SHOWN = 10
 
 
-def requests(viewer: Viewer, seqs: Collection[int]) -> dict[int, Context]:
-    rows = Approval.objects.filter(team_id=viewer.team_id, seq__in=seqs)
-    short = rows.alias(size=Length("action")).filter(size__lte=_INLINE)
-    actions = {seq: marked(text) for seq, text in short.values_list("seq", "action")}
+def approval_details(viewer: Viewer, seqs: Collection[int]) -> dict[int, Context]:
     return {
-        row["seq"]: {**row, "action": actions.get(row["seq"])}
-        for row in rows.values("seq", "tool", "why", "expires_at")
+        row.seq: row._asdict() | {"action": row.action and mark_invisible(row.action)}
+        for row in selectors.approval_summaries(viewer.team_id, seqs, _INLINE)
     }
 
 
@@ -37,39 +33,34 @@ def requests(viewer: Viewer, seqs: Collection[int]) -> dict[int, Context]:
 @require_safe
 def long_action(request: TeamRequest, seq: int) -> HttpResponse:
     try:
-        approval = approvals.get_approval(request.roster, request.actor, seq)
+        approval = selectors.get_approval(request.roster, request.actor, seq)
     except NotFound as missing:
         raise Http404 from missing
-    detail = {"seq": seq, "action": marked(approval["action"])}
+    detail = {"seq": seq, "action": mark_invisible(approval["action"])}
     return render(request, "control/action.html", {"viewer": Viewer.of(request), "detail": detail})
 
 
-def held(viewer: Viewer, seqs: Collection[int]) -> dict[int, Context]:
-    found = {
-        loop["id"]: loop
-        for loop in loops.held_loops(viewer.roster, viewer.actor)
-        if loop["id"] in seqs
-    }
-    for loop in found.values():
-        messages = fetch_entries(viewer.team_id, loop["seqs"][:_HELD_SHOWN])
-        loop["rows"] = message_rows(viewer, sorted(messages.values()))
-        loop["unshown"] = len(loop["seqs"][_HELD_SHOWN:])
+def loop_details(viewer: Viewer, seqs: Collection[int]) -> dict[int, Context]:
+    found = {}
+    for loop in selectors.held_loops(viewer.roster, viewer.actor):
+        if loop["id"] in seqs:
+            shown = sorted(fetch_entries(viewer.team_id, loop["seqs"][:_HELD_SHOWN]).values())
+            unshown = len(loop["seqs"][_HELD_SHOWN:])
+            found[loop["id"]] = {**loop, "rows": message_rows(viewer, shown), "unshown": unshown}
     return found
 
 
-class Why(Strict):
-    reason: Text = Field("", max_length=500)
-
-
-def reason_in(request: TeamRequest) -> str:
-    return parse(Why, {"reason": request.POST.get("reason", "").strip()}).reason
+def posted_reason(request: TeamRequest) -> str:
+    return parse(WithReason, {"reason": request.POST.get("reason", "").strip()}).reason
 
 
 @action
 async def decide(request: TeamRequest, seq: int, approve: bool) -> None:
-    await commit(request, approvals.decide, seq, approve=approve, reason=reason_in(request))
+    await commit(
+        request, approvals.decide_approval, seq, approve=approve, reason=posted_reason(request)
+    )
 
 
 @action
-async def settle(request: TeamRequest, seq: int, deliver: bool) -> None:
-    await commit(request, loops.settle, seq, deliver=deliver)
+async def resolve_loop(request: TeamRequest, seq: int, deliver: bool) -> None:
+    await commit(request, loops.resolve_loop, seq, deliver=deliver)

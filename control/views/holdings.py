@@ -1,4 +1,4 @@
-"""Who holds what, and what each has spent."""
+"""Work and leases, and what each agent has spent."""
 
 from django.core.paginator import Paginator
 from django.http import HttpResponse
@@ -7,9 +7,10 @@ from django.views.decorators.http import require_safe
 
 from channels_core import clock
 from channels_core.text import clean
-from control import leases, usage, work
-from control.lease_index import live_leases
-from control.views.decisions import reason_in
+from control import selectors
+from control.services import leases, work
+from control.sql import active_leases
+from control.views.decisions import posted_reason
 from web.actions import action, commit
 from web.auth import TeamRequest, team_view
 from web.live.regions import Context, Viewer
@@ -25,9 +26,11 @@ def holdings_page(request: TeamRequest) -> HttpResponse:
 
 def holdings(viewer: Viewer, page: str) -> Context:
     """With no page, the start of the list. Those who are in another's way come first."""
-    found = work.list_work(viewer.roster, viewer.actor) + [
-        lease.as_data() | {"wanted_by": lease.challengers.split()}
-        for lease in live_leases(viewer.team_id, clock.now())
+    found: list[Context] = [
+        {**item} for item in selectors.list_work(viewer.roster, viewer.actor)
+    ] + [
+        {**selectors.describe_lease(lease), "wanted_by": lease.challengers.split()}
+        for lease in active_leases(viewer.team_id, clock.now())
     ]
     in_the_way = {each["holder"] for each in found if each.get("wanted_by")}
     found.sort(key=lambda e: (e["holder"] not in in_the_way, e["holder"], not e.get("wanted_by")))
@@ -38,20 +41,24 @@ def holdings(viewer: Viewer, page: str) -> Context:
 
 
 def spend(viewer: Viewer, _: str) -> Context:
-    found = usage.team_spend(viewer.roster, viewer.actor)
-    figures = ("tokens", "money", "token_limit", "money_limit")
+    found = selectors.team_spend(viewer.roster, viewer.actor)
     accounts = [found["team"], *found["agents"].values()]
-    return found | {
-        "known": any(each[name] is not None for each in accounts for name in figures),
+    return {
+        **found,
+        "known": any(
+            figure is not None
+            for each in accounts
+            for figure in (each["tokens"], each["money"], each["token_limit"], each["money_limit"])
+        ),
         "accounts": sorted(found["agents"].items(), key=lambda item: -(item[1]["share"] or 0)),
     }
 
 
 @action
 async def force_release(request: TeamRequest, seq: int) -> None:
-    await commit(request, leases.force_release, seq, reason_in(request))
+    await commit(request, leases.force_release_lease, seq, posted_reason(request))
 
 
 @action
 async def assign(request: TeamRequest, seq: int) -> None:
-    await commit(request, work.assign, seq, clean(request.POST.get("to", "").strip()))
+    await commit(request, work.assign_work, seq, clean(request.POST.get("to", "").strip()))

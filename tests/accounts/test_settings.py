@@ -2,12 +2,11 @@ import re
 
 import pytest
 
-from accounts.selectors import bearer_tokens
 from channels_core.errors import Unauthorized
 from channels_core.registry import registry
 from channels_core.teams.spec import Limits
 from channels_core.teams.team_file import read_team
-from channels_core.tokens import authenticate_token, issue_token
+from channels_core.tokens import authenticate_token, issue_token, list_tokens
 from channels_core.vocabulary import DEFAULT_KINDS, Kind, Route
 from tests.support.teams import MEMBERS
 
@@ -164,4 +163,5 @@ def test_it_revokes_only_this_teams_tokens(shop, owner, lab):
     ours, theirs = (authenticate_token(cast.do("owner", issue_token, "ci")) for cast in (shop, lab))
     assert owner.press(f"{SETTINGS}tokens/{theirs.token_id}/revoke/").status_code == 404
     assert owner.press(f"{SETTINGS}tokens/{ours.token_id}/revoke/").status_code == 302
-    assert [bool(bearer_tokens(c.team.pk).get().revoked_at) for c in (shop, lab)] == [True, False]
+    revoked = [[bool(t["revoked_at"]) for t in list_tokens(c.team.pk)] for c in (shop, lab)]
+    assert revoked == [[True], [False]]

@@ -6,7 +6,7 @@ from agents.turns import job
 from alerts.watching.raising import own_alerts
 from channels_core.errors import Invalid
 from channels_core.registry import registry
-from control.presence import team_presence
+from control.selectors import team_presence
 from tests.support.jobs import run_due
 from tests.support.models import (
     Answer,

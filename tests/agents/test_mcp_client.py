@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from channels_core.errors import Invalid
-from control import activity, approvals
+from control import selectors as control_selectors
+from control.services import approvals
 from tests.support.models import calls, ends, in_order
 
 SERVER = """
@@ -34,14 +35,14 @@ def written(hosted_yaml, tmp_path):
 def test_a_tool_waits_at_the_gate_for_approval_and_runs_once(host, model, written, clock):
     host.apply(approvals={"rules": [{"tool": "mcp__files__*"}]})
     run = host.run(in_order(APPEND + ends(), APPEND), pattern="handoff", tools=["files"])
-    [approval] = approvals.pending_approvals(host.roster, host.actor("owner"))
+    [approval] = control_selectors.pending_approvals(host.roster, host.actor("owner"))
     assert f"approval {approval['id']}" in run.reason
     assert not written.exists()
-    host.do("operator", approvals.decide, approval["id"], approve=True)
+    host.do("operator", approvals.decide_approval, approval["id"], approve=True)
     clock.shift(2)
     assert (host.go_on(run).status, written.read_text()) == ("ended", "x")
     assert model.asked[-1].results[-1] == {"status": "ok", "output": "written; key None"}
-    seen = activity.recent_activity(host.roster, host.actor("owner"), run.floor)
+    seen = control_selectors.recent_activity(host.roster, host.actor("owner"), run.floor)
     assert [call["decision"] for call in seen] == ["allow", "deny"]
 
 

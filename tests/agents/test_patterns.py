@@ -9,7 +9,8 @@ from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.log.history import list_channel_entries
 from channels_core.registry import registry
 from channels_core.sql import fetch_entries
-from control import leases, loops
+from control import selectors as control_selectors
+from control.services import loops
 from tests.support.models import Answer, calls, continues, ends, in_order, says
 
 
@@ -69,7 +70,7 @@ def test_plain_text_is_speech_but_never_success_and_never_a_loop(host):
     run = host.run(lambda asked: Answer("I agree. end"), max_turns=30)
     assert (run.status, run.turns, run.failed_turns) == ("turn_limit", 30, 0)
     assert len(host.said(run)) == 30
-    assert loops.held_loops(host.roster, host.actor("owner")) == []
+    assert control_selectors.held_loops(host.roster, host.actor("owner")) == []
 
 
 def test_a_set_number_of_speeches_completes_a_run_and_calls_the_hook(host, monkeypatch):
@@ -93,7 +94,8 @@ def test_only_hand_off_moves_the_work_and_it_can_come_back(host, model):
         ]
         if len(model.asked) == 3:
             holders.extend(
-                each["holder"] for each in leases.list_leases(host.roster, host.actor("owner"))
+                each["holder"]
+                for each in control_selectors.list_leases(host.roster, host.actor("owner"))
             )
             connection.close()
         return steps[len(model.asked) - 1]
@@ -104,7 +106,7 @@ def test_only_hand_off_moves_the_work_and_it_can_come_back(host, model):
     assert [name[-1] for name, _ in selectors.handoff_path(run)] == list("aca")
     assert "Plan the launch" in model.asked[2].everything
     assert (run.status, [name[-1] for name in holders]) == ("ended", ["c"])
-    assert leases.list_leases(host.roster, host.actor("owner")) == []
+    assert control_selectors.list_leases(host.roster, host.actor("owner")) == []
 
 
 def test_a_supervised_run_ends_when_the_lead_says_so(host, model):
@@ -149,9 +151,9 @@ def test_a_refusal_goes_back_to_the_model_which_keeps_the_floor(host, model):
 def test_a_held_loop_is_named_and_the_run_goes_on_once_it_is_released(host, clock):
     host.apply(loops={"chain": 1})
     run = host.run(in_order(says("One"), says("Two")))
-    [loop] = loops.held_loops(host.roster, host.actor("owner"))
+    [loop] = control_selectors.held_loops(host.roster, host.actor("owner"))
     assert f"release or discard loop {loop['id']}" in run.reason
-    host.do("owner", loops.settle, loop["id"], deliver=True)
+    host.do("owner", loops.resolve_loop, loop["id"], deliver=True)
     clock.shift(2)
     assert host.go_on(run).status == "ended"
 

@@ -15,8 +15,9 @@ from alerts.intake.uploads import Address, raise_alerts
 from channels_core.errors import Conflict
 from channels_core.messages.receipts import list_receipts
 from channels_core.redaction import redact
-from control import pauses, usage
-from control.presence import team_presence
+from control import selectors as control_selectors
+from control.selectors import team_presence
+from control.services import pauses
 from tests.support.models import Answer, calls, continues, ends, in_order, says
 
 
@@ -148,7 +149,7 @@ def test_a_spent_budget_pauses_the_run(host, clock):
     host.send("operator", run.floor, "question", "Why?")
     clock.shift(2)
     assert host.go_on(run).calls == 3
-    assert usage.team_spend(host.roster, host.actor("owner"))["team"]["tokens"] == 375
+    assert control_selectors.team_spend(host.roster, host.actor("owner"))["team"]["tokens"] == 375
 
 
 def test_the_goal_and_standing_corrections_survive_trimming(host, model):

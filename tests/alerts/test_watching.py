@@ -9,7 +9,8 @@ from channels_core.jobs.queue import schedule_recurring
 from channels_core.log.transaction import open_log
 from channels_core.messages import receipts
 from channels_core.vocabulary import HARNESS
-from control import leases, presence
+from control import schemas as control_schemas
+from control.services import leases, presence
 
 
 def record(desk, kind, subject="backend", body="A title"):
@@ -32,17 +33,17 @@ def give_up(desk, agent):
 
 def test_a_lost_agent_is_told_once_and_resolves_when_it_returns(desk):
     schedule_recurring()
-    desk.do("backend", presence.declare, channels_core_vocabulary.AgentState.WORKING)
+    desk.do("backend", presence.declare_state, channels_core_vocabulary.AgentState.WORKING)
     desk.wait(minutes=6)
     assert (types(desk), len(desk.told()), desk.needs()) == (["agent.lost"], 1, ["alert"])
     assert desk.bodies("lead")[0].startswith("backend is lost")
-    desk.do("backend", presence.declare, channels_core_vocabulary.AgentState.WORKING)
+    desk.do("backend", presence.declare_state, channels_core_vocabulary.AgentState.WORKING)
     desk.wait(seconds=5)
     assert (types(desk), desk.needs()) == ([], [])
 
 
 def test_a_lost_agent_that_an_operator_resolved_stays_resolved(desk):
-    desk.do("backend", presence.declare, channels_core_vocabulary.AgentState.WORKING)
+    desk.do("backend", presence.declare_state, channels_core_vocabulary.AgentState.WORKING)
     desk.wait(minutes=6)
     watch()
     desk.do("operator", actions.resolve_alert, desk.alerts()[0]["id"])
@@ -103,10 +104,12 @@ def test_a_later_record_ends_its_own_subjects_alert(desk):
 
 
 def test_a_conflict_ends_with_the_lease_that_it_was_about(desk):
-    held = desk.do("backend", leases.acquire, leases.LeaseRequest(paths=["a.py", "b.py"]))
-    desk.do("frontend", leases.acquire, leases.LeaseRequest(paths=["b.py"]))
+    held = desk.do(
+        "backend", leases.acquire_leases, control_schemas.LeaseRequest(paths=["a.py", "b.py"])
+    )
+    desk.do("frontend", leases.acquire_leases, control_schemas.LeaseRequest(paths=["b.py"]))
     for lease, firing in zip(held["leases"], (["lease.conflict"], []), strict=True):
-        desk.do("backend", leases.release, lease["id"])
+        desk.do("backend", leases.release_leases, lease["id"])
         watch()
         assert types(desk) == firing
 

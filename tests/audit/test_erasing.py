@@ -14,10 +14,10 @@ from channels_core.log.verification import verify_log
 from channels_core.models import LogRow
 from channels_core.redaction import redact
 from console.briefing import get_briefing
-from control.gate.check import check_gate
-from control.gate.tool_calls import ToolCall
 from control.models import Activity
-from control.pauses import pause
+from control.services.gate import check_gate
+from control.services.pauses import pause
+from control.tool_calls import ToolCall
 from screening.services import store_labels
 from screening.vocabulary import Label, ScreeningLabel
 from tests.support.services import eventually

@@ -3,7 +3,7 @@ from channels_core import clock as time
 from channels_core.log.history import head_seq
 from channels_core.messages.corrections import withdraw_correction
 from channels_core.models import Member
-from control.pauses import pause, resume
+from control.services.pauses import pause, resume
 
 
 def test_each_moment_shows_what_held_then(shop, clock):

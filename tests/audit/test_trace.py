@@ -3,9 +3,10 @@ import pytest
 from audit.trace import trace_action, trace_message
 from channels_core.errors import Forbidden
 from channels_core.messages.corrections import withdraw_correction
-from control import work
-from control.gate.check import check_gate
-from control.gate.tool_calls import ToolCall
+from control import schemas as control_schemas
+from control.services import work
+from control.services.gate import check_gate
+from control.tool_calls import ToolCall
 
 
 def hand(shop, sender, to, kind, **fields):
@@ -94,12 +95,14 @@ def test_a_peer_gains_no_authority_by_citing_a_human(shop):
 
 def test_a_gated_action_is_traced_through_an_accepted_handoff(shop, goal, clock):
     hand(shop, "lead", "frontend", "goal", cites=goal)
-    piece = shop.do("frontend", work.open_work, work.NewWork(title="Refund form"))["id"]
-    shop.do("frontend", work.hand_off, piece, work.Offer(to="backend", state="Half done"))
+    piece = shop.do("frontend", work.open_work, control_schemas.NewWork(title="Refund form"))["id"]
+    shop.do(
+        "frontend", work.offer_work, piece, control_schemas.Offer(to="backend", state="Half done")
+    )
     shop.inbox("backend")
     shop.do("backend", check_gate, ToolCall(tool="Edit"))
     clock.shift(1)
-    shop.do("backend", work.accept, piece)
+    shop.do("backend", work.accept_work, piece)
     shop.do("backend", check_gate, ToolCall(tool="Edit"))
 
     before, after = (

@@ -6,16 +6,17 @@ from hypothesis import strategies as st
 
 from channels_core.errors import Forbidden, Invalid
 from channels_core.log.history import head_seq
-from control import activity
+from control import selectors as control_selectors
 from control.gate.masking import masked
 from control.models import Activity
-from tests.control.asking import gate
+from control.services import activity
+from tests.control.helpers import gate
 
 SECRET = "Zq8xV3kLm9Pw2Rt7Yb4N"
 
 
 def calls(shop, reader="viewer", **page):
-    return activity.recent_activity(shop.roster, shop.actor(reader), "backend", **page)
+    return control_selectors.recent_activity(shop.roster, shop.actor(reader), "backend", **page)
 
 
 def test_calls_and_denials_are_kept_outside_the_log(shop):

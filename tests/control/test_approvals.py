@@ -5,9 +5,10 @@ import pytest
 from channels_core.errors import Conflict, Forbidden, Invalid, NotFound
 from channels_core.models import LogRow
 from channels_core.needs import open_needs
-from control import approvals
-from control.pauses import pause, resume
-from tests.control.asking import alerts, gate
+from control import selectors as control_selectors
+from control.services import approvals
+from control.services.pauses import pause, resume
+from tests.control.helpers import alerts, gate
 from tests.support.jobs import run_due
 
 RULES = [
@@ -27,11 +28,11 @@ def push(shop, name="backend", command="git push origin"):
 
 
 def decide(shop, request, by="operator", *, approve=True, reason=""):
-    return shop.do(by, approvals.decide, request, approve=approve, reason=reason)
+    return shop.do(by, approvals.decide_approval, request, approve=approve, reason=reason)
 
 
 def shown(shop, request, to="viewer"):
-    return approvals.get_approval(shop.roster, shop.actor(to), request)
+    return control_selectors.get_approval(shop.roster, shop.actor(to), request)
 
 
 @pytest.mark.parametrize(

@@ -3,23 +3,25 @@ import pytest
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.teams.team_file import read_team, write_team
 from channels_core.validation import parse
-from control import usage
-from control.pauses import pause, resume
-from tests.control.asking import alerts, gate, records
+from control import schemas as control_schemas
+from control import selectors as control_selectors
+from control.services import usage
+from control.services.pauses import pause, resume
+from tests.control.helpers import alerts, gate, records
 from tests.support.jobs import run_due
 from tests.support.teams import MEMBERS
 
 
 def report(shop, name="backend", **figures):
-    return shop.do(name, usage.report_usage, parse(usage.Usage, figures))
+    return shop.do(name, usage.report_usage, parse(control_schemas.Usage, figures))
 
 
 def limit(shop, agent="backend", by="owner", **budget):
-    shop.do(by, usage.set_budget, usage.NewBudget(agent=agent, **budget))
+    shop.do(by, usage.set_budget, control_schemas.NewBudget(agent=agent, **budget))
 
 
 def spend(shop, name="viewer"):
-    return usage.team_spend(shop.roster, shop.actor(name))
+    return control_selectors.team_spend(shop.roster, shop.actor(name))
 
 
 def test_there_is_one_alert_at_80_percent_and_a_pause_at_100(shop):

@@ -3,19 +3,23 @@ import pytest
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.messages.corrections import withdraw_correction
 from console.briefing import get_briefing
-from control import work
-from control.pauses import pause
-from tests.control.asking import alerts, gate, holdings, lease, lease_id, records
+from control import schemas as control_schemas
+from control import selectors as control_selectors
+from control.services import work
+from control.services.pauses import pause
+from tests.control.helpers import alerts, gate, holdings, lease, lease_id, records
 from tests.support.jobs import run_due
 from tests.support.teams import MEMBERS
 
 
 def start(shop, title="Refunds", **fields):
-    return shop.do("backend", work.open_work, work.NewWork(title=title, **fields))["id"]
+    return shop.do("backend", work.open_work, control_schemas.NewWork(title=title, **fields))["id"]
 
 
 def offer(shop, item, to="frontend", by="backend"):
-    return shop.do(by, work.hand_off, item, work.Offer(to=to, state="The API is done."))
+    return shop.do(
+        by, work.offer_work, item, control_schemas.Offer(to=to, state="The API is done.")
+    )
 
 
 def me(shop, name):
@@ -23,7 +27,7 @@ def me(shop, name):
 
 
 def holder(shop, item):
-    return work.get_work(shop.roster, shop.actor("viewer"), item)["holder"]
+    return control_selectors.get_work(shop.roster, shop.actor("viewer"), item)["holder"]
 
 
 def test_the_holder_stays_responsible_until_the_peer_accepts(shop):
@@ -36,7 +40,9 @@ def test_the_holder_stays_responsible_until_the_peer_accepts(shop):
     assert me(shop, "frontend")["work"] == [verdict["work"]]
     assert holder(shop, item) == "backend"
 
-    assert shop.do("frontend", work.accept, item) == shop.do("frontend", work.accept, item)
+    assert shop.do("frontend", work.accept_work, item) == shop.do(
+        "frontend", work.accept_work, item
+    )
     assert holder(shop, item) == "frontend"
     assert me(shop, "backend")["work"] == []
     with pytest.raises(Forbidden, match="held by frontend"):
@@ -47,7 +53,7 @@ def test_only_the_agent_named_can_accept_and_only_one_is_named(shop):
     item = start(shop)
     offer(shop, item)
     with pytest.raises(Conflict, match="not on offer to tester"):
-        shop.do("tester", work.accept, item)
+        shop.do("tester", work.accept_work, item)
     with pytest.raises(Conflict, match="already offered"):
         offer(shop, item)
 
@@ -65,13 +71,15 @@ def test_rules_and_pauses_apply_to_an_offer(shop):
     assert (verdict["code"], verdict["work"]["status"]) == (409, "held")
 
 
-@pytest.mark.parametrize(("who", "service"), [("frontend", work.decline), ("backend", work.cancel)])
+@pytest.mark.parametrize(
+    ("who", "service"), [("frontend", work.decline_work), ("backend", work.cancel_offer)]
+)
 def test_an_offer_that_was_ended_cannot_be_accepted(shop, who, service):
     item = start(shop)
     offer(shop, item)
     assert shop.do(who, service, item)["status"] == "held"
     with pytest.raises(Conflict):
-        shop.do("frontend", work.accept, item)
+        shop.do("frontend", work.accept_work, item)
     assert len(alerts(shop, "backend") + alerts(shop, "frontend")) == 1
 
 
@@ -80,10 +88,10 @@ def test_a_timeout_raises_one_alert_and_leaves_the_work_where_it_was(shop, clock
     offer(shop, item)
     clock.shift(600)
     with pytest.raises(Conflict):
-        shop.do("frontend", work.accept, item)
+        shop.do("frontend", work.accept_work, item)
 
     run_due()
-    work.lapse_offer(shop.team.pk, item)
+    work.expire_offer(shop.team.pk, item)
 
     assert [record.recipient for record in records(shop, "handoff.timed_out")] == ["backend"]
     assert "backend still holds it" in alerts(shop, "backend")[0]
@@ -96,12 +104,12 @@ def test_leases_move_with_the_work_and_fence_off_the_former_holder(shop):
     lease(shop, "backend", "refunds/**", "notes.md")
     lease(shop, "backend", "search", work=other)
     offer(shop, item)
-    shop.do("frontend", work.accept, item)
+    shop.do("frontend", work.accept_work, item)
 
     kept = {"notes.md": "backend", "search": "backend"}
     assert holdings(shop) == kept | {"refunds/a.py": "frontend", "refunds/**": "frontend"}
     assert gate(shop, "backend", leases=[old])["cause"] == "lease"
-    shop.do("frontend", work.finish, item)
+    shop.do("frontend", work.finish_work, item)
     assert holdings(shop) == kept
 
 
@@ -109,7 +117,7 @@ def test_all_leases_move_with_an_agents_only_work(shop):
     lease(shop, "backend", "a.py")
     item = start(shop)
     offer(shop, item)
-    shop.do("frontend", work.accept, item)
+    shop.do("frontend", work.accept_work, item)
     assert [each["target"] for each in me(shop, "frontend")["leases"]] == ["a.py"]
 
 
@@ -117,7 +125,7 @@ def test_a_standing_correction_is_copied_truthfully_and_withdrawn_everywhere(sho
     seq = shop.send("operator", "backend", "correction", "No new tables", standing=True)["seq"]
     item = start(shop)
     offer(shop, item)
-    shop.do("frontend", work.accept, item)
+    shop.do("frontend", work.accept_work, item)
 
     [copy], [original] = gate(shop, "frontend")["standing"], gate(shop, "backend")["standing"]
     assert 'addressed_to="backend"' in copy["envelope"]
@@ -139,9 +147,9 @@ def test_an_operator_rescues_work_whose_holder_has_left(shop):
     item = start(shop)
     shop.apply(members={k: v for k, v in MEMBERS.items() if k not in ("backend", "tester")})
     with pytest.raises(Forbidden):
-        shop.do("lead", work.assign, item, "frontend")
+        shop.do("lead", work.assign_work, item, "frontend")
 
-    assert shop.do("operator", work.assign, item, "frontend")["holder"] == "frontend"
+    assert shop.do("operator", work.assign_work, item, "frontend")["holder"] == "frontend"
 
     assert len(me(shop, "frontend")["standing"]) == 1
     shop.do("operator", withdraw_correction, seq)

@@ -1,9 +1,9 @@
 import pytest
 
 from channels_core.errors import Conflict, Forbidden, Invalid
-from control import leases
-from control.pauses import pause
-from tests.control.asking import alerts, gate, holdings, lease, lease_id, records
+from control.services import leases
+from control.services.pauses import pause
+from tests.control.helpers import alerts, gate, holdings, lease, lease_id, records
 from tests.support.jobs import run_due
 from tests.support.teams import MEMBERS
 
@@ -82,7 +82,7 @@ def test_a_late_former_holder_is_refused(shop, clock):
 
     assert lease_id(shop, "frontend", "a.py") > old
     assert gate(shop, "backend", paths=["a.py"])["cause"] == "lease"
-    for service in (leases.renew, leases.release):
+    for service in (leases.renew_lease, leases.release_leases):
         with pytest.raises(Conflict, match="ended"):
             shop.do("backend", service, old)
     assert holdings(shop) == {"a.py": "frontend"}
@@ -91,14 +91,14 @@ def test_a_late_former_holder_is_refused(shop, clock):
 def test_only_an_operator_ends_anothers_lease_and_that_is_logged(shop):
     held = lease_id(shop, "backend", "a.py")
     with pytest.raises(Forbidden):
-        shop.do("frontend", leases.release, held)
+        shop.do("frontend", leases.release_leases, held)
     for name in ("lead", "viewer"):
         with pytest.raises(Forbidden):
-            shop.do(name, leases.force_release, held, "Mine")
+            shop.do(name, leases.force_release_lease, held, "Mine")
     with pytest.raises(Invalid, match="reason"):
-        shop.do("operator", leases.force_release, held, " ")
+        shop.do("operator", leases.force_release_lease, held, " ")
 
-    shop.do("operator", leases.force_release, held, "It is stuck")
+    shop.do("operator", leases.force_release_lease, held, "It is stuck")
 
     [record] = records(shop, "lease.forced")
     assert (record.sender, record.details) == ("operator", {"reason": "It is stuck"})
@@ -111,7 +111,7 @@ def test_a_paused_agent_may_release_and_not_take(shop):
     shop.do("operator", pause, "backend")
     with pytest.raises(Conflict, match="paused"):
         lease(shop, "backend", "c.py")
-    assert len(shop.do("backend", leases.release)) == 2
+    assert len(shop.do("backend", leases.release_leases)) == 2
 
 
 def test_a_deactivated_holders_lease_runs_out(shop, clock):

@@ -12,9 +12,10 @@ from channels_core.needs import open_needs
 from channels_core.schemas import Read
 from channels_core.vocabulary import Channel
 from console.briefing import get_briefing
-from control import loops
-from control.loop_detection import says_nothing_new
-from tests.control.asking import records
+from control import selectors as control_selectors
+from control.services import loops
+from control.services.loop_detection import says_nothing_new
+from tests.control.helpers import records
 from tests.support.teams import MEMBERS
 
 PAIR = ["backend", "frontend"]
@@ -38,7 +39,7 @@ def talk(shop, ring, texts):
 
 
 def held(shop):
-    return loops.held_loops(shop.roster, shop.actor("viewer"))
+    return control_selectors.held_loops(shop.roster, shop.actor("viewer"))
 
 
 def work(count):
@@ -67,9 +68,9 @@ def test_a_release_delivers_what_was_held_and_starts_the_count_again(shop):
     assert shop.ack("backend", seq)["unknown"] == [seq]
     assert list_receipts(shop.roster, [seq])[seq].state == "held"
     with pytest.raises(Forbidden):
-        shop.do("lead", loops.settle, loop["id"], deliver=True)
+        shop.do("lead", loops.resolve_loop, loop["id"], deliver=True)
 
-    shop.do("operator", loops.settle, loop["id"], deliver=True)
+    shop.do("operator", loops.resolve_loop, loop["id"], deliver=True)
 
     assert seq in [message["seq"] for message in shop.inbox("backend")]
     assert not open_needs(shop.team.pk).exists()
@@ -80,7 +81,7 @@ def test_a_release_delivers_what_was_held_and_starts_the_count_again(shop):
 
 def test_a_discarded_message_stays_in_the_log_and_its_sender_is_told(shop):
     seq = talk(shop, PAIR, ["Thanks"] * 30)[-1]["seq"]
-    shop.do("operator", loops.settle, held(shop)[0]["id"], deliver=False)
+    shop.do("operator", loops.resolve_loop, held(shop)[0]["id"], deliver=False)
     assert shop.inbox("backend", channels=["peer"]) == []
     assert list_receipts(shop.roster, [seq])[seq].state == "discarded"
     assert "discarded" in shop.inbox("frontend")[-1]["body"]
@@ -171,7 +172,7 @@ def test_its_recipient_can_read_or_cite_a_held_message_only_once_it_is_released(
     assert get_message_with_receipt(shop.roster, shop.actor("frontend"), seq)[1].state == "held"
     assert shop.send("backend", "operator", "question", cites=seq).get("code") == 422
 
-    shop.do("operator", loops.settle, held(shop)[0]["id"], deliver=deliver)
+    shop.do("operator", loops.resolve_loop, held(shop)[0]["id"], deliver=deliver)
     shop.ack("backend", seq)
 
     assert can_read(shop, "backend", seq) == {deliver}
@@ -187,6 +188,6 @@ def test_a_held_goal_is_the_goal_only_once_it_is_released(shop, deliver):
     verdict = shop.send("lead", "backend", "goal", "Thanks")
     assert (verdict["held"], goal()) == (True, None)
 
-    shop.do("operator", loops.settle, held(shop)[0]["id"], deliver=deliver)
+    shop.do("operator", loops.resolve_loop, held(shop)[0]["id"], deliver=deliver)
 
     assert goal() == (verdict["seq"] if deliver else None)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from channels_core.paths import Pattern, check_pattern, parse_path, parse_pattern, patterns_overlap
-from control.lease_index import Held, Holdings
+from control.lease_index import LeaseIndex, LeaseRow
 
 names = st.text("ab*?", min_size=1, max_size=3).filter(lambda name: "**" not in name)
 globs = st.lists(st.sampled_from(["a", "b", "*", "a*", "*b", "**"]), min_size=1, max_size=3)
@@ -91,9 +91,9 @@ def test_a_lease_covers_no_more_than_it_names(leased, path):
 
 @given(st.lists(globs.map("/".join), max_size=8), globs.map("/".join))
 def test_the_index_finds_every_lease_that_overlaps(targets, path):
-    leases = [Held(1, "path", target, "a", False, 0, None, "", 0, "") for target in targets]
+    leases = [LeaseRow(1, "path", target, "a", False, 0, None, "", 0, "") for target in targets]
     expected = [lease for lease in leases if patterns_overlap(lease.claim, parse_path(path))]
-    assert sorted(Holdings(leases).meeting(parse_path(path))) == sorted(expected)
+    assert sorted(LeaseIndex(leases).overlapping(parse_path(path))) == sorted(expected)
 
 
 def test_leases_on_different_kinds_of_file_do_not_collide():

@@ -1,10 +1,10 @@
 import pytest
 
 from channels_core.errors import Forbidden, Invalid
-from control.gate.check import check_gate
-from control.gate.tool_calls import ToolCall
-from control.pauses import pause, resume
-from control.presence import team_presence
+from control.selectors import team_presence
+from control.services.gate import check_gate
+from control.services.pauses import pause, resume
+from control.tool_calls import ToolCall
 from tests.support.teams import MEMBERS
 
 

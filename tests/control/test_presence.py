@@ -1,7 +1,8 @@
 from channels_core.models import Member
 from channels_core.vocabulary import AgentState
-from control.pauses import pause
-from control.presence import declare, team_presence
+from control.selectors import team_presence
+from control.services.pauses import pause
+from control.services.presence import declare_state
 
 
 def backend(shop):
@@ -22,16 +23,16 @@ def test_an_agent_goes_from_new_through_working_waiting_and_idle_to_lost(shop, c
 
 
 def test_an_agent_that_said_it_is_idle_is_not_lost(shop, clock):
-    shop.do("backend", declare, AgentState.IDLE)
+    shop.do("backend", declare_state, AgentState.IDLE)
     clock.shift(3600)
 
     assert backend(shop).state == "idle"
 
 
 def test_an_agents_word_counts_whatever_another_process_stored_in_between(shop, clock):
-    shop.do("backend", declare, AgentState.IDLE)
+    shop.do("backend", declare_state, AgentState.IDLE)
     Member.objects.filter(name="backend").update(activity=AgentState.WORKING)
-    shop.do("backend", declare, AgentState.IDLE)
+    shop.do("backend", declare_state, AgentState.IDLE)
     clock.shift(3600)
 
     assert backend(shop).state == "idle"

@@ -8,7 +8,6 @@ import pytest
 
 from console import briefing as console_briefing
 from control import schemas as control_schemas
-from control.api import routes
 from tests.support.server import Server, Team
 from tests.support.services import eventually
 
@@ -143,16 +142,19 @@ def test_answers_have_the_shapes_that_the_openapi_document_gives(doors):
     work = team.post("peer0", "/work", {"title": "Refunds"})
     offer = {"to": "peer1", "state": "Half done"}
     for shape, response in [
-        (control_schemas.Work, work),
-        (routes.Offered, team.post("peer0", f"/work/{work.json()['id']}/handoff", offer)),
+        (control_schemas.WorkItem, work),
+        (control_schemas.Offered, team.post("peer0", f"/work/{work.json()['id']}/handoff", offer)),
         (control_schemas.Granted, team.post("peer0", "/leases", {"names": ["db"]})),
-        (control_schemas.Contested, team.post("peer1", "/leases", {"names": ["db"]})),
+        (control_schemas.LeaseConflict, team.post("peer1", "/leases", {"names": ["db"]})),
         (console_briefing.Briefing, team.get("peer0", "/me")),
         (control_schemas.GateDecision, team.post("peer0", "/gate", PUSH)),
         (control_schemas.Approvals, team.get("owner", "/approvals")),
         (control_schemas.Calls, team.get("owner", "/members/peer0/activity")),
-        (control_schemas.OwnAccount, team.post("peer0", "/usage", {"tokens": 1})),
-        (control_schemas.Spend, team.post("owner", "/budgets", {"money": "2.50", "per": "day"})),
+        (control_schemas.OwnBudgetStatus, team.post("peer0", "/usage", {"tokens": 1})),
+        (
+            control_schemas.SpendReport,
+            team.post("owner", "/budgets", {"money": "2.50", "per": "day"}),
+        ),
         (control_schemas.Released, team.post("peer0", "/leases/release")),
     ]:
         assert shape(**response.json()).model_dump(exclude_unset=True) == response.json()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 from inspect import iscoroutinefunction
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
@@ -12,11 +12,15 @@ from ninja.security import HttpBearer
 from pydantic import BaseModel, Field
 
 from channels_core.errors import TooLarge
-from channels_core.teams.roster import Actor
+from channels_core.log.transaction import Log, open_log
+from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.tokens import authenticate_token
 from channels_core.validation import read_json
 from web.api.responses import ApiResponse, refuse_unknown_query
 from web.asgi import bearer_secret
+
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
 
 
 class Request(HttpRequest):
@@ -72,3 +76,23 @@ def strict_query(view: Callable[..., Any]) -> Callable[..., Any]:
         return view(request, **arguments)
 
     return view if iscoroutinefunction(view) else checked
+
+
+def read(
+    request: Request,
+    selector: Callable[Concatenate[Roster, Actor, Given], Result],
+    *args: Given.args,
+    **kwargs: Given.kwargs,
+) -> Result:
+    return selector(current_roster(request.auth.team_id), request.auth, *args, **kwargs)
+
+
+def write(
+    request: Request,
+    service: Callable[Concatenate[Log, Actor, Given], Result],
+    *args: Given.args,
+    **kwargs: Given.kwargs,
+) -> Result:
+    """Run a service in a transaction of its own, as the token's holder."""
+    with open_log(request.auth.team_id) as log:
+        return service(log, request.auth, *args, **kwargs)

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Generic, NamedTuple, TypeVar, cast
 
 import orjson
 from pydantic_core import to_jsonable_python
 
 from channels_core.errors import Invalid, Rejected
 from channels_core.messages.dispatch import error_result
-from channels_core.schemas import SendResult
+from channels_core.schemas import Failed, SendResult
 from channels_core.text import quoted
 from channels_core.validation import unknown_key
 
@@ -33,17 +33,18 @@ class ApiResponse(NamedTuple, Generic[Body]):
         if self.status == 401:
             headers["WWW-Authenticate"] = "Bearer"
         elif self.status == 429:
-            headers["Retry-After"] = str(math.ceil(cast(Any, self.body)["retry_after"]))
+            headers["Retry-After"] = str(math.ceil(cast(Failed, self.body)["retry_after"]))
         return headers
 
 
-def error_response(rejection: Rejected) -> ApiResponse[Any]:
+def error_response(rejection: Rejected) -> ApiResponse[Failed]:
     return ApiResponse(rejection.code, error_result(rejection))
 
 
-def send_result_response(verdict: SendResult) -> ApiResponse[Any]:
-    codes = {"accepted": 201, "refused": 403, "group": 200}
-    return ApiResponse(codes.get(verdict["status"]) or verdict["code"], verdict)
+def send_result_response(result: SendResult) -> ApiResponse[SendResult]:
+    if result["status"] == "error":
+        return ApiResponse(result["code"], result)
+    return ApiResponse({"accepted": 201, "refused": 403, "group": 200}[result["status"]], result)
 
 
 def refuse_unknown_query(given: Iterable[str], valid: list[str]) -> None:

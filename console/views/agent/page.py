@@ -13,7 +13,7 @@ from channels_core.sql import fetch_entries
 from channels_core.validation import parse
 from channels_core.vocabulary import Channel, Kind
 from console.views.agent import panes
-from control.presence import presence_of
+from control.selectors import presence_of
 from screening.selectors import screened_to
 from web.auth import TeamRequest, team_view
 from web.errors import bad_query_page, find_agent

@@ -27,7 +27,7 @@ from channels_core.schemas import Send
 from channels_core.team_changes import create_team
 from channels_core.teams.roster import Actor, current_roster
 from channels_core.tokens import issue_token
-from control.pauses import pause
+from control.services.pauses import pause
 from screening.batches import next_batch
 from tests.audit.importing.files import (
     FOLDER,

@@ -11,10 +11,11 @@ from channels_core.log.transaction import open_log
 from channels_core.teams.roster import server_actor
 from channels_core.tokens import issue_token
 from channels_core.vocabulary import AgentState
-from control import presence
-from control.gate.check import check_gate
-from control.gate.tool_calls import ToolCall
-from control.usage import Usage, report_usage
+from control.schemas import Usage
+from control.services import presence
+from control.services.gate import check_gate
+from control.services.usage import report_usage
+from control.tool_calls import ToolCall
 from tests.support.teams import LocalTeam
 
 AREAS = {
@@ -71,7 +72,7 @@ def write_history():
         ago(minutes=1)
         _start_loop(shop, *LOOPING)
         for name in SUPERVISORS.keys() - {LOST, STUCK}:
-            shop.do(name, presence.declare, AgentState.IDLE)
+            shop.do(name, presence.declare_state, AgentState.IDLE)
     return tokens
 
 

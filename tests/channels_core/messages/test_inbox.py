@@ -4,7 +4,7 @@ from channels_core.messages.dispatch import send_messages
 from channels_core.messages.notices import send_signal
 from channels_core.messages.receipts import list_receipts
 from channels_core.schemas import Read, Send
-from control import pauses
+from control.services import pauses
 
 
 def flood(shop, sender, kind, count, body="x"):

@@ -111,8 +111,8 @@ def test_answers_have_the_shapes_that_the_openapi_document_gives(team):
         (schemas.History, team.get("viewer", "/members/backend/messages")),
         (schemas.Violations, team.get("viewer", "/violations")),
         (control_schemas.Members, team.get("viewer", "/members")),
-        (control_schemas.Covered, team.post("operator", "/members/backend/pause")),
-        (control_schemas.Covered, team.post("operator", "/team/resume")),
+        (control_schemas.AgentStates, team.post("operator", "/members/backend/pause")),
+        (control_schemas.AgentStates, team.post("operator", "/team/resume")),
     ]
     documented = team.server.call(None, "GET", "/openapi.json").json()["components"]["schemas"]
 

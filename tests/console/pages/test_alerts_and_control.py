@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from alerts.routing.config import AlertsSection
 from channels_core.teams.team_file import read_team
-from control.views.legible import marked
+from control.views.invisible_characters import mark_invisible
 from tests.alerts.desk import failure
 from tests.support.control import GUARDED, request_tool
 
@@ -177,7 +177,7 @@ def test_a_refused_rule_is_named_and_nothing_typed_is_lost(as_):
 
 @given(st.text(st.sampled_from('<&"\\u202e\u202e\u3164\ufe0f\U000e0100\rא')))
 def test_a_marked_action_reads_back_as_the_same_call_with_nothing_blank(text):
-    html = marked(json.dumps(text, ensure_ascii=False))
+    html = mark_invisible(json.dumps(text, ensure_ascii=False))
     assert json.loads(unescape(re.sub("</?mark>", "", html))) == text
     assert html.replace("א", "").isascii()
     assert ("<mark>" in html) == bool(set(text) & set("\u202e\u3164\ufe0f\U000e0100\r"))

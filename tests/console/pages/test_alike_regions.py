@@ -4,7 +4,7 @@ import pytest
 from django.urls import get_resolver
 
 from channels_core.vocabulary import Role
-from control import pauses
+from control.services import pauses
 from tests.alerts.desk import Desk, failure
 from tests.support.teams import MEMBERS
 from web.live.regions import Viewer, render_region

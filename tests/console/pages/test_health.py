@@ -1,9 +1,10 @@
 import pytest
 
 from console.selectors.health import SAME_CALLS, agent_problems
-from control.gate.check import ToolCall, check_gate
-from control.presence import team_presence
-from control.usage import Usage, report_usage
+from control.schemas import Usage
+from control.selectors import team_presence
+from control.services.gate import ToolCall, check_gate
+from control.services.usage import report_usage
 
 pytestmark = pytest.mark.usefixtures("clock")
 

@@ -7,11 +7,14 @@ from hypothesis import strategies as st
 from channels_core import clock as times
 from channels_core.errors import Invalid
 from console.selectors import summary
-from control import work
-from control.budgets import TEAM, Used
-from control.hourly_spend import HOURS_KEPT, spent_since
+from control import schemas as control_schemas
 from control.models import Spend
-from control.usage import Usage, report_usage
+from control.retention import HOURS_KEPT
+from control.schemas import Usage
+from control.selectors import spent_since
+from control.services import work
+from control.services.usage import report_usage
+from control.spend import TEAM, Used
 from tests.alerts.desk import Desk, failure, lint
 from tests.support.teams import LocalTeam
 from web.live.regions import Viewer, render_region
@@ -54,12 +57,12 @@ def test_it_has_what_failed_in_the_span_with_the_unresolved_first(desk, clock):
 
 def test_it_has_finished_work_and_no_done_that_was_refused(desk, clock):
     desk.send("backend", "lead", "done", "Old news")
-    piece = desk.do("backend", work.open_work, work.NewWork(title="Refunds"))
+    piece = desk.do("backend", work.open_work, control_schemas.NewWork(title="Refunds"))
     clock.shift(20 * HOUR)
     desk.send("tester", "backend", "done", "Covered")
     desk.send("frontend", "backend", "done", "Not to a peer")
     clock.shift(1)
-    desk.do("backend", work.finish, piece["id"])
+    desk.do("backend", work.finish_work, piece["id"])
     assert said(read(desk, "finished")) == ["Refunds", "Covered"]
 
 

@@ -6,11 +6,13 @@ from audit.tasks import apply_retention
 from channels_core.jobs.queue import schedule_recurring
 from channels_core.log.verification import verify_log
 from channels_core.models import SendKey
-from control import approvals, work
+from control import schemas as control_schemas
 from control.models import UsageMark
-from control.usage import Usage, report_usage
+from control.schemas import Usage
+from control.services import approvals, work
+from control.services.usage import report_usage
 from tests.alerts.desk import Desk, failure
-from tests.control.asking import gate
+from tests.control.helpers import gate
 from tests.support.jobs import run_due
 from tests.support.retention import all_stored_text, read_everything
 
@@ -23,7 +25,7 @@ def guard(shop, timeout):
 
 def decide(shop, command, approve):
     asked = gate(shop, "backend", "Bash", input=command)["approval"]
-    shop.do("owner", approvals.decide, asked, approve=approve, reason=f"About {command}")
+    shop.do("owner", approvals.decide_approval, asked, approve=approve, reason=f"About {command}")
 
 
 def let_pass(shop, clock, days):
@@ -41,8 +43,8 @@ def test_no_table_holds_text_past_the_retention(clock, shop):
     decide(shop, "feed walrus", approve=True)
     gate(shop, "backend", "Bash", input="feed walrus")
     decide(shop, "wash walrus", approve=False)
-    job = shop.do("backend", work.open_work, work.NewWork(title="walrus"))
-    shop.do("backend", work.finish, job["id"])
+    job = shop.do("backend", work.open_work, control_schemas.NewWork(title="walrus"))
+    shop.do("backend", work.finish_work, job["id"])
     shop.do("backend", report_usage, Usage(tokens=5, key="walrus"))
     let_pass(shop, clock, days=6)
     assert all_stored_text().count("walrus") > 20
@@ -56,7 +58,7 @@ def test_what_is_recent_or_still_binds_stays(clock, shop):
     shop.send("lead", "backend", "info", key="old")
     decide(shop, "deploy", approve=True)
     decide(shop, "wipe", approve=False)
-    job = shop.do("backend", work.open_work, work.NewWork(title="Refunds"))
+    job = shop.do("backend", work.open_work, control_schemas.NewWork(title="Refunds"))
     shop.do("backend", report_usage, Usage(tokens=5, session="long"))
     let_pass(shop, clock, days=6)
     first = shop.send("lead", "backend", "info", key="new")
@@ -69,7 +71,7 @@ def test_what_is_recent_or_still_binds_stays(clock, shop):
     assert shop.do("backend", report_usage, Usage(tokens=7, session="long"))["tokens"] == 8
     assert gate(shop, "backend", "Bash", input="wipe")["cause"] == "declined"
     assert gate(shop, "backend", "Bash", input="deploy")["cause"] is None
-    shop.do("backend", work.finish, job["id"])
+    shop.do("backend", work.finish_work, job["id"])
 
 
 def test_no_table_grows_while_a_team_idles(clock, db):

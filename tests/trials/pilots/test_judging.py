@@ -6,7 +6,8 @@ from channels_core.messages.corrections import withdraw_correction
 from channels_core.models import LogRow
 from channels_core.redaction import redact
 from channels_core.retention import delete_old_entries
-from control.leases import LeaseRequest, acquire
+from control.schemas import LeaseRequest
+from control.services.leases import acquire_leases
 from tests.support.screening import screen
 from tests.support.teams import MEMBERS
 from trials.pilots.measures import MEASURES
@@ -52,7 +53,7 @@ def test_each_breach_counts_towards_its_own_criteria(shop):
     shop.send("backend", "frontend", "correction")
     shop.work(4)
     for agent in ("backend", "frontend", "frontend"):
-        shop.do(agent, acquire, LeaseRequest(paths=["api.py"]))
+        shop.do(agent, acquire_leases, LeaseRequest(paths=["api.py"]))
     shop.finish()
     assert shop.values() == {
         "peer_directives_per_1000": 100,

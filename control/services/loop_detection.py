@@ -1,4 +1,4 @@
-"""Telling a loop from work.
+"""Detecting loops.
 
 A turn is a message that an agent sends after being handed an agent's message, its cue. Each turn
 carries its counts in the log and the next builds on them, so they are the same in every process.
@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 import orjson
 
-from channels_core import sql
 from channels_core.entry import Entry
 from channels_core.log.transaction import Log
 from channels_core.registry import NO_LOOP, LoopCheck
+from channels_core.sql import fetch_entries
 from channels_core.vocabulary import MemberType, Route
+from control import sql
 
 REPEATS, CHAIN = "repeats", "chain"
 BETWEEN_AGENTS = frozenset({Route.PEER, Route.SUPERVISE, Route.REPORT})
@@ -35,7 +36,7 @@ class Turn(NamedTuple):
     trail: list[int]  # the turns before this one, oldest first
 
 
-def note_handed(log: Log, agent: str, handed: Iterable[Entry]) -> None:
+def record_delivery(log: Log, agent: str, handed: Iterable[Entry]) -> None:
     cue = chain_from = repeats_from = 0
     senders: Counter[str] = Counter()
     for entry in handed:
@@ -49,14 +50,16 @@ def note_handed(log: Log, agent: str, handed: Iterable[Entry]) -> None:
     if max(senders.values(), default=0) > _BACKLOG:
         repeats_from = max(repeats_from, cue)
     if cue or repeats_from:
-        _advance(log, agent, cue, max(chain_from, repeats_from), repeats_from)
+        sql.advance_cue(log.team_id, agent, cue, max(chain_from, repeats_from), repeats_from)
 
 
-def start_afresh(log: Log, agent: str) -> None:
-    _advance(log, agent, 0, log.seq, log.seq)
+def reset_counts(log: Log, agent: str) -> None:
+    sql.advance_cue(log.team_id, agent, 0, log.seq, log.seq)
 
 
-def examine(log: Log, sender: str, recipient: str, route: Route | None, body: str) -> LoopCheck:
+def check_for_loop(
+    log: Log, sender: str, recipient: str, route: Route | None, body: str
+) -> LoopCheck:
     """What a message adds to its exchange. The rest of a burst follows its first unexamined."""
     if (sender, recipient) in log.turns_taken:
         return NO_LOOP
@@ -79,11 +82,7 @@ def says_nothing_new(body: str, earlier: Iterable[str]) -> bool:
 
 def _examine(log: Log, sender: str, recipient: str, to_peer: bool, body: str) -> LoopCheck:
     limits = log.roster.spec.loops
-    rows = sql.run(
-        "SELECT cue.seq, chain_from, repeats_from, log.data FROM cue JOIN log "
-        "ON log.team_id = cue.team_id AND log.seq = cue.seq WHERE cue.team_id = %s AND agent = %s",
-        *(log.team_id, sender),
-    )
+    rows = sql.fetch_cue(log.team_id, sender)
     if not rows:
         return NO_LOOP
     [(cue, chain_from, repeats_from, data)] = rows
@@ -97,7 +96,7 @@ def _examine(log: Log, sender: str, recipient: str, to_peer: bool, body: str) ->
         trail = [seq for seq in trail if seq > repeats_from]
         last = last._replace(repeats=0)
     # A lone cue cannot have come round, which spares most messages the reading of texts.
-    earlier = sql.fetch_entries(log.team_id, trail).values() if trail[1:] else ()
+    earlier = fetch_entries(log.team_id, trail).values() if trail[1:] else ()
     agents = frozenset(entry.sender for entry in earlier)
     if sender in agents and says_nothing_new(body, (entry.body for entry in earlier)):
         repeats = last.repeats + 1
@@ -109,21 +108,3 @@ def _examine(log: Log, sender: str, recipient: str, to_peer: bool, body: str) ->
 
 def _words(text: str) -> set[str]:
     return {text} if len(text) > _LONG_TEXT else set(_WORD.findall(text.casefold()))
-
-
-def _advance(log: Log, agent: str, cue: int, chain_from: int, repeats_from: int) -> None:
-    sql.run(_ADVANCE, log.team_id, agent, cue, chain_from, repeats_from)
-
-
-_MARKS = ("seq", "chain_from", "repeats_from")
-# No mark moves back, so a message that is handed out again changes nothing.
-_ADVANCE = (
-    f"INSERT INTO cue (team_id, agent, {', '.join(_MARKS)}) VALUES (%s, %s, %s, %s, %s) "
-    "ON CONFLICT (team_id, agent) DO UPDATE SET "
-    + ", ".join(
-        f"{mark} = CASE WHEN excluded.{mark} > cue.{mark} THEN excluded.{mark} ELSE cue.{mark} END"
-        for mark in _MARKS
-    )
-    + " WHERE "
-    + " OR ".join(f"excluded.{mark} > cue.{mark}" for mark in _MARKS)
-)

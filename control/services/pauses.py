@@ -14,7 +14,8 @@ from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Actor
 from channels_core.text import clean
 from channels_core.vocabulary import HARNESS, MemberType, Role, Status
-from control import budgets
+from control import selectors
+from control.services import budgets
 
 
 def pause(
@@ -46,7 +47,7 @@ def resume(log: Log, actor: Actor, name: str | None, *, subtree: bool = False) -
     if name is None or not _members(log).filter(active=True, pause_seq__isnull=False).exists():
         Team.objects.filter(pk=log.team_id).update(paused=False)
     log.roster_changed()
-    budgets.enforce(log)
+    budgets.enforce_budgets(log)
     return covered
 
 
@@ -58,7 +59,7 @@ def confirm_pause(log: Log, agent: str) -> None:
 def extend_pauses(log: Log, before: Graph) -> None:
     """After an edit, pause the agents who have joined a paused team or a paused subtree."""
     _pause_joiners(log, before)
-    budgets.enforce(log)
+    budgets.enforce_budgets(log)
 
 
 def _pause_joiners(log: Log, before: Graph) -> None:
@@ -107,7 +108,7 @@ def _covered(log: Log, actor: Actor, name: str | None, subtree: bool) -> list[st
 
 def _open_to_pause(log: Log) -> QuerySet[Member]:
     """A human's pause replaces a budget's, or raising the budget would lift it."""
-    by_budget = [e.seq for e in log.roster.pauses.values() if budgets.is_budget_pause(e)]
+    by_budget = [e.seq for e in log.roster.pauses.values() if selectors.is_budget_pause(e)]
     return _members(log).filter(Q(pause_seq=None) | Q(pause_seq__in=by_budget))
 
 

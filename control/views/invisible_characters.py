@@ -20,7 +20,7 @@ def _spelled(found: re.Match[str]) -> str:
     return found[0] if shows else json.dumps(found[0])[1:-1]
 
 
-def marked(call: str) -> SafeString:
+def mark_invisible(call: str) -> SafeString:
     """As HTML text, with each invisible character written as in JSON and marked."""
     text = escape(_UNUSUAL.sub(_spelled, call))
     return SafeString(_ESCAPE.sub(lambda m: f"<mark>{m[1]}</mark>" if m[1] else m[0], text))

@@ -6,13 +6,15 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, field_validator
 
-from channels_core.teams.safeguards import GateRules, ShortText
+from channels_core.teams.safeguards import (
+    GateRules,
+    ShortText,
+)
 from channels_core.validation import Cleaned, Seq, Strict
 
 MAX_DEPTH = 64
 MAX_VALUES = 100_000
 MAX_PATH_CHARACTERS = 256 * 1024
-
 # Lower case. Any other tool counts as an edit of the paths that it names.
 _READ_ONLY = frozenset(
     {"read", "glob", "grep", "ls", "lsp", "notebookread", "webfetch", "websearch"}  # Claude Code

@@ -3,17 +3,19 @@
 from channels_core import paths
 from channels_core.log.transaction import Log
 from channels_core.teams.spec import fold_name
-from control.gate.tool_calls import Cause, Decision, ToolCall
-from control.lease_index import Claim, Held, Holdings, live_leases
+from channels_core.text import one_line
+from control.lease_index import Claim, LeaseIndex, LeaseRow
 from control.models import Lease
-from control.notices import one_line, tell
+from control.services.notices import notify_members
+from control.sql import active_leases
+from control.tool_calls import Cause, Decision, ToolCall
 
 
 def check_leases(log: Log, agent: str, call: ToolCall) -> Decision | None:
     edits = (call.paths or call.names) and call.edits(log.roster.spec.gate)
     if not edits and not call.leases:
         return None
-    live = live_leases(log.team_id, log.now)
+    live = active_leases(log.team_id, log.now)
     own = [lease for lease in live if lease.holder == agent]
     if lost := set(call.leases) - {lease.seq for lease in own}:
         reason = f"{agent} does not hold lease {min(lost)}: it has ended or moved. Take a new one."
@@ -21,9 +23,9 @@ def check_leases(log: Log, agent: str, call: ToolCall) -> Decision | None:
     if not edits or len(own) == len(live):
         return None
     touched: list[Claim] = [paths.parse_path(path) for path in call.paths or ()]
-    holdings, conflicts = Holdings(live), set[Held]()
+    index, conflicts = LeaseIndex(live), set[LeaseRow]()
     for each in {*touched, *map(fold_name, call.names)}:
-        found = holdings.meeting(each)
+        found = index.overlapping(each)
         has_share = any(lease.holder == agent for lease in found)
         conflicts.update(
             lease for lease in found if lease.holder != agent and not (lease.shared and has_share)
@@ -33,9 +35,9 @@ def check_leases(log: Log, agent: str, call: ToolCall) -> Decision | None:
     return Decision(Cause.LEASE, report_conflict(log, agent, "change", sorted(conflicts)))
 
 
-def report_conflict(log: Log, agent: str, verb: str, conflicts: list[Held]) -> str:
+def report_conflict(log: Log, agent: str, verb: str, conflicts: list[LeaseRow]) -> str:
     """Alert both sides, once per lease and challenger. Returns what to tell the challenger."""
-    fresh: dict[str, list[Held]] = {}
+    fresh: dict[str, list[LeaseRow]] = {}
     for lease in conflicts:
         if agent not in lease.challengers.split():
             row = Lease.objects.filter(team_id=log.team_id, seq=lease.seq)
@@ -45,7 +47,7 @@ def report_conflict(log: Log, agent: str, verb: str, conflicts: list[Held]) -> s
         targets = one_line(", ".join(lease.target for lease in leases))
         title = f"{agent} tried to {verb} what {holder} has leased: {targets}"
         log.record("lease.conflict", agent, holder, ref=leases[0].seq, body=title)
-        tell(log, [agent, holder], f"{title}. {_advice(log, agent, holder)}")
+        notify_members(log, [agent, holder], f"{title}. {_advice(log, agent, holder)}")
     first = conflicts[0]
     more = f", and {len(conflicts) - 1} more are in the way" if conflicts[1:] else ""
     return (

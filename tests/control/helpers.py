@@ -3,9 +3,11 @@
 from channels_core.entry import load_entries
 from channels_core.models import LogRow
 from channels_core.validation import parse
-from control import leases
-from control.gate.check import check_gate
-from control.gate.tool_calls import ToolCall
+from control import schemas as control_schemas
+from control import selectors as control_selectors
+from control.services import leases
+from control.services.gate import check_gate
+from control.tool_calls import ToolCall
 
 
 def gate(shop, name, tool="Edit", **call):
@@ -13,7 +15,11 @@ def gate(shop, name, tool="Edit", **call):
 
 
 def lease(shop, name, *paths, **request):
-    return shop.do(name, leases.acquire, parse(leases.LeaseRequest, {"paths": paths, **request}))
+    return shop.do(
+        name,
+        leases.acquire_leases,
+        parse(control_schemas.LeaseRequest, {"paths": paths, **request}),
+    )
 
 
 def lease_id(shop, name, *paths, **request):
@@ -21,7 +27,7 @@ def lease_id(shop, name, *paths, **request):
 
 
 def holdings(shop):
-    found = leases.list_leases(shop.roster, shop.actor("viewer"))
+    found = control_selectors.list_leases(shop.roster, shop.actor("viewer"))
     return {each["target"]: each["holder"] for each in found}
 
 

@@ -1,24 +1,25 @@
 """Asking a human about a tool call. An approval fits one exact call by one agent, once."""
 
 import json
-from typing import Any
 
-from channels_core import clock, needs
-from channels_core.errors import Conflict, Forbidden, NotFound
+from channels_core import needs
+from channels_core.errors import Conflict
 from channels_core.i18n import Sentence
 from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log, open_log
-from channels_core.teams.roster import Actor, Roster
-from channels_core.vocabulary import HARNESS, MemberType, Role
+from channels_core.teams.roster import Actor
+from channels_core.text import one_line
+from channels_core.vocabulary import HARNESS, Role
 from control.gate.approval_rules import MAX_ACTION_CHARACTERS, Action, as_legible
 from control.gate.masking import mask, masked
-from control.gate.tool_calls import Cause, Decision
 from control.models import Approval
-from control.notices import because, one_line, tell
+from control.schemas import ApprovalInfo
+from control.selectors import approval_status, describe_approval, find_approval
+from control.services.notices import notify_members, reason_suffix
+from control.tool_calls import Cause, Decision
 
 NEED = "approval"
 MAX_PENDING = 20
-_OPEN = (Approval.PENDING, Approval.APPROVED)
 
 
 def check_approval(log: Log, agent: str, action: Action, awaited: int | None) -> Decision:
@@ -35,18 +36,18 @@ def check_approval(log: Log, agent: str, action: Action, awaited: int | None) ->
         return Decision(None, f"{last.decided_by} approved this call.", last.seq)
     if last.status == Approval.DECLINED and log.now < last.expires_at:
         reason = f"{last.decided_by} declined this call. Do not try it another way."
-        return Decision(Cause.DECLINED, reason + because(last.reason), last.seq)
+        return Decision(Cause.DECLINED, reason + reason_suffix(last.reason), last.seq)
     if last.status == Approval.EXPIRED and last.seq == awaited:
         return Decision(Cause.DECLINED, "Nobody decided on this call in time.", last.seq)
     return _request(log, agent, action)
 
 
-def decide(
+def decide_approval(
     log: Log, actor: Actor, approval_id: int, *, approve: bool, reason: str = ""
-) -> dict[str, Any]:
+) -> ApprovalInfo:
     log.roster.admit(actor, Role.OPERATOR)
-    approval = _find(log.team_id, approval_id)
-    if (status := _status(approval, log.now)) != Approval.PENDING:
+    approval = find_approval(log.team_id, approval_id)
+    if (status := approval_status(approval, log.now)) != Approval.PENDING:
         raise Conflict(
             Sentence(
                 "Approval %(id)s is no longer pending: it is %(status)s.",
@@ -58,47 +59,20 @@ def decide(
     approval.expires_at = log.now + log.roster.spec.approvals.timeout
     if approve:
         _set_status(log, approval, Approval.APPROVED, actor.name)
-        _watch(log, approval)
+        _schedule_expiry(log, approval)
         news = (
             f"{actor.name} approved {_title(approval)}. Repeat exactly that call; it passes once."
         )
     else:
         _end(log, approval, Approval.DECLINED, actor.name)
         news = f"{actor.name} declined {_title(approval)}."
-    tell(log, [approval.agent], news + because(reason))
-    return as_data(approval)
-
-
-def pending_approvals(roster: Roster, actor: Actor) -> list[dict[str, Any]]:
-    rows = Approval.objects.filter(
-        team_id=roster.team_id, status=Approval.PENDING, expires_at__gt=clock.now()
-    )
-    asker = roster.admit(actor).type
-    if asker is MemberType.SYSTEM:
-        raise Forbidden(f"Approvals are for humans and agents; {actor.name} is a system.")
-    if asker is MemberType.AGENT:
-        rows = rows.filter(agent=actor.name)
-    return [as_data(approval) for approval in rows.order_by("seq")]
-
-
-def get_approval(roster: Roster, actor: Actor, approval_id: int) -> dict[str, Any]:
-    is_human = roster.admit(actor).type is MemberType.HUMAN
-    return as_data(_find(roster.team_id, approval_id, None if is_human else actor.name))
-
-
-def as_data(approval: Approval) -> dict[str, Any]:
-    public = ("agent", "tool", "action", "why", "requested_at", "expires_at", "reason")
-    return {
-        "id": approval.seq,
-        "status": _status(approval, clock.now()),
-        "decided_by": approval.decided_by or None,
-        **{name: getattr(approval, name) for name in public},
-    }
+    notify_members(log, [approval.agent], news + reason_suffix(reason))
+    return describe_approval(approval)
 
 
 def expire_approval(team_id: int, seq: int) -> None:
     with open_log(team_id) as log:
-        _expire_if_due(log, _find(team_id, seq))
+        _expire_if_due(log, find_approval(team_id, seq))
 
 
 def _request(log: Log, agent: str, action: Action) -> Decision:
@@ -126,7 +100,7 @@ def _request(log: Log, agent: str, action: Action) -> Decision:
         expires_at=log.now + log.roster.spec.approvals.timeout,
     )
     needs.open_need(log, NEED, record.seq, agent)
-    _watch(log, approval)
+    _schedule_expiry(log, approval)
     return _waiting(approval)
 
 
@@ -135,25 +109,20 @@ def _waiting(approval: Approval) -> Decision:
         f"This call needs a human's approval, and was put to one as request {approval.seq}. You "
         "will be told the decision; then repeat exactly this call. Do not try it another way."
     )
-    return Decision(Cause.APPROVAL, reason + because(approval.why), approval.seq)
+    return Decision(Cause.APPROVAL, reason + reason_suffix(approval.why), approval.seq)
 
 
-def _watch(log: Log, approval: Approval) -> None:
+def _schedule_expiry(log: Log, approval: Approval) -> None:
     key = f"{log.team_id}:{approval.seq}"
     schedule("approval", key, approval.expires_at, team_id=log.team_id, seq=approval.seq)
 
 
-def _status(approval: Approval, now: int) -> str:
-    is_late = approval.status in _OPEN and approval.expires_at <= now
-    return Approval.EXPIRED if is_late else approval.status
-
-
 def _expire_if_due(log: Log, approval: Approval) -> None:
-    if _status(approval, log.now) != approval.status:
+    if approval_status(approval, log.now) != approval.status:
         undecided = approval.status == Approval.PENDING
         _end(log, approval, Approval.EXPIRED, HARNESS)
         news = f"Time ran out on {_title(approval)}. It is not approved."
-        tell(log, [approval.agent], news, quiet=not undecided)
+        notify_members(log, [approval.agent], news, quiet=not undecided)
 
 
 def _end(log: Log, approval: Approval, status: str, author: str) -> None:
@@ -165,16 +134,11 @@ def _set_status(log: Log, approval: Approval, status: str, author: str) -> None:
     approval.status = status
     approval.save()
     needs.close_needs(log, [approval.seq], NEED)
-    title = one_line(f"{status.capitalize()}: {_title(approval)}.{because(approval.reason)}", 800)
+    title = one_line(
+        f"{status.capitalize()}: {_title(approval)}.{reason_suffix(approval.reason)}", 800
+    )
     log.record(f"approval.{status}", author, approval.agent, ref=approval.seq, body=title)
 
 
 def _title(approval: Approval) -> str:
     return f"request {approval.seq}, to run {approval.tool}"
-
-
-def _find(team_id: int, approval_id: int, agent: str | None = None) -> Approval:
-    approval = Approval.objects.filter(team_id=team_id, seq=approval_id).first()
-    if approval is None or agent not in (None, approval.agent):
-        raise NotFound(Sentence("There is no approval %(id)s.", id=approval_id))
-    return approval
