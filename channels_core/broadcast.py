@@ -1,4 +1,4 @@
-"""Work that many readers in one process want is done once, for as long as any of them stays."""
+"""One producer shared by all the subscribers in a process, running for as long as any is left."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Hashable, Iterator
@@ -25,9 +25,9 @@ class Broadcast(Generic[Value]):
         self._changed.set()
         self._changed = asyncio.Event()
 
-    async def value(self, is_useful: Callable[[Value], bool]) -> Value:
-        """The latest value, once it is a useful one. Raises what the producer raised."""
-        while self.latest is None or not is_useful(self.latest):
+    async def value(self, predicate: Callable[[Value], bool]) -> Value:
+        """The latest value, once it satisfies `predicate`. Raises what the producer raised."""
+        while self.latest is None or not predicate(self.latest):
             if self.task.done():
                 self.task.result()
             await self._changed.wait()
@@ -37,20 +37,20 @@ class Broadcast(Generic[Value]):
 # It ends only by raising.
 Producer = Callable[[Broadcast[Value]], Coroutine[Any, Any, Any]]
 
-_relays: dict[Hashable, Broadcast[Any]] = {}
+_broadcasts: dict[Hashable, Broadcast[Any]] = {}
 
 
 @contextmanager
 def subscribe(key: Hashable, produce: Producer[Value]) -> Iterator[Broadcast[Value]]:
-    relay = _relays.get(key)
-    if relay is None or relay.task.done():
-        relay = _relays[key] = Broadcast(produce)
-    relay.readers += 1
+    broadcast = _broadcasts.get(key)
+    if broadcast is None or broadcast.task.done():
+        broadcast = _broadcasts[key] = Broadcast(produce)
+    broadcast.readers += 1
     try:
-        yield relay
+        yield broadcast
     finally:
-        relay.readers -= 1
-        if not relay.readers:
-            relay.task.cancel()
-            if _relays.get(key) is relay:
-                del _relays[key]
+        broadcast.readers -= 1
+        if not broadcast.readers:
+            broadcast.task.cancel()
+            if _broadcasts.get(key) is broadcast:
+                del _broadcasts[key]

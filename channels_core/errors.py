@@ -1,4 +1,4 @@
-"""Why a request was not carried out. Each front door shows `detail` and maps `code` its own way."""
+"""Why a request was not carried out. Each interface shows `detail` and maps `code` its own way."""
 
 from channels_core.i18n import translated
 

@@ -133,7 +133,7 @@ class Delivery(PerTeam):
 
 
 class SendKey(PerTeam):
-    """The verdict that a sender's idempotency key first got."""
+    """The result that a sender's idempotency key first got."""
 
     pk = models.CompositePrimaryKey("team", "sender", "key")
     sender = models.TextField()
@@ -182,7 +182,7 @@ class Need(models.Model):
 
 
 class Pulse(models.Model):
-    """When a part of the server last proved that it could write."""
+    """A heartbeat: when a part of the server last proved that it could write."""
 
     name = models.TextField(primary_key=True)
     at = models.BigIntegerField()

@@ -11,13 +11,8 @@ from channels_core.models import Need
 from channels_core.teams.roster import Actor
 from channels_core.vocabulary import Role
 
-QUESTION, BLOCKER, OVERDUE, DEAD, CREDENTIAL = (
-    "question",
-    "blocker",
-    "overdue",
-    "dead",
-    "credential",
-)
+QUESTION, BLOCKER, OVERDUE = "question", "blocker", "overdue"
+DEAD, CREDENTIAL = "dead", "credential"
 
 
 def open_needs(team_id: int) -> QuerySet[Need]:

@@ -25,9 +25,9 @@ class Pattern(NamedTuple):
 def normalize_path(path: str) -> str:
     """One spelling for a path, keeping its case and the slash that marks a folder."""
     path = unicodedata.normalize("NFC", path).replace("\\", "/")
-    tidied = posixpath.normpath(re.sub("//+", "/", path))
-    is_folder = path.endswith("/") or posixpath.basename(tidied) in (".", "..")
-    return tidied.rstrip("/") + "/" if is_folder else tidied
+    normalized = posixpath.normpath(re.sub("//+", "/", path))
+    is_folder = path.endswith("/") or posixpath.basename(normalized) in (".", "..")
+    return normalized.rstrip("/") + "/" if is_folder else normalized
 
 
 def check_pattern(pattern: str) -> str:
@@ -72,11 +72,11 @@ def patterns_overlap(one: Pattern, other: Pattern) -> bool:
     shared = min(len(one.names), len(other.names))
     if one.names[:shared] == other.names[:shared] and "**" not in one.names[:shared]:
         return True  # one spells out a path into the other, which is thus a folder
-    return _meet(_with_contents(one), _with_contents(other), "**", _names_meet)
+    return _intersect(_with_contents(one), _with_contents(other), "**", _names_intersect)
 
 
 def literal_prefix(pattern: Pattern) -> tuple[str, ...]:
-    """Its first names, up to a wildcard. Of two that overlap, one's stem starts the other's."""
+    """Its first names, up to a wildcard. Of two that overlap, one's prefix starts the other's."""
     plain = takewhile(lambda name: "*" not in name and "?" not in name, pattern.names[:8])
     return (pattern.anchor, *plain)
 
@@ -85,23 +85,23 @@ def _with_contents(pattern: Pattern) -> tuple[str, ...]:
     return (*pattern.names, "**") if pattern.is_folder else pattern.names
 
 
-def _names_meet(one: str, other: str) -> bool:
+def _names_intersect(one: str, other: str) -> bool:
     if "*" in one or "?" in one or "*" in other or "?" in other:
-        return _meet(one, other, "*", lambda a, b: a == b or "?" in (a, b))
+        return _intersect(one, other, "*", lambda a, b: a == b or "?" in (a, b))
     return one == other
 
 
-def _meet(
+def _intersect(
     one: Sequence[str], other: Sequence[str], star: str, fits: Callable[[str, str], bool]
 ) -> bool:
-    """Whether some sequence matches both patterns, in which `star` stands for any stretch."""
+    """Whether some sequence matches both patterns, in which `star` stands for any run of items."""
     if star not in one:
         one, other = other, one
     if star not in one:
         return len(one) == len(other) and all(map(fits, one, other))
     if star in other:
         # Each one's stars can swallow the other's middle, so only the ends can disagree.
-        return _starts_meet(one, other, star, fits) and _starts_meet(
+        return _starts_intersect(one, other, star, fits) and _starts_intersect(
             one[::-1], other[::-1], star, fits
         )
     at, place, retry = 0, 0, None
@@ -119,7 +119,7 @@ def _meet(
     return all(item == star for item in one[at:])
 
 
-def _starts_meet(
+def _starts_intersect(
     one: Sequence[str], other: Sequence[str], star: str, fits: Callable[[str, str], bool]
 ) -> bool:
     return all(map(fits, one[: one.index(star)], other[: other.index(star)]))

@@ -1,4 +1,4 @@
-"""The harness's words. Their values are stored and public."""
+"""The enums of teams and messages. Their values are stored and public."""
 
 from enum import StrEnum
 

@@ -55,7 +55,7 @@ class Hub:
 
     @contextmanager
     def listen(self, team_id: int, name: str = WATCHERS) -> Iterator[asyncio.Event]:
-        """An event set when there may be news. Clear it before each read, not after."""
+        """An event set when something may have changed. Clear it before each read, not after."""
         event = asyncio.Event()
         events = self._listeners.setdefault(team_id, {}).setdefault(name, set())
         events.add(event)
@@ -66,10 +66,8 @@ class Hub:
 
     def notify(self, team_id: int, names: Collection[str] = ()) -> None:
         """Wake a team's watchers and the named inboxes. Any thread or process may call this."""
-        if not settings.WAKEUPS:
-            return
         if self._loop:
-            self._loop.call_soon_threadsafe(self._spread, team_id, names)
+            self._loop.call_soon_threadsafe(self._wake_and_publish, team_id, names)
         elif settings.REDIS_URL:
             async_to_sync(self._publish)({team_id: set(names)})
 
@@ -90,7 +88,7 @@ class Hub:
                 tasks.create_task(self._poll())
                 if settings.REDIS_URL:
                     tasks.create_task(self._subscribe())
-                    tasks.create_task(self._keep_publishing())
+                    tasks.create_task(self._publish_forever())
         finally:
             self._loop = None
 
@@ -100,21 +98,21 @@ class Hub:
             for event in listeners.get(name, ()):
                 event.set()
 
-    def _spread(self, team_id: int, names: Collection[str]) -> None:
+    def _wake_and_publish(self, team_id: int, names: Collection[str]) -> None:
         self._wake(team_id, names)
         if settings.REDIS_URL:
             self._unpublished.setdefault(team_id, set()).update(names)
             self._publish_now.set()
 
-    async def _keep_publishing(self) -> None:
+    async def _publish_forever(self) -> None:
         while await self._publish_now.wait():
             self._publish_now.clear()
-            news, self._unpublished = self._unpublished, {}
-            sent = await self._publish(news)
-            await asyncio.sleep(0.005 if sent else POLL_SECONDS)  # later news is coalesced
+            changes, self._unpublished = self._unpublished, {}
+            sent = await self._publish(changes)
+            await asyncio.sleep(0.005 if sent else POLL_SECONDS)  # later wake-ups are coalesced
 
-    async def _publish(self, news: dict[int, set[str]]) -> bool:
-        teams = [[team_id, list(names)] for team_id, names in news.items()]
+    async def _publish(self, changes: dict[int, set[str]]) -> bool:
+        teams = [[team_id, list(names)] for team_id, names in changes.items()]
         try:
             async with asyncio.timeout(POLL_SECONDS):
                 await _layer().group_send(
@@ -143,13 +141,13 @@ class Hub:
         heads: dict[int, tuple[int, int]] = {}
         while True:
             await asyncio.sleep(POLL_SECONDS)
-            heard = [team for team, names in self._listeners.items() if any(names.values())]
+            watched = [team for team, names in self._listeners.items() if any(names.values())]
             try:
-                heads, news = await in_thread(_news_since, heads, heard)
+                heads, changes = await in_thread(_changes_since, heads, watched)
             except Exception as error:
                 logger.warning("Could not poll the log: %r", error)
                 continue
-            for team_id, names in news.items():
+            for team_id, names in changes.items():
                 self._wake(team_id, names)
 
 
@@ -157,20 +155,20 @@ def _layer() -> Any:
     return get_channel_layer()
 
 
-def _news_since(
+def _changes_since(
     before: dict[int, tuple[int, int]], teams: list[int]
 ) -> tuple[dict[int, tuple[int, int]], dict[int, set[str]]]:
     rows = Head.objects.filter(pk__in=teams).values_list("pk", "seq", "version")
     heads = {team_id: (seq, version) for team_id, seq, version in rows}
-    news = {}
+    changes = {}
     for team_id, (seq, version) in heads.items():
         last_seq, last_version = before.get(team_id, (0, None))
         if version != last_version:
-            news[team_id] = {EVERYONE}
+            changes[team_id] = {EVERYONE}
         elif seq != last_seq:
             fresh = LogRow.objects.filter(team_id=team_id, seq__gt=last_seq, seq__lte=seq)
-            news[team_id] = set(fresh.values_list("recipient", flat=True))
-    return heads, news
+            changes[team_id] = set(fresh.values_list("recipient", flat=True))
+    return heads, changes
 
 
 hub = Hub()

@@ -12,7 +12,7 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
-from channels_core.environment import read_flag, read_secret
+from channels_core.environment import read_secret
 from channels_core.text import closest_match
 from fivewire.variables import VARIABLES
 
@@ -32,7 +32,6 @@ class Environment:
     redis_url: str
     public_url: str
     allowed_hosts: list[str]
-    wakeups: bool
 
 
 def read_environment() -> Environment:
@@ -55,7 +54,6 @@ def read_environment() -> Environment:
         redis_url=_url("REDIS_URL", "redis", "rediss"),
         public_url=public_url,
         allowed_hosts=["localhost", "127.0.0.1", "[::1]", *hosts],
-        wakeups=read_flag("FIVEWIRE_WAKEUPS", default=True),
     )
 
 

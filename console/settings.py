@@ -19,7 +19,6 @@ _assets = _package if (_package / "templates").is_dir() else _package.parent
 HOME = _environment.home
 REDIS_URL = _environment.redis_url
 PUBLIC_URL = _environment.public_url
-WAKEUPS = _environment.wakeups
 SCREENING = read_flag("FIVEWIRE_SCREENING", default=True)
 SECOND_OPINION = read_flag("FIVEWIRE_SECOND_OPINION", default=False)
 PRIVATE_RECEIVERS = read_flag("FIVEWIRE_PRIVATE_RECEIVERS", default=False)

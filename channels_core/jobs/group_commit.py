@@ -14,10 +14,10 @@ from channels_core.threads import reconnect_on_error
 
 Result = TypeVar("Result")
 
-_IN_ONE_COMMIT = 8  # at most, so that a human's message never waits long behind them
+_CHANGES_PER_COMMIT = 8  # at most, so that a human's message never waits long behind them
 _loops: list[asyncio.AbstractEventLoop] = []
 # On SQLite one is best: writers that collide there go to sleep.
-_on_a_worker = ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 4, "job writer")
+_worker_pool = ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 4, "job writer")
 
 
 @contextmanager
@@ -35,7 +35,7 @@ def commit_change(team_id: int, change: Callable[[Log], Result]) -> Result:
     rollback, and must have written nothing if it raises `Rejected`."""
 
     async def shared() -> Result:
-        return await writer.submit(team_id, change, weight=MAX_WEIGHT // _IN_ONE_COMMIT)
+        return await writer.submit(team_id, change, weight=MAX_WEIGHT // _CHANGES_PER_COMMIT)
 
     def alone() -> Result:
         with open_log(team_id) as log:
@@ -43,4 +43,4 @@ def commit_change(team_id: int, change: Callable[[Log], Result]) -> Result:
 
     if _loops:
         return asyncio.run_coroutine_threadsafe(shared(), _loops[0]).result()
-    return _on_a_worker.submit(reconnect_on_error, alone).result()
+    return _worker_pool.submit(reconnect_on_error, alone).result()

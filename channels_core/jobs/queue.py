@@ -1,4 +1,4 @@
-"""Background work as rows.
+"""The job queue, which is a table.
 
 A job is claimed under a lease and removed only after its handler returns, so it runs at least
 once, and a handler must be safe to repeat. Jobs with the same name and key are one job.
@@ -7,7 +7,7 @@ once, and a handler must be safe to repeat. Jobs with the same name and key are 
 import logging
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
 from functools import partial
 from threading import BoundedSemaphore
@@ -27,7 +27,7 @@ from channels_core.wakeups import POLL_SECONDS, hub
 logger = logging.getLogger(__name__)
 
 RUNNERS = 0  # job runners listen for wake-ups under this id, which no team has
-_LONGEST_BACKOFF = 10 * clock.MINUTE
+_MAX_BACKOFF = 10 * clock.MINUTE
 _OUTAGE_SECONDS = 30  # after which most leases have ended anyway
 
 # The pool for jobs that wait for minutes. Their leases are renewed while they run, so a short one
@@ -101,46 +101,44 @@ def run_job(job_id: int) -> bool:
 
 
 def _claim_and_run(job: Job, free: QuerySet[Job]) -> bool:
-    lease = registry().jobs[job.name].lease
-    claim = JobLease(job.pk, clock.now() + lease, lease)
-    with track_lease(claim) as may_start:
-        return may_start and _run_under(claim, job, free)
+    handler = registry().jobs[job.name]
+    lease = JobLease(job.pk, clock.now() + handler.lease, handler.lease)
+    with track_lease(lease) as may_start:
+        unchanged = free.filter(revision=job.revision)
+        if may_start and unchanged.update(leased_until=lease.until, attempts=F("attempts") + 1):
+            outcome = _call_handler(handler, job, lease)
+            _retry_through_outage(partial(_store_outcome, lease, job, outcome))
+            return True
+    return False
 
 
-def _run_under(claim: JobLease, job: Job, free: QuerySet[Job]) -> bool:
-    function, _, pool, _ = registry().jobs[job.name]
-    if not free.filter(revision=job.revision).update(
-        leased_until=claim.until, attempts=F("attempts") + 1
-    ):
-        return False
-    if pool == LONG:
+def _call_handler(handler: JobHandler, job: Job, lease: JobLease) -> Mapping[str, object]:
+    """Returns the columns to update, or none if the job is done."""
+    if handler.pool == LONG:
         connection.close()  # PostgreSQL has fewer connections than there are such threads
     try:
-        with auto_renew(claim) if pool == LONG else nullcontext():
-            again_at = function(**job.payload)
+        with auto_renew(lease) if handler.pool == LONG else nullcontext():
+            again_at = handler.function(**job.payload)
     except Exception as error:
         logger.exception("The job %s (%s) failed", job.name, job.key)
-        backoff = min(2 ** min(job.attempts, 20) * clock.SECOND, _LONGEST_BACKOFF)
-        outcome = {"due_at": clock.now() + backoff, "last_error": clean(repr(error))[:500]}
-    else:
-        logger.info("ran %s (%s)", job.name, job.key)
-        outcome = {} if again_at is None else {"due_at": again_at, "attempts": 0, "last_error": ""}
-    _outlasting_an_outage(partial(_settle, claim, job, outcome))
-    return True
+        backoff = min(2 ** min(job.attempts, 20) * clock.SECOND, _MAX_BACKOFF)
+        return {"due_at": clock.now() + backoff, "last_error": clean(repr(error))[:500]}
+    logger.info("ran %s (%s)", job.name, job.key)
+    return {} if again_at is None else {"due_at": again_at, "attempts": 0, "last_error": ""}
 
 
-def _settle(claim: JobLease, job: Job, outcome: dict[str, Any]) -> None:
-    """Store the outcome, or with none remove the job, unless it was rescheduled meanwhile."""
-    unchanged = claim.row().filter(revision=job.revision)
+def _store_outcome(lease: JobLease, job: Job, outcome: Mapping[str, object]) -> None:
+    """Update or remove the job, unless it was rescheduled meanwhile."""
+    unchanged = lease.row().filter(revision=job.revision)
     if outcome:
         unchanged.update(**outcome)
     else:
         unchanged.delete()
-    if claim.row().update(leased_until=0):
+    if lease.row().update(leased_until=0):
         hub.notify(RUNNERS)
 
 
-def _outlasting_an_outage(write: Callable[[], None]) -> None:
+def _retry_through_outage(write: Callable[[], None]) -> None:
     """Giving up leaves the job stuck until its lease ends, and then done a second time."""
     deadline = time.monotonic() + _OUTAGE_SECONDS
     while time.monotonic() < deadline:

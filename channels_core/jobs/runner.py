@@ -27,8 +27,8 @@ _THREADS_PER_POOL = 16
 WORKER_GRACE_SECONDS = 3.0
 
 
-class _ThreadEach(Executor):
-    """For long jobs, which a stopping server hands back rather than waits for."""
+class _ThreadPerJob(Executor):
+    """For long jobs, which a stopping server releases rather than waits for."""
 
     def submit(self, work: Callable[..., Any], /, *args: Any, **options: Any) -> Future[Any]:
         future: Future[Any] = Future()
@@ -57,36 +57,36 @@ class Runner:
     def __init__(self, offer_to_workers: Callable[[int], object] | None = None) -> None:
         self._offer = offer_to_workers
         self._pools: dict[str, Executor] = defaultdict(
-            partial(ThreadPoolExecutor, _THREADS_PER_POOL, "job"), {LONG: _ThreadEach()}
+            partial(ThreadPoolExecutor, _THREADS_PER_POOL, "job"), {LONG: _ThreadPerJob()}
         )
         self._started: dict[tuple[int, int, int], asyncio.Task[None]] = {}
         self.ticked_at = time.monotonic()
 
     async def run(self) -> None:
         recurring_checked_at = 0
-        with hub.listen(RUNNERS) as news, share_writer():
+        with hub.listen(RUNNERS) as wakeup, share_writer():
             while True:
-                news.clear()
-                next_look = clock.now() + int(POLL_SECONDS * clock.SECOND)
+                wakeup.clear()
+                next_poll = clock.now() + int(POLL_SECONDS * clock.SECOND)
                 try:
                     # Not only at start: the database may have been down then, or restored since.
                     if clock.now() - recurring_checked_at > clock.MINUTE:
                         await in_thread(schedule_recurring)
                         recurring_checked_at = clock.now()
-                    jobs = await in_thread(list_due_jobs, next_look)
+                    jobs = await in_thread(list_due_jobs, next_poll)
                     self.ticked_at = time.monotonic()
                 except Exception as error:
                     logger.warning("Could not look for jobs: %r", error)
                     jobs = []
                 for job in jobs:
-                    turn = (job.pk, job.revision, job.due_at)
+                    key = (job.pk, job.revision, job.due_at)
                     if job.due_at > clock.now():
-                        next_look = min(next_look, job.due_at)
-                    elif turn not in self._started:
-                        self._started[turn] = asyncio.create_task(self._see_through(job, turn))
-                await wait_for_wakeup(news, (next_look - clock.now()) / clock.SECOND)
+                        next_poll = min(next_poll, job.due_at)
+                    elif key not in self._started:
+                        self._started[key] = asyncio.create_task(self._dispatch(job, key))
+                await wait_for_wakeup(wakeup, (next_poll - clock.now()) / clock.SECOND)
 
-    async def _see_through(self, job: Job, turn: tuple[int, int, int]) -> None:
+    async def _dispatch(self, job: Job, key: tuple[int, int, int]) -> None:
         try:
             if self._offer:
                 await self._wait_for_workers(partial(self._offer, job.pk))
@@ -94,7 +94,7 @@ class Runner:
         except Exception:
             logger.exception("Could not run the job %s", job.name)
         finally:
-            del self._started[turn]
+            del self._started[key]
 
     async def _wait_for_workers(self, offer: Callable[[], object]) -> None:
         try:

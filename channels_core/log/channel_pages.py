@@ -55,24 +55,24 @@ class Pane(NamedTuple):
         )
 
     def before(self, seq: int) -> Page:
-        floor = max(seq - _SEARCHED, 0) if self.filter.where else 0
-        found = self.newest(Q(seq__gte=floor, seq__lt=seq), PAGE + 1)
-        edge = found[PAGE - 1].seq if len(found) > PAGE else floor
+        lowest = max(seq - _SEARCHED, 0) if self.filter.where else 0
+        found = self.newest(Q(seq__gte=lowest, seq__lt=seq), PAGE + 1)
+        edge = found[PAGE - 1].seq if len(found) > PAGE else lowest
         return Page(found[:PAGE][::-1], edge or None)
 
     def after(self, seq: int, head: int) -> Page:
-        ceiling = min(seq + _SEARCHED, head) if self.filter.where else head
-        sides = self._sides(seq, ceiling)
+        highest = min(seq + _SEARCHED, head) if self.filter.where else head
+        sides = self._sides(seq, highest)
         found = sorted(entry for side in sides for entry in load_entries(side[: PAGE + 1]))
-        edge = found[PAGE - 1].seq if len(found) > PAGE else ceiling
+        edge = found[PAGE - 1].seq if len(found) > PAGE else highest
         return Page(found[:PAGE], edge if edge < head else None)
 
     def count_after(self, seq: int, head: int, most: int) -> int:
         return sum(side.values("seq")[:most].count() for side in self._sides(seq, head))
 
-    def _sides(self, seq: int, ceiling: int) -> list[QuerySet[LogRow]]:
+    def _sides(self, seq: int, highest: int) -> list[QuerySet[LogRow]]:
         rows = LogRow.objects.filter(
-            self.filter.where, team_id=self.team_id, seq__gt=seq, seq__lte=ceiling
+            self.filter.where, team_id=self.team_id, seq__gt=seq, seq__lte=highest
         ).order_by("seq")
         return [
             rows.filter(sender=self.agent, sender_channel=self.channel),

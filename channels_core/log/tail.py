@@ -16,9 +16,9 @@ from channels_core.teams.roster import Roster, roster_at
 from channels_core.threads import in_thread
 from channels_core.wakeups import hub
 
-_MOST_ENTRIES = 200
-# After each stretch, later entries are gathered for about twice as long as sending one takes.
-_REST_PER_FOLLOWER, _MOST_REST = 0.0002, 0.02
+_MAX_ENTRIES = 200
+# After each segment, later entries are gathered for about twice as long as sending one takes.
+_DELAY_PER_FOLLOWER, _MAX_DELAY = 0.0002, 0.02
 
 
 @dataclass(eq=False)
@@ -34,13 +34,13 @@ class Segment:
 
 
 def read_segment(team_id: int, after: int | None) -> Segment:
-    """What follows `after`. With None, the empty stretch at the log's end."""
+    """What follows `after`. With None, the empty segment at the log's end."""
     try:
         head, version = sql.fetch_head(team_id)
         after = head if after is None else after
         if after > head:
             raise Invalid(f"after: the team's log ends at {head}.")
-        through = min(head, after + _MOST_ENTRIES)
+        through = min(head, after + _MAX_ENTRIES)
         entries = sql.fetch_range(team_id, after, through)
         roster = roster_at(team_id, version)
     except Error as error:
@@ -51,38 +51,38 @@ def read_segment(team_id: int, after: int | None) -> Segment:
 
 
 async def follow_log(
-    team_id: int, first: Segment, take: Callable[[Segment], Awaitable[None]]
+    team_id: int, first: Segment, consume: Callable[[Segment], Awaitable[None]]
 ) -> NoReturn:
     """Hand over `first` and what follows it, with no gap or repeat.
 
     A follower that falls behind reads for itself until it has caught up, and holds up nobody.
     """
-    with subscribe(("tail", team_id), partial(_keep_reading, team_id)) as relay:
-        stretch = first
+    with subscribe(("tail", team_id), partial(_publish_segments, team_id)) as broadcast:
+        segment = first
         while True:
-            await take(stretch)
-            cursor = stretch.through
-            stretch = await relay.value(partial(_reaches_past, cursor))
-            if stretch.after > cursor:
-                stretch = await in_thread(read_segment, team_id, cursor)
-            elif stretch.after < cursor:  # only once: the next stretch starts where this one ends
-                rest = stretch.entries[cursor - stretch.after :]
-                stretch = replace(stretch, after=cursor, entries=rest, encoded={})
+            await consume(segment)
+            cursor = segment.through
+            segment = await broadcast.value(partial(_reaches_past, cursor))
+            if segment.after > cursor:
+                segment = await in_thread(read_segment, team_id, cursor)
+            elif segment.after < cursor:  # only once: the next segment starts where this one ends
+                rest = segment.entries[cursor - segment.after :]
+                segment = replace(segment, after=cursor, entries=rest, encoded={})
 
 
-def _reaches_past(cursor: int, stretch: Segment) -> bool:
-    return stretch.through > cursor
+def _reaches_past(cursor: int, segment: Segment) -> bool:
+    return segment.through > cursor
 
 
-async def _keep_reading(team_id: int, relay: Broadcast[Segment]) -> NoReturn:
-    with hub.listen(team_id) as news:
+async def _publish_segments(team_id: int, broadcast: Broadcast[Segment]) -> NoReturn:
+    with hub.listen(team_id) as wakeup:
         cursor = None
         while True:
-            news.clear()
-            stretch = await in_thread(read_segment, team_id, cursor)
-            if stretch.through != cursor:
-                cursor = stretch.through
-                relay.publish(stretch)
-            if stretch.through == stretch.head:
-                await asyncio.sleep(min(relay.readers * _REST_PER_FOLLOWER, _MOST_REST))
-                await news.wait()
+            wakeup.clear()
+            segment = await in_thread(read_segment, team_id, cursor)
+            if segment.through != cursor:
+                cursor = segment.through
+                broadcast.publish(segment)
+            if segment.through == segment.head:
+                await asyncio.sleep(min(broadcast.readers * _DELAY_PER_FOLLOWER, _MAX_DELAY))
+                await wakeup.wait()

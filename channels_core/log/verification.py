@@ -24,11 +24,11 @@ def verify_log(team: Team, expected_head: str | None = None) -> Verification:
 
     `expected_head` is a hash noted earlier. Only that shows a log that was rewritten as a whole.
     """
-    floor, head = find_chain_start(team.pk), Head.objects.get(team=team)
+    chain_start, head = find_chain_start(team.pk), Head.objects.get(team=team)
     own_head = bytes(head.hash).hex()
     stream = flatten.from_iterable(log_pages(team.pk))
-    result = check_chain(stream, team.name, floor, expected_head, own_head)
-    if floor != find_chain_start(team.pk):  # pruned meanwhile
+    result = check_chain(stream, team.name, chain_start, expected_head, own_head)
+    if chain_start != find_chain_start(team.pk):  # retention ran meanwhile
         return verify_log(team, expected_head)
     if result.fault == _absent(own_head):
         return result._replace(fault=f"the log does not reach its head, entry {head.seq}")
@@ -42,15 +42,23 @@ def verify_log(team: Team, expected_head: str | None = None) -> Verification:
 
 
 def check_chain(
-    entries: Iterable[Entry], team: str, floor: ChainStart | None, noted: str | None, own: str = ""
+    entries: Iterable[Entry],
+    team: str,
+    chain_start: ChainStart | None,
+    noted: str | None,
+    own: str = "",
 ) -> Verification:
     """Check entries in order. A record in the chain must account for whatever is missing."""
-    start, previous = (floor.seq, bytes.fromhex(floor.hash)) if floor else (0, chain.genesis(team))
-    seq, kept = start, dict(floor.kept) if floor else {}
+    start, previous = (
+        (chain_start.seq, bytes.fromhex(chain_start.hash))
+        if chain_start
+        else (0, chain.genesis(team))
+    )
+    seq, kept = start, dict(chain_start.kept) if chain_start else {}
     heads = [head for head in (own, noted) if head]
     unseen, noted_seq, pruned_at = set(heads), 0, 0
     unexplained: set[int | None] = set()
-    last_pruning = None
+    recorded_start = None
 
     def result(fault: str = "") -> Verification:
         return Verification(seq, previous.hex(), fault)
@@ -78,12 +86,12 @@ def check_chain(
         if entry.kind == REDACTION_RECORD and entry.status == Status.RECORD:
             unexplained.discard(entry.reply_to)
         elif entry.kind == RETENTION_RECORD and entry.status == Status.RECORD:
-            last_pruning, pruned_at = ChainStart(**entry.details), seq
+            recorded_start, pruned_at = ChainStart(**entry.details), seq
     faults = [
         *(_absent(head) for head in heads if head in unseen),
         *(f"entry {number} is missing" for number in kept),
         *(f"the body of entry {number} was erased with no record" for number in unexplained),
-        *(["its start is not the one on record"] if last_pruning != floor else []),
+        *(["its start is not the one on record"] if recorded_start != chain_start else []),
     ]
     if faults or not noted or noted_seq == seq:
         return result(faults[0] if faults else "")

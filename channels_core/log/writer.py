@@ -91,7 +91,7 @@ class Writer:
 def _commit(team_id: int, requests: list[_Request]) -> list[Any]:
     try:
         with open_log(team_id) as log:
-            return [_attempt(request.change, log) for request in requests]
+            return [_apply(request.change, log) for request in requests]
     except (OperationalError, InterfaceError, InternalError) as error:
         # Not retried: the commit may have landed just before the connection broke.
         logger.error("The database refused a commit: %s", error)
@@ -105,7 +105,7 @@ def _commit(team_id: int, requests: list[_Request]) -> list[Any]:
         return [_commit(team_id, [request])[0] for request in requests]
 
 
-def _attempt(change: Callable[[Log], Any], log: Log) -> Any:
+def _apply(change: Callable[[Log], Any], log: Log) -> Any:
     try:
         return change(log)
     except ReadOnly:

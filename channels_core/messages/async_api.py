@@ -24,7 +24,7 @@ from channels_core.teams.roster import Actor, last_known_type
 from channels_core.vocabulary import MemberType
 from channels_core.wakeups import hub, wait_for_wakeup
 
-# A waiting reader looks again this often, which also shows that it is still there.
+# A waiting reader polls again this often, which also shows that it is still there.
 HEARTBEAT_SECONDS = 15.0
 
 
@@ -79,15 +79,15 @@ def acknowledge(
 async def read_inbox(actor: Actor, read: Read) -> Inbox:
     """Read the inbox, waiting up to `read.wait` seconds for a message that may wake its reader."""
 
-    def poll(patient: bool) -> Awaitable[Inbox | NotYet]:
-        return writer.submit(actor.team_id, partial(_poll, actor, read, patient), urgent=True)
+    def poll(can_wait: bool) -> Awaitable[Inbox | NotYet]:
+        return writer.submit(actor.team_id, partial(_poll, actor, read, can_wait), urgent=True)
 
     return await long_poll(actor.team_id, actor.name, read.wait, poll)
 
 
-def _poll(actor: Actor, read: Read, patient: bool, log: Log) -> Inbox | NotYet:
-    messages = inbox.take_messages(log, actor, read, patient=patient)
-    if patient and not messages:
+def _poll(actor: Actor, read: Read, can_wait: bool, log: Log) -> Inbox | NotYet:
+    messages = inbox.take_messages(log, actor, read, patient=can_wait)
+    if can_wait and not messages:
         return NotYet(_heartbeat(log))
     return {"messages": messages, **inbox.member_status(log.roster, actor.name)}
 
@@ -115,16 +115,16 @@ async def follow_inbox(
         messages = []
         if window:
             messages = inbox.take_messages(
-                log, actor, Read(limit=window), patient=True, held=sent_at
+                log, actor, Read(limit=window), patient=True, in_flight=sent_at
             )
         again_in = min(redeliver_after / SECOND, _heartbeat(log))
         return messages, inbox.member_status(log.roster, actor.name), again_in
 
-    with hub.listen(actor.team_id, actor.name) as news:
+    with hub.listen(actor.team_id, actor.name) as wakeup:
         while True:
-            news.clear()
+            wakeup.clear()
             messages, status, again_in = await writer.submit(actor.team_id, poll, urgent=True)
             sent_at |= dict.fromkeys((message["seq"] for message in messages), now())
             yield messages, status
             if not messages:
-                await wait_for_wakeup(news, again_in)
+                await wait_for_wakeup(wakeup, again_in)

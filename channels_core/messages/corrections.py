@@ -1,4 +1,4 @@
-"""A correction after it is sent: told to the supervisor, pinned as standing, withdrawn."""
+"""A correction after it is sent: notifying the supervisor, pinning and withdrawing."""
 
 from channels_core import needs
 from channels_core.entry import Entry
@@ -16,7 +16,7 @@ def on_correction_sent(log: Log, correction: Entry, *, standing: bool) -> None:
     if standing:
         _pin(log, human, correction)
     what = "a standing correction" if standing else "a correction"
-    _tell_supervisor(log, human, correction, f"{human} sent {agent} {what}.")
+    _notify_supervisor(log, human, correction, f"{human} sent {agent} {what}.")
 
 
 def pin_correction(log: Log, actor: Actor, seq: int) -> None:
@@ -25,7 +25,9 @@ def pin_correction(log: Log, actor: Actor, seq: int) -> None:
         raise Conflict(Sentence("Correction %(seq)s was withdrawn. Send a new one.", seq=seq))
     if not Standing.objects.filter(team_id=log.team_id, seq=seq).exists():
         _pin(log, actor.name, correction)
-        _tell_both(log, actor.name, correction, "pinned", "It stands until it is withdrawn.")
+        _notify_agents_and_supervisor(
+            log, actor.name, correction, "pinned", "It stands until it is withdrawn."
+        )
 
 
 def withdraw_correction(log: Log, actor: Actor, seq: int) -> None:
@@ -36,27 +38,27 @@ def withdraw_correction(log: Log, actor: Actor, seq: int) -> None:
     Standing.objects.filter(team_id=log.team_id, seq=seq).delete()
     needs.close_needs(log, [seq], needs.OVERDUE)
     log.record("correction.withdrawn", actor.name, correction.recipient, ref=seq)
-    _tell_both(log, actor.name, correction, "withdrew", "It no longer applies.")
+    _notify_agents_and_supervisor(log, actor.name, correction, "withdrew", "It no longer applies.")
     log.roster_changed()
 
 
-def copy_standing(log: Log, former: str, heir: str) -> None:
+def copy_standing(log: Log, former: str, successor: str) -> None:
     """Bind the agent who takes over work by the corrections that bind its former holder."""
-    known = {entry.seq for entry in log.roster.standing.get(heir, ())}
+    known = {entry.seq for entry in log.roster.standing.get(successor, ())}
     copies = [entry for entry in log.roster.standing.get(former, ()) if entry.seq not in known]
     for correction in copies:
-        Standing.objects.create(team_id=log.team_id, agent=heir, seq=correction.seq)
-        log.record("correction.copied", HARNESS, heir, ref=correction.seq)
-        news = f"With {former}'s work you took over standing correction {correction.seq}."
-        send_signal(log, heir, news, cites=correction.seq, data={"inherited": True})
+        Standing.objects.create(team_id=log.team_id, agent=successor, seq=correction.seq)
+        log.record("correction.copied", HARNESS, successor, ref=correction.seq)
+        notice = f"With {former}'s work you took over standing correction {correction.seq}."
+        send_signal(log, successor, notice, cites=correction.seq, data={"inherited": True})
     if copies:
         log.roster_changed()
 
 
 def _bound_by(log: Log, correction: Entry) -> list[str]:
     """Its recipient and those who have a copy, as far as they are still in the team."""
-    heirs = [agent for agent, pinned in log.roster.standing.items() if correction in pinned]
-    agents = dict.fromkeys([correction.recipient, *heirs])
+    successors = [agent for agent, pinned in log.roster.standing.items() if correction in pinned]
+    agents = dict.fromkeys([correction.recipient, *successors])
     return [agent for agent in agents if agent in log.roster.spec.members]
 
 
@@ -85,16 +87,18 @@ def _pin(log: Log, human: str, correction: Entry) -> None:
     log.roster_changed()
 
 
-def _tell_both(log: Log, human: str, correction: Entry, verb: str, effect: str) -> None:
+def _notify_agents_and_supervisor(
+    log: Log, human: str, correction: Entry, verb: str, effect: str
+) -> None:
     # On the alert channel, because nothing generated may appear sideways.
-    news = f"{human} {verb} correction {correction.seq} to {correction.recipient}. {effect}"
+    notice = f"{human} {verb} correction {correction.seq} to {correction.recipient}. {effect}"
     for agent in _bound_by(log, correction):
-        send_signal(log, agent, news, cites=correction.seq)
+        send_signal(log, agent, notice, cites=correction.seq)
     if correction.recipient in log.roster.spec.members:
-        _tell_supervisor(log, human, correction, news)
+        _notify_supervisor(log, human, correction, notice)
 
 
-def _tell_supervisor(log: Log, human: str, correction: Entry, news: str) -> None:
+def _notify_supervisor(log: Log, human: str, correction: Entry, notice: str) -> None:
     supervisor = log.roster.graph.supervisor(correction.recipient)
     if supervisor and supervisor != human:
-        send_signal(log, supervisor, news, cites=correction.seq)
+        send_signal(log, supervisor, notice, cites=correction.seq)

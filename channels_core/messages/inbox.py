@@ -29,28 +29,28 @@ def take_messages(
     read: Read,
     *,
     patient: bool = False,
-    held: dict[int, int] | None = None,
+    in_flight: dict[int, int] | None = None,
     activity: AgentState = AgentState.WAITING,
 ) -> list[InboxMessage]:
-    """Hand out the top of the inbox: sideways, then upstream, then the other lanes in turn.
+    """Deliver the top of the inbox: sideways, then upstream, then the other lanes in turn.
 
-    A `patient` reader gets nothing while only quiet messages wait. `held` has the seqs that the
-    reader already holds: they count towards the limit, are not handed out again, and are dropped
+    A `patient` reader gets nothing while only quiet messages wait. `in_flight` has the seqs that
+    the reader already holds: they count towards the limit, are not delivered again, and are dropped
     from it once acknowledged. `activity` is what the agent is doing if its inbox is empty.
     """
     is_agent = log.roster.admit(actor).type is MemberType.AGENT
     log.flush()
     lanes = _open_lanes(log, actor.name, read)
-    held = {} if held is None else held
-    for seq in held.keys() - {delivery.seq for lane in lanes.values() for delivery in lane}:
-        del held[seq]
+    in_flight = {} if in_flight is None else in_flight
+    for seq in in_flight.keys() - {delivery.seq for lane in lanes.values() for delivery in lane}:
+        del in_flight[seq]
     awake = any(lane != QUIET for lane in lanes)
     if is_agent:
         registry().on_activity(log, actor.name, AgentState.WORKING if awake else activity)
     if patient and not awake:
         return []
     ordered = islice(_in_order(lanes, _turns[log.team_id, actor.name]), read.limit)
-    chosen = list(_within_size(delivery for delivery in ordered if delivery.seq not in held))
+    chosen = list(_within_size(delivery for delivery in ordered if delivery.seq not in in_flight))
     if not read.peek and chosen:
         # A paused agent cannot do what a message asks, so it uses up no attempts.
         can_act = is_agent and actor.name not in log.roster.pauses
@@ -58,7 +58,9 @@ def take_messages(
         asks_again = can_act and activity is not AgentState.WORKING
         oldest = {lane[0].seq for lane in lanes.values()} if asks_again else set()
         if not _count_attempts(log, actor.name, chosen, oldest):
-            return take_messages(log, actor, read, patient=patient, held=held, activity=activity)
+            return take_messages(
+                log, actor, read, patient=patient, in_flight=in_flight, activity=activity
+            )
     return _as_messages(log, actor.name, [delivery.seq for delivery in chosen])
 
 
@@ -120,7 +122,7 @@ def _within_size(candidates: Iterator[OpenDelivery]) -> Iterator[OpenDelivery]:
 
 
 def _count_attempts(log: Log, name: str, chosen: list[OpenDelivery], oldest: set[int]) -> bool:
-    """Note that these are being handed out. False if one became a dead letter instead.
+    """Note that these are being delivered. False if one became a dead letter instead.
 
     A repeat counts against a message only while it is the oldest in its lane, and only once per
     `redeliver_after`. So neither quick polling nor a long backlog dead-letters a healthy message.

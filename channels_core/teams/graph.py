@@ -65,7 +65,7 @@ class Graph:
 
 def walk_agents(graph: Graph) -> Iterator[tuple[str, int]]:
     """Each agent with its depth, directly followed by those below it."""
-    tops = [name for boss in [*graph.humans, None] for name in graph.subordinates(boss)]
+    tops = [name for head in [*graph.humans, None] for name in graph.subordinates(head)]
     stack = [(name, 0) for name in reversed(tops)]
     while stack:
         name, depth = stack.pop()

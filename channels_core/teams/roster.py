@@ -48,7 +48,7 @@ class Roster:
     def name(self) -> str:
         return self.spec.team
 
-    def only_transcribed(self, name: str) -> bool:
+    def is_imported_member(self, name: str) -> bool:
         """Whether this member came from an imported file, so that nobody may act as it."""
         return bool(self.imported and name in self.imported["names"])
 

@@ -91,7 +91,7 @@ def _route_keys(rules: Any) -> Any:
 
 
 def _at_least_a_day(length: int) -> int:
-    if length < 24 * clock.HOUR:  # "6m" is six minutes, and pruning cannot be undone
+    if length < 24 * clock.HOUR:  # "6m" is six minutes, and deletion cannot be undone
         raise ValueError(Sentence("it must be a day or more, such as 90d"))
     return length
 
@@ -111,9 +111,9 @@ class TeamSpec(FileSection):
     alerts: dict[str, Any] | None = None
 
     @model_validator(mode="after")
-    def _is_coherent(self) -> Self:
+    def _check_consistency(self) -> Self:
         self._resolve_names()
-        self._refuse_cycles()
+        self._check_no_cycles()
         for route, rule in self.rules.items():
             _check_rule(route, rule)
         return self
@@ -192,12 +192,12 @@ class TeamSpec(FileSection):
                         )
                     )
 
-    def _refuse_cycles(self) -> None:
-        sound: set[str] = set()
+    def _check_no_cycles(self) -> None:
+        acyclic: set[str] = set()
         for start in self.members:
             path: dict[str, None] = {}
             name: str | None = start
-            while name and name not in sound:
+            while name and name not in acyclic:
                 if name in path:
                     raise ValueError(
                         Sentence(
@@ -206,7 +206,7 @@ class TeamSpec(FileSection):
                     )
                 path[name] = None
                 name = self.members[name].supervisor
-            sound.update(path)
+            acyclic.update(path)
 
 
 def _check_rule(route: Route, rule: RouteRule) -> None:

@@ -25,7 +25,7 @@ def read_yaml(source: bytes | str) -> object:
     if len(source) > MAX_BYTES:
         raise TooLarge(Sentence("A YAML file may be 1 MiB at most."))
     try:
-        _refuse_excess(source)
+        _check_expanded_size(source)
         data = YAML(typ="safe", pure=True).load(source)
     # The library lets these out for a bad date, escape, tagged value or version, or an odd key.
     except (YAMLError, ValueError, TypeError, LookupError, OverflowError, AssertionError) as error:
@@ -55,7 +55,7 @@ def _cause(error: Exception) -> str:
     )
 
 
-def _refuse_excess(source: bytes | str) -> None:
+def _check_expanded_size(source: bytes | str) -> None:
     """Measure the document with its aliases expanded, before anything is built from it."""
     values = 0
     opened: list[tuple[str | None, int]] = []

@@ -20,8 +20,8 @@ from control.services.gate import ask_gate
 from control.tool_calls import ToolCall
 from web.asgi import Scope, query_params
 
-# So up to 2,000 small frames, or two of the largest, wait for their answers.
-_MOST_UNANSWERED_BYTES, _LEAST_FRAME_BYTES = 8_000_000, 4000
+# So up to 2,000 small frames, or two of the largest, wait for their results.
+_MAX_PENDING_BYTES, _MIN_FRAME_BYTES = 8_000_000, 4000
 
 
 class Options(Strict):
@@ -29,25 +29,25 @@ class Options(Strict):
 
 
 @token_socket
-async def agent_socket(line: TokenSocket, scope: Scope) -> None:
+async def agent_socket(socket: TokenSocket, scope: Scope) -> None:
     options = parse(Options, query_params(scope))
-    await line.write({"type": "hello", "team": line.roster.name, "name": line.actor.name})
-    await _Connection(line).run(options.window)
+    await socket.write({"type": "hello", "team": socket.roster.name, "name": socket.actor.name})
+    await _Connection(socket).run(options.window)
 
 
 class _Connection:
-    def __init__(self, line: TokenSocket) -> None:
-        self._line, self._actor = line, line.actor
+    def __init__(self, socket: TokenSocket) -> None:
+        self._socket, self._actor = socket, socket.actor
         self._pending: asyncio.Queue[tuple[Any, str, int, Awaitable[Any]]] = asyncio.Queue()
-        self._pipeline = async_api.SendPipeline(line.actor)
-        self._unanswered = 0  # in bytes
-        self._answered = asyncio.Event()
+        self._pipeline = async_api.SendPipeline(socket.actor)
+        self._pending_bytes = 0
+        self._responded = asyncio.Event()
 
     async def run(self, window: int) -> None:
-        await run_until_first_done(self._read(), self._answer(), self._push(window))
+        await run_until_first_done(self._read(), self._respond(), self._push(window))
 
     async def _read(self) -> None:
-        while (event := await self._line.receive())["type"] == "websocket.receive":
+        while (event := await self._socket.receive())["type"] == "websocket.receive":
             frame_id, kind, raw = None, "", event.get("text") or event.get("bytes") or ""
             try:
                 frame = read_json(raw)
@@ -58,12 +58,12 @@ class _Connection:
             except Rejected as rejection:
                 outcome = failed = asyncio.get_running_loop().create_future()
                 failed.set_exception(rejection)
-            size = max(len(raw), _LEAST_FRAME_BYTES)
+            size = max(len(raw), _MIN_FRAME_BYTES)
             self._pending.put_nowait((frame_id, kind, size, outcome))
-            self._unanswered += size
-            while self._unanswered > _MOST_UNANSWERED_BYTES:
-                self._answered.clear()
-                await self._answered.wait()
+            self._pending_bytes += size
+            while self._pending_bytes > _MAX_PENDING_BYTES:
+                self._responded.clear()
+                await self._responded.wait()
 
     def _start(self, kind: object, frame: dict[str, Any]) -> Awaitable[Any]:
         match kind:
@@ -78,8 +78,8 @@ class _Connection:
                 return ask_gate(self._actor, parse(ToolCall, frame))
         raise Invalid(f"type: it should be 'send', 'batch', 'ack' or 'gate', not {quoted(kind)}")
 
-    async def _answer(self) -> None:
-        """Answer frames in the order in which they came."""
+    async def _respond(self) -> None:
+        """Respond to frames in the order in which they came."""
         while True:
             frame_id, kind, size, outcome = await self._pending.get()
             try:
@@ -88,7 +88,9 @@ class _Connection:
             except Unauthorized:
                 raise
             except Unavailable as failure:
-                await self._line.write({"type": "result", "id": frame_id, **error_result(failure)})
+                await self._socket.write(
+                    {"type": "result", "id": frame_id, **error_result(failure)}
+                )
                 raise  # no later send would pass, so the client must start again from this one
             except Rejected as rejection:
                 result = error_result(rejection)
@@ -97,18 +99,18 @@ class _Connection:
                     [result] = result
                 elif kind == "batch":
                     result = {"results": result}
-            await self._line.write({"type": "result", "id": frame_id, **result})
-            self._unanswered -= size
-            self._answered.set()
+            await self._socket.write({"type": "result", "id": frame_id, **result})
+            self._pending_bytes -= size
+            self._responded.set()
 
     async def _push(self, window: int) -> None:
-        told = None
-        async for messages, situation in async_api.follow_inbox(self._actor, window):
-            if situation != told:
-                await self._line.write({"type": "state", **situation})
-                told = situation
+        last_status = None
+        async for messages, status in async_api.follow_inbox(self._actor, window):
+            if status != last_status:
+                await self._socket.write({"type": "state", **status})
+                last_status = status
             for frame, _ in pack_frames(messages):
-                await self._line.write({"type": "messages", "messages": frame})
+                await self._socket.write({"type": "messages", "messages": frame})
 
 
 def _checked_id(frame_id: object) -> str | int | None:

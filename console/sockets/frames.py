@@ -1,13 +1,15 @@
-"""What the sockets for programs share: a token at the door, JSON frames, and errors that close."""
+"""What the sockets for programs share: token authentication, JSON frames, and errors that close."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import orjson
 
 from channels_core.errors import Rejected, Unauthorized
 from channels_core.messages.dispatch import error_result
+from channels_core.schemas import InboxMessage, LoggedMessage
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.threads import in_thread
 from web.asgi import Receive, Scope, SendEvent, authenticate
@@ -15,23 +17,26 @@ from web.asgi import Receive, Scope, SendEvent, authenticate
 _FRAME_BYTES = 256 * 1024  # well under the 1 MiB at which many clients hang up
 
 
+@dataclass
 class TokenSocket:
     """An accepted socket, and whose it is."""
 
-    def __init__(self, actor: Actor, roster: Roster, receive: Receive, send: SendEvent) -> None:
-        self.actor, self.roster, self.receive, self._send = actor, roster, receive, send
+    actor: Actor
+    roster: Roster
+    receive: Receive
+    send: SendEvent
 
-    async def write(self, frame: dict[str, Any]) -> None:
+    async def write(self, frame: Mapping[str, object]) -> None:
         await self.write_text(orjson.dumps(frame).decode())
 
     async def write_text(self, text: str) -> None:
-        await self._send({"type": "websocket.send", "text": text})
+        await self.send({"type": "websocket.send", "text": text})
 
 
 def token_socket(
-    converse: Callable[[TokenSocket, Scope], Awaitable[None]],
+    handler: Callable[[TokenSocket, Scope], Awaitable[None]],
 ) -> Callable[[Scope, Receive, SendEvent], Awaitable[None]]:
-    async def socket(scope: Scope, receive: Receive, send: SendEvent) -> None:
+    async def application(scope: Scope, receive: Receive, send: SendEvent) -> None:
         await receive()
         try:
             actor = await authenticate(scope)
@@ -41,14 +46,14 @@ def token_socket(
             await send({"type": "websocket.close"})
             return
         await send({"type": "websocket.accept"})
-        line = TokenSocket(actor, roster, receive, send)
+        socket = TokenSocket(actor, roster, receive, send)
         try:
-            await converse(line, scope)
+            await handler(socket, scope)
         except Rejected as rejection:
-            await line.write({"type": "error", **error_result(rejection)})
+            await socket.write({"type": "error", **error_result(rejection)})
             await send({"type": "websocket.close", "code": 4000 + rejection.code})
 
-    return socket
+    return application
 
 
 async def run_until_first_done(*loops: Coroutine[Any, Any, None]) -> None:
@@ -61,7 +66,9 @@ async def run_until_first_done(*loops: Coroutine[Any, Any, None]) -> None:
             task.cancel()
 
 
-def pack_frames(messages: Iterable[dict[str, Any]]) -> Iterator[tuple[list[orjson.Fragment], int]]:
+def pack_frames(
+    messages: Iterable[InboxMessage | LoggedMessage],
+) -> Iterator[tuple[list[orjson.Fragment], int]]:
     """As many messages as fit in each frame, with the seq of its last."""
     frame: list[orjson.Fragment] = []
     size = last = 0

@@ -26,7 +26,7 @@ from web.live.flow_control import WindowedSender
 from web.live.region_feed import follow_region
 from web.live.regions import Viewer
 
-_MOST_REQUEST_CHARACTERS = 64 * 1024
+_MAX_REQUEST_CHARACTERS = 64 * 1024
 
 
 class Hello(Strict):
@@ -37,27 +37,27 @@ class Hello(Strict):
     language: Literal["en", "ko"] = "en"
 
 
-class _Gone(Exception):
+class _Disconnected(Exception):
     pass
 
 
 async def console_socket(scope: Scope, receive: Receive, send: SendEvent) -> None:
     await receive()
-    if not _from_own_page(scope):
+    if not _is_same_origin(scope):
         await send({"type": "websocket.close"})
         return
     # Accepted before the session is checked, because a page can read only a close code.
     await send({"type": "websocket.accept"})
     try:
         await _Page(scope, receive, send).serve()
-    except* _Gone:
+    except* _Disconnected:
         pass
     except* Rejected as rejections:
         first: Any = rejections.exceptions[0]
         await send({"type": "websocket.close", "code": 4000 + first.code})
 
 
-def _from_own_page(scope: Scope) -> bool:
+def _is_same_origin(scope: Scope) -> bool:
     """Cookies ignore ports, so another server on this host must not pass."""
     host, public = header(scope, b"host"), urlsplit(settings.PUBLIC_URL)
     own = {f"{public.scheme}://{public.netloc}"} if public.netloc else set()
@@ -87,7 +87,7 @@ class _Page:
             for name, feed in panes.items():
                 tasks.create_task(self._follow_panes(viewer, name, feed))
             seat = (self._session, self._team)
-            tasks.create_task(while_signed_in(seat, viewer.actor, self._show_life))
+            tasks.create_task(while_signed_in(seat, viewer.actor, self._heartbeat))
             tasks.create_task(self._listen(panes))
 
     def _identify(self) -> Viewer:
@@ -99,9 +99,9 @@ class _Page:
     async def _next_request(self) -> Any:
         event = await self._receive()
         if event["type"] != "websocket.receive":
-            raise _Gone
+            raise _Disconnected
         text = event.get("text") or ""
-        if len(text) > _MOST_REQUEST_CHARACTERS:
+        if len(text) > _MAX_REQUEST_CHARACTERS:
             raise Invalid("The frame is too long.")
         return read_json(text)
 
@@ -114,7 +114,7 @@ class _Page:
                 turn = parse(PageRequest, request)
                 panes[feed_of(turn.channel)].ask(turn)
 
-    async def _show_life(self) -> None:
+    async def _heartbeat(self) -> None:
         """Let the page tell a quiet team from a dead connection."""
         if not self._outbox.is_busy:
             await self._pulse()

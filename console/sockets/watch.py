@@ -22,12 +22,12 @@ class Options(Strict):
     refused: bool = False
 
 
-class View(NamedTuple):
+class Filter(NamedTuple):
     member: str | None
     channel: Channel | None
     refused: bool
 
-    def shows(self, entry: Entry) -> bool:
+    def matches(self, entry: Entry) -> bool:
         if entry.status == Status.RECORD or (entry.status == Status.REFUSED and not self.refused):
             return False
         if self.member is None:
@@ -37,34 +37,36 @@ class View(NamedTuple):
 
 
 @token_socket
-async def watch_socket(line: TokenSocket, scope: Scope) -> None:
-    line.roster.admit(line.actor, Role.VIEWER)
+async def watch_socket(socket: TokenSocket, scope: Scope) -> None:
+    socket.roster.admit(socket.actor, Role.VIEWER)
     options = parse(Options, query_params(scope))
     if options.member is not None:
-        line.roster.member(options.member)
+        socket.roster.member(options.member)
     elif options.channel:
         raise Invalid("channel: a channel belongs to a member, so name one.")
-    view = View(options.member, options.channel, options.refused)
-    first = await in_thread(tail.read_segment, line.actor.team_id, options.after)
+    wanted = Filter(options.member, options.channel, options.refused)
+    first = await in_thread(tail.read_segment, socket.actor.team_id, options.after)
 
-    async def forward(stretch: tail.Segment) -> None:
-        stretch.roster.admit(line.actor, Role.VIEWER)
-        if view not in stretch.encoded:
-            stretch.encoded[view] = _frames(stretch, view)
-        for frame in stretch.encoded[view]:
-            await line.write_text(frame)
+    async def forward(segment: tail.Segment) -> None:
+        segment.roster.admit(socket.actor, Role.VIEWER)
+        if wanted not in segment.encoded:
+            segment.encoded[wanted] = _frames(segment, wanted)
+        for frame in segment.encoded[wanted]:
+            await socket.write_text(frame)
 
-    await line.write({"type": "hello", "team": line.roster.name, "cursor": first.after})
-    await run_until_first_done(tail.follow_log(line.actor.team_id, first, forward), _listen(line))
+    await socket.write({"type": "hello", "team": socket.roster.name, "cursor": first.after})
+    await run_until_first_done(
+        tail.follow_log(socket.actor.team_id, first, forward), _reject_frames(socket)
+    )
 
 
-def _frames(stretch: tail.Segment, view: View) -> list[str]:
+def _frames(segment: tail.Segment, wanted: Filter) -> list[str]:
     return [
         orjson.dumps({"type": "messages", "cursor": last, "messages": messages}).decode()
-        for messages, last in pack_frames(e.as_data() for e in stretch.entries if view.shows(e))
+        for messages, last in pack_frames(e.as_data() for e in segment.entries if wanted.matches(e))
     ]
 
 
-async def _listen(line: TokenSocket) -> None:
-    if (await line.receive())["type"] == "websocket.receive":
+async def _reject_frames(socket: TokenSocket) -> None:
+    if (await socket.receive())["type"] == "websocket.receive":
         raise Invalid("This socket takes no frames.")

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.panes import expect_connection, flood, open_agent_page, pane, seqs
+from tests.support.no_wakeups import without_wakeups
 
 # What counts up by itself is left out.
 SNAPSHOT = """() => [...document.querySelectorAll(".rows, [data-region]")].map((part) => {
@@ -19,7 +20,7 @@ def disconnections(expected_errors):
 
 
 def test_without_wake_ups_a_live_page_equals_a_reloaded_one(own_server, visit):
-    team = own_server(FIVEWIRE_WAKEUPS="off").start().new_team()
+    team = without_wakeups(own_server()).start().new_team()
     page = open_agent_page(visit, team)
     first = team.send("owner", "backend", "correction", "Use `cents`", standing=True).json()["seq"]
     second = team.send("owner", "backend", "correction", "No new tables").json()["seq"]

@@ -153,9 +153,9 @@ def test_nothing_that_the_table_forbids_is_delivered_with_authority(db, members,
     team = LocalTeam.unique(members=members, mode=mode)
     expected = {name: set() for name in members}
     for sender, recipient, kind, claims in data.draw(st.lists(attempt, min_size=25, max_size=40)):
-        verdict = team.send(sender, recipient, kind, **({"sender": "h0"} if claims else {}))
+        result = team.send(sender, recipient, kind, **({"sender": "h0"} if claims else {}))
         if not claims and (channel := table_allows(members, sender, recipient, kind)):
-            expected[recipient].add((verdict["seq"], channel, sender))
+            expected[recipient].add((result["seq"], channel, sender))
 
     for name in members:
         mail = [m for m in team.inbox(name, limit=1000) if m["sender"] != "fivewire"]

@@ -67,7 +67,7 @@ def test_an_acknowledgement_passes_a_flood(shop, on_the_loop):
     assert on_the_loop(acknowledge_behind_a_flood())
 
 
-def test_a_waiting_agent_shows_itself_before_it_is_called_lost(shop, on_the_loop, monkeypatch):
+def test_a_waiting_agent_sends_a_heartbeat_before_it_counts_as_lost(shop, on_the_loop, monkeypatch):
     shop.apply(limits={"lost_after": "9s"})
     rests = []
 
@@ -97,10 +97,10 @@ def test_a_process_that_freezes_under_a_teams_lock_loses_it(shop, on_postgres, m
             patch.setattr(sql, "_IDLE_TIMEOUT", "2s")
             frozen = thread.submit(freeze)
             locked.wait(30)
-        verdict = shop.send("operator", "backend", "correction")
+        result = shop.send("operator", "backend", "correction")
         thawed.set()
 
-    assert verdict["status"] == "accepted"
+    assert result["status"] == "accepted"
     assert isinstance(frozen.exception(), Error)
 
 

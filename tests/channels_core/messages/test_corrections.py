@@ -49,7 +49,7 @@ def test_an_answer_alone_takes_it_out_of_the_inbox(shop, seq):
     assert shop.inbox("backend") == []
 
 
-def test_the_supervisor_is_told_on_its_alert_channel(shop, seq):
+def test_the_supervisor_is_notified_on_its_alert_channel(shop, seq):
     [notice] = shop.inbox("lead")
 
     assert (notice["sender"], notice["channel"], notice["cites"]) == ("fivewire", "alert", seq)

@@ -78,13 +78,13 @@ def test_a_read_of_large_bodies_is_bounded_and_loses_none(shop):
     assert (len(first), len(shop.inbox("backend"))) == (8, 2)
 
 
-def test_quick_polling_kills_nothing(shop):
+def test_quick_polling_makes_no_dead_letter(shop):
     flood(shop, "frontend", "info", 1)
 
     assert all(shop.inbox("backend") for _ in range(30))
 
 
-def test_a_message_that_is_never_acknowledged_dies_visibly_and_can_be_retried(shop, clock):
+def test_a_message_that_is_never_acknowledged_becomes_a_dead_letter_and_can_be_retried(shop, clock):
     flood(shop, "frontend", "info", 2)
     for _ in range(5):
         poison, healthy = seqs(shop.inbox("backend"))
@@ -99,7 +99,7 @@ def test_a_message_that_is_never_acknowledged_dies_visibly_and_can_be_retried(sh
     assert not needs.open_needs(shop.team.pk)
 
 
-def test_a_humans_message_never_dies(shop, clock):
+def test_a_humans_message_is_never_dead_lettered(shop, clock):
     sent = [shop.send("owner", "lead", kind)["seq"] for kind in ("correction", "goal")]
 
     for _ in range(10):
@@ -116,7 +116,7 @@ def test_a_humans_answer_takes_nothing_out_of_another_agents_inbox(shop):
     assert [message["seq"] for message in shop.inbox("frontend")] == [asked]
 
 
-def test_no_message_dies_while_its_reader_is_paused(shop, clock):
+def test_no_message_is_dead_lettered_while_its_reader_is_paused(shop, clock):
     seq = shop.send("lead", "backend", "instruction")["seq"]
     shop.do("operator", pauses.pause, "backend")
     for _ in range(10):

@@ -7,11 +7,11 @@ from console.briefing import get_briefing
 
 
 def test_a_refusal_says_what_may_be_sent_instead(shop):
-    verdict = shop.send("backend", "frontend", "instruction")
+    result = shop.send("backend", "frontend", "instruction")
 
-    assert verdict["violation"] == "peer_directive"
-    assert "request" in verdict["allowed_kinds"]
-    assert "instruction" not in verdict["allowed_kinds"]
+    assert result["violation"] == "peer_directive"
+    assert "request" in result["allowed_kinds"]
+    assert "instruction" not in result["allowed_kinds"]
     assert shop.inbox("frontend") == []
 
 
@@ -32,21 +32,21 @@ def test_a_group_makes_one_entry_per_recipient(shop):
     assert [shop.inbox(r["recipient"])[0]["seq"] for r in results] == [r["seq"] for r in results]
 
 
-def test_a_group_of_one_answers_as_a_single_send(shop):
+def test_a_group_of_one_is_treated_as_a_single_send(shop):
     assert shop.send("backend", "@supervisor", "report")["route"] == "report"
     assert shop.send("backend", "@peers", "info")["route"] == "peer"
 
 
 @pytest.mark.parametrize("to", ["nobody", "@subordinates", "@peers", "@all"])
 def test_an_unknown_name_or_empty_group_lists_the_valid_names(shop, to):
-    verdict = shop.send("tester", to, "info")
+    result = shop.send("tester", to, "info")
 
-    assert verdict["code"] == 422
-    assert "backend, frontend" in verdict["detail"]
+    assert result["code"] == 422
+    assert "backend, frontend" in result["detail"]
 
 
 @pytest.mark.parametrize("kind", ["info", "goal"])
-def test_the_same_key_returns_the_first_verdict_even_after_the_rules_change(shop, kind):
+def test_the_same_key_returns_the_first_result_even_after_the_rules_change(shop, kind):
     first = shop.send("backend", "frontend", kind, key="k")
     shop.apply(rules={"peer": {"allow": ["goal"], "deny": ["info"]}})
 
@@ -96,13 +96,13 @@ def test_the_rate_limit_binds_one_agent_and_refills(shop, clock):
     shop.apply(limits={"messages_per_minute": 7})
     asked = shop.send("operator", "backend", "question")["seq"]
 
-    verdicts = [shop.send("backend", "lead", "report", key=str(n)) for n in range(8)]
+    results = [shop.send("backend", "lead", "report", key=str(n)) for n in range(8)]
 
-    assert [verdict.get("code") for verdict in verdicts] == [None] * 7 + [429]
-    assert shop.send("backend", "lead", "report", key="0") == verdicts[0]
+    assert [result.get("code") for result in results] == [None] * 7 + [429]
+    assert shop.send("backend", "lead", "report", key="0") == results[0]
     assert shop.send("backend", "operator", "answer", reply_to=asked)["status"] == "accepted"
     assert shop.send("frontend", "lead", "report")["status"] == "accepted"
     assert all(shop.send("owner", "lead", "info")["status"] == "accepted" for _ in range(20))
-    clock.shift(verdicts[-1]["retry_after"] + 0.001)
+    clock.shift(results[-1]["retry_after"] + 0.001)
     assert shop.send("backend", "lead", "report", key="7")["status"] == "accepted"
     assert shop.send("backend", "lead", "report")["code"] == 429

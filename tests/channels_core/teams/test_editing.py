@@ -30,7 +30,7 @@ def test_applying_the_same_file_changes_nothing(shop):
     assert shop.roster.rules_version == 1
 
 
-def test_a_removed_member_is_deactivated_and_keeps_its_mail_but_not_its_tokens(shop):
+def test_a_removed_member_is_deactivated_and_keeps_its_inbox_but_not_its_tokens(shop):
     secret = shop.do("owner", tokens.issue_token, "tester")
     shop.send("backend", "tester", "instruction", "Run the suite")
 

@@ -11,8 +11,8 @@ from control import schemas as control_schemas
 from tests.support.services import eventually
 
 
-def bodies(answer):
-    return [message["body"] for message in answer.raise_for_status().json()["messages"]]
+def bodies(response):
+    return [message["body"] for message in response.raise_for_status().json()["messages"]]
 
 
 def state(team, name):
@@ -29,7 +29,7 @@ def test_a_waiting_agent_is_woken_by_a_message(team):
         assert waiting.result(timeout=10)[0]["body"] == "Stop"
 
 
-def test_a_wait_with_no_mail_ends_empty(team):
+def test_a_wait_on_an_empty_inbox_ends_empty(team):
     assert team.inbox("backend", wait=0.1) == []
 
 
@@ -88,17 +88,17 @@ def test_refused_text_never_reaches_its_target(team):
     ],
 )
 def test_a_wrong_query_names_its_cause(team, path, status, cause):
-    answer = team.get("owner", path)
+    response = team.get("owner", path)
 
-    assert answer.status_code == status
-    assert cause in answer.json()["detail"]
+    assert response.status_code == status
+    assert cause in response.json()["detail"]
 
 
-def test_answers_have_the_shapes_that_the_openapi_document_gives(team):
+def test_responses_match_their_openapi_schemas(team):
     team.send("lead", "backend", "goal")
     correction = team.send("operator", "backend", "correction")
     seq = correction.json()["seq"]
-    answers = [
+    responses = [
         (schemas.Accepted, correction),
         (schemas.Refused, team.send("backend", "lead", "goal")),
         (schemas.Group, team.send("lead", "@subordinates", "info")),
@@ -116,8 +116,8 @@ def test_answers_have_the_shapes_that_the_openapi_document_gives(team):
     ]
     documented = team.server.call(None, "GET", "/openapi.json").json()["components"]["schemas"]
 
-    for shape, answer in answers:
-        adapter = TypeAdapter(shape)
-        read = adapter.validate_json(answer.content)
-        assert adapter.dump_python(read, mode="json", exclude_unset=True) == answer.json()
-        assert shape.__name__ in documented
+    for schema, response in responses:
+        adapter = TypeAdapter(schema)
+        read = adapter.validate_json(response.content)
+        assert adapter.dump_python(read, mode="json", exclude_unset=True) == response.json()
+        assert schema.__name__ in documented

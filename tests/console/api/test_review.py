@@ -17,13 +17,13 @@ def test_a_violation_is_charted_replayed_and_released(team):
 
 
 def test_agents_are_kept_out(team):
-    answers = [
+    responses = [
         team.get("lead", "/violations/summary"),
         team.get("lead", "/review"),
         team.post("lead", "/review", {"action": "dismiss", "seqs": [1]}),
         team.post("lead", "/replay", {"members": {}}),
     ]
-    assert [answer.status_code for answer in answers] == [403] * 4
+    assert [response.status_code for response in responses] == [403] * 4
 
 
 @pytest.mark.parametrize(
@@ -36,5 +36,5 @@ def test_agents_are_kept_out(team):
     ],
 )
 def test_a_bad_query_names_its_cause(team, query, cause):
-    answer = team.get("owner", "/violations/summary", **query)
-    assert (answer.status_code, cause in answer.json()["detail"]) == (422, True)
+    response = team.get("owner", "/violations/summary", **query)
+    assert (response.status_code, cause in response.json()["detail"]) == (422, True)

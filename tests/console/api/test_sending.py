@@ -35,24 +35,24 @@ def test_a_conflict_tells_a_program_its_cause(team):
     assert {(each.status_code, each.json()["cause"]) for each in paused} == {(409, "paused")}
 
 
-def test_a_batch_gets_one_verdict_for_each_message(team):
+def test_a_batch_gets_one_result_for_each_message(team):
     addresses = [("lead", "report"), ("lead", "goal"), ("nobody", "info"), ("tester", "goal")]
     messages = [{"to": to, "kind": kind, "body": "x"} for to, kind in addresses]
 
-    answer = team.post("backend", "/messages/batch", {"messages": messages})
+    response = team.post("backend", "/messages/batch", {"messages": messages})
 
-    statuses = [result["status"] for result in answer.json()["results"]]
-    assert (answer.status_code, statuses) == (200, ["accepted", "refused", "error", "accepted"])
+    statuses = [result["status"] for result in response.json()["results"]]
+    assert (response.status_code, statuses) == (200, ["accepted", "refused", "error", "accepted"])
 
 
-def test_a_throttled_agent_is_told_when_to_come_back(server):
+def test_a_throttled_agent_gets_retry_after(server):
     team = server.new_team(limits={"messages_per_minute": 1})
     team.send("lead", "backend", "info")
 
-    answer = team.send("lead", "backend", "info")
+    response = team.send("lead", "backend", "info")
 
-    assert answer.status_code == 429
-    assert 50 < int(answer.headers["Retry-After"]) <= 61
+    assert response.status_code == 429
+    assert 50 < int(response.headers["Retry-After"]) <= 61
 
 
 def test_any_unicode_is_kept_and_the_unstorable_is_replaced(team):
@@ -88,10 +88,10 @@ NOTE = {"to": "backend", "kind": "info", "body": "x"}
     ids=lambda value: str(ascii(value))[-20:],
 )
 def test_bad_input_names_its_cause_and_sends_nothing(team, path, raw, status, cause):
-    answer = team.post("lead", path, content=raw if isinstance(raw, str) else json.dumps(raw))
+    response = team.post("lead", path, content=raw if isinstance(raw, str) else json.dumps(raw))
 
-    assert answer.status_code == status
-    assert re.search(cause, answer.json()["detail"])
+    assert response.status_code == status
+    assert re.search(cause, response.json()["detail"])
     assert team.inbox("backend") == []
 
 
@@ -104,11 +104,11 @@ def test_a_body_of_exactly_the_limit_is_delivered(team):
 @pytest.mark.parametrize("chunked", [False, True])
 def test_a_huge_request_is_refused_before_it_is_stored(team, chunked):
     megabytes = [b"x" * 2**20] * 30
-    answer = team.post(
+    response = team.post(
         "lead", "/messages", content=iter(megabytes) if chunked else b"".join(megabytes)
     )
 
-    assert (answer.status_code, answer.json()) == (
+    assert (response.status_code, response.json()) == (
         413,
         {"detail": "This request may be 8 MiB at most."},
     )

@@ -17,9 +17,9 @@ def test_every_call_needs_a_token_even_on_loopback(server, token):
     assert len(calls) > 15
 
     for method, path in calls:
-        answer = server.call(token, method, re.sub(r"{\w+}", "1", path.removeprefix("/api/v1")))
-        assert (path, answer.status_code) == (path, 401)
-        assert answer.json()["detail"]
+        response = server.call(token, method, re.sub(r"{\w+}", "1", path.removeprefix("/api/v1")))
+        assert (path, response.status_code) == (path, 401)
+        assert response.json()["detail"]
 
 
 @pytest.mark.parametrize(
@@ -65,6 +65,6 @@ def test_a_token_revoked_by_another_process_stops_at_once(server, team):
 
 @pytest.mark.parametrize("path", ["/inbox", "/me"])
 def test_an_unknown_host_is_refused(team, path):
-    answer = team.server.call(team.tokens["lead"], "GET", path, {"Host": "elsewhere.example"})
+    response = team.server.call(team.tokens["lead"], "GET", path, {"Host": "elsewhere.example"})
 
-    assert answer.status_code == 400
+    assert response.status_code == 400

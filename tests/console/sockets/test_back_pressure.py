@@ -6,8 +6,8 @@ from websockets.client import ClientProtocol
 from websockets.uri import parse_uri
 
 
-def test_a_client_that_never_reads_its_answers_is_no_longer_read(team):
-    """Without back-pressure the server would take all of it, and keep every answer in memory."""
+def test_a_client_that_never_reads_its_results_is_no_longer_read(team):
+    """Without back-pressure the server would take all of it, and keep every result in memory."""
     protocol = ClientProtocol(parse_uri(f"ws://127.0.0.1:{team.server.port}/ws/v1/agent"))
     request = protocol.connect()
     request.headers["Authorization"] = f"Bearer {team.tokens['backend']}"
