@@ -29,7 +29,8 @@ REGIONS = {
     "pilot-header": Region("pilots/header.html", pilots.header_region),
     "pilot-progress": Region("pilots/progress.html", pilots.progress_region),
     "studies": Region("studies/list.html", studies.list_region),
-    "study-header": Region("studies/header.html", studies.header_region),
+    "study-header": Region("studies/header.html", studies.state_region),
     "study-progress": Region("studies/progress.html", studies.progress_region),
-    "study-verdict": Region("studies/verdict.html", studies.verdict_region),
+    # Only a placeholder. The page fetches the report whenever the study stops running.
+    "study-verdict": Region("studies/verdict.html", studies.state_region),
 }

@@ -22,7 +22,7 @@ from control.services.pauses import extend_pauses
 from control.services.presence import record_activity
 from trials import tasks as trials_tasks
 from trials.retention import check_pilot_retention, expire_studies, trial_records
-from trials.services.generations import continue_study
+from trials.services.studies import continue_study
 from web.messages.markup import forget_rendered
 
 REGISTRY = Registry(

@@ -51,13 +51,22 @@ def judge_pilot(request: Request, pilot_id: PilotId, query: Query[PartialQuery])
     """It checks the whole chain, so do not poll it. For humans."""
     pilot = selectors.find_pilot(current_roster(request.auth.team_id), request.auth, pilot_id)
     result = services.judge_pilot(pilot, partial=query.partial)
-    outcome, reasons, _, judged, rounds = result.verdict
+    verdict = result.verdict
     findings = [
         PilotFinding(m.criterion, m.threshold.limits, m.value, m.met, m.remark, m.examples)
         for m in result.measurements
     ]
-    status = outcome, outcome.exit_status, result.verdict.partial, judged, rounds
-    return PilotVerdict(_describe(result.pilot), *status, reasons, findings, result.head)
+    return PilotVerdict(
+        pilot=_describe(result.pilot),
+        outcome=verdict.outcome,
+        exit_status=verdict.outcome.exit_status,
+        partial=verdict.partial,
+        judged=verdict.judged,
+        rounds=verdict.rounds,
+        reasons=verdict.reasons,
+        findings=findings,
+        head=result.head,
+    )
 
 
 @router.get(
@@ -79,7 +88,15 @@ def get_pilot_report(
 
 def _describe(pilot: Pilot) -> PilotState:
     sealed = pilot.registration
-    facts = pilot.id, pilot.name, pilot.state, sealed.author, pilot.since, pilot.until
     return PilotState(
-        *facts, *pilot.terms, sealed.hash, sealed.replaces, limits_of(sealed.criteria)
+        id=pilot.id,
+        name=pilot.name,
+        state=pilot.state,
+        started_by=sealed.author,
+        since=pilot.since,
+        until=pilot.until,
+        hash=sealed.hash,
+        replaces=sealed.replaces,
+        criteria=limits_of(sealed.criteria),
+        **pilot.terms._asdict(),
     )

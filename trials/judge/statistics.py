@@ -103,13 +103,12 @@ class TermUsage:
         kept: BoolArray,
         included: BoolArray,
         settings: JudgeSettings,
-        n: int,
+        repeat: int,
     ) -> None:
-        self.society, self.settings, self.seed = society, settings, (settings.seed, n)
+        self.society, self.settings, self.seed = society, settings, (settings.seed, repeat)
         self.end, self.width = society.generations, len(kept)
-        self.sizes = np.bincount(
-            society.generation_of[society.utterance[included]], minlength=self.end
-        )
+        generation_of_word = society.generation_of[society.utterance[included]]
+        self.sizes = np.bincount(generation_of_word, minlength=self.end)
         counted = included & kept[terms]
         # Both are sorted by term, then by time.
         self.term, self.utterance = _pairs(terms[counted], society.utterance[counted])

@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from channels_core.i18n import translated
-from trials.reports.retrospective import format_threshold, format_utc
+from trials.reports.retrospective import Node, format_threshold, format_utc
 from trials.schemas.pilots import Measurement
 from trials.verdicts.decision import TrialOutcome, TrialVerdict
 from web.labels import label
@@ -47,20 +47,14 @@ def verdict_headline(verdict: TrialVerdict) -> str:
 
 
 def measurement_row(measurement: Measurement, verdict: TrialVerdict) -> list[str]:
+    title, threshold = measurement.title, format_threshold(measurement.threshold)
     if measurement.value is None:
-        return [measurement.title, "–", format_threshold(measurement.threshold), _("no data")]
-    results = (
-        (_("outside"), _("within"))
-        if verdict.outcome is TrialOutcome.WITHHELD
-        else (_("missed"), _("met"))
-    )
-    value = floatformat(measurement.value, "-2g")
-    return [
-        measurement.title,
-        value,
-        format_threshold(measurement.threshold),
-        results[measurement.met],
-    ]
+        return [title, "–", threshold, _("no data")]
+    if verdict.outcome is TrialOutcome.WITHHELD:
+        result = _("within") if measurement.met else _("outside")
+    else:
+        result = _("met") if measurement.met else _("missed")
+    return [title, floatformat(measurement.value, "-2g"), threshold, result]
 
 
 def _escape(value: object) -> str:
@@ -90,10 +84,8 @@ def _with_count(sentence: str, count: int) -> str:
 
 def _verdict(report: Context) -> Iterator[str]:
     pilot, verdict = report["pilot"], report["verdict"]
-    yield "# " + _("Pilot %(name)s of %(team)s") % {
-        "name": _escape(pilot.name),
-        "team": _escape(report["team"]),
-    }
+    names = {"name": _escape(pilot.name), "team": _escape(report["team"])}
+    yield "# " + _("Pilot %(name)s of %(team)s") % names
     yield f"**{_('Verdict')}: {verdict_headline(verdict)}**"
     if report["is_final"]:
         yield _(
@@ -109,10 +101,7 @@ def _verdict(report: Context) -> Iterator[str]:
         }
     if report["differences"]:
         yield _table([_("Changed"), _("Before"), _("After")], report["differences"])
-    rows = (
-        [*measurement_row(measurement, verdict), measurement.remark]
-        for measurement in report["findings"]
-    )
+    rows = ([*measurement_row(each, verdict), each.remark] for each in report["findings"])
     yield _table([_("Criterion"), _("Measured"), _("Threshold"), _("Result"), _("Notes")], rows)
 
 
@@ -127,14 +116,8 @@ def _terms(report: Context) -> Iterator[str]:
     flags = _("Wording flags count") if report["counts_flags"] else _("Wording flags do not count")
     yield f"{started} {flags}."
     rows = (
-        (
-            each.name,
-            format_utc(since),
-            format_utc(until),
-            f"{each.texts:,}",
-            each.fault or _("Sound"),
-        )
-        for since, until, each in report["spans"]
+        (r.name, format_utc(since), format_utc(until), f"{r.texts:,}", r.fault or _("Sound"))
+        for since, until, r in report["spans"]
     )
     yield _table([_("Round"), _("From"), _("Until"), _("Messages"), _("State")], rows)
     if edits := report["edits"]:
@@ -146,24 +129,10 @@ def _terms(report: Context) -> Iterator[str]:
 
 def _team(report: Context) -> Iterator[str]:
     yield "## " + _("Relationship map")
-    yield "\n".join(
-        f"{'  ' * node.level}- **{_escape(node.name)}** "
-        + (
-            f"({label(node.type)})"
-            if node.type == "human"
-            else _("(sent: %(sent)s, violations: %(violations)s)")
-            % {"sent": f"{node.sent:,}", "violations": f"{node.violations:,}"}
-        )
-        for node in report["nodes"]
-    )
+    yield "\n".join(map(_node, report["nodes"]))
     yield "## " + _("Authority")
-    heading = [
-        _("Agent"),
-        _("Takes orders from"),
-        _("Gives orders to"),
-        _("Peers"),
-        _("Corrected by"),
-    ]
+    heading = [_("Agent"), _("Takes orders from"), _("Gives orders to")]
+    heading += [_("Peers"), _("Corrected by")]
     yield _table(heading, (row.values() for row in report["authority"]))
     if report["more_agents"]:
         yield _with_count(_("Agents not listed: %(count)s."), report["more_agents"])
@@ -172,6 +141,14 @@ def _team(report: Context) -> Iterator[str]:
     heading += [_("Added"), _("Denied"), _("Sent by agents")]
     rows = (["–" if c in (None, "") else c for c in row.values()] for row in report["routes"])
     yield _table(heading, rows)
+
+
+def _node(node: Node) -> str:
+    counts = {"sent": f"{node.sent:,}", "violations": f"{node.violations:,}"}
+    detail = _("(sent: %(sent)s, violations: %(violations)s)") % counts
+    if node.type == "human":
+        detail = f"({label(node.type)})"
+    return f"{'  ' * node.level}- **{_escape(node.name)}** {detail}"
 
 
 def _examples(report: Context) -> Iterator[str]:
@@ -185,11 +162,8 @@ def _examples(report: Context) -> Iterator[str]:
             if text:
                 yield _fenced(text)
     if not report["examples"]:
-        yield (
-            _("None is left.")
-            if report["is_final"]
-            else _("Nothing counted against any criterion.")
-        )
+        is_final = report["is_final"]
+        yield _("None is left.") if is_final else _("Nothing counted against any criterion.")
 
 
 def _suggestions(report: Context) -> Iterator[str]:

@@ -79,6 +79,7 @@ def retrospective_context(
     result: CheckResult, roster: Roster, pilot: Pilot, is_final: bool = False
 ) -> Context:
     graph, by_route = Graph(parse(TeamSpec, result.team)), Counter(result.by_route)
+    agents = [name for name, _depth in walk_agents(graph)]
     return pilot_context(pilot) | {
         "team": roster.name,
         "result": result,
@@ -91,9 +92,7 @@ def retrospective_context(
         "differences": _differences(pilot),
         "nodes": _nodes(graph, Counter(result.by_sender), Counter(result.violations)),
         "is_chart": layout_team(graph).is_chart if graph.agents else False,
-        "authority": [
-            _authority(graph, name) for name, _depth in list(walk_agents(graph))[:MAX_AGENTS]
-        ],
+        "authority": [_authority(graph, name) for name in agents[:MAX_AGENTS]],
         "more_agents": max(len(graph.agents) - MAX_AGENTS, 0),
         "routes": [_route(graph, route, by_route[route]) for route in Route],
         "examples": _examples(pilot, result),
@@ -147,32 +146,25 @@ def _nodes(graph: Graph, sent: Counter[str], violations: Counter[str]) -> list[N
         name, level = waiting.pop()
         waiting += [(below, level + 1) for below in reversed(graph.subordinates(name))]
         following = waiting[-1][1] if waiting else 0
-        counts, nesting = (
-            (sent[name], violations[name]),
-            (following > level, range(following, level)),
-        )
-        nodes.append(Node(name, graph.types[name], level, *counts, *nesting))
+        opens, closes = following > level, range(following, level)
+        counts = sent[name], violations[name]
+        nodes.append(Node(name, graph.types[name], level, *counts, opens, closes))
     return nodes
 
 
 def _authority(graph: Graph, name: str) -> dict[str, str]:
+    operators = (human for human in graph.humans if graph.members[human].role != "viewer")
     return {
         "name": name,
         "above": graph.supervisor(name) or _("none"),
         "below": _list_names(graph.subordinates(name)),
         "peers": _list_names(graph.peers(name)),
-        "steered_by": _list_names(
-            [each for each in graph.humans if _can_correct(graph, each, name)]
-        ),
+        "steered_by": _list_names([human for human in operators if graph.may_steer(human, name)]),
     }
 
 
 def _list_names(names: list[str]) -> str:
     return translated(join_names(names, most=8))
-
-
-def _can_correct(graph: Graph, human: str, agent: str) -> bool:
-    return graph.members[human].role != "viewer" and graph.may_steer(human, agent)
 
 
 def _route(graph: Graph, route: Route, sent: int) -> Context:
@@ -200,8 +192,7 @@ def _kind_labels(kinds: Iterable[str]) -> str:
 def _examples(pilot: Pilot, result: CheckResult) -> list[tuple[str, list[Example]]]:
     """Each entry once, under the first criterion that counts it."""
     seqs = {seq for measurement in result.measurements for seq in measurement.examples}
-    team_id = pilot.team_id
-    found, flags = fetch_entries(team_id, seqs), findings_for(team_id, seqs)
+    found, flags = fetch_entries(pilot.team_id, seqs), findings_for(pilot.team_id, seqs)
 
     def example(entry: Entry) -> Example:
         cause, text = label(entry.violation), entry.body
@@ -211,11 +202,8 @@ def _examples(pilot: Pilot, result: CheckResult) -> list[tuple[str, list[Example
         return Example(entry, cause, text[:_QUOTED] + "…" * bool(text[_QUOTED:]))
 
     groups = [
-        (
-            measurement.title,
-            [example(found.pop(seq)) for seq in measurement.examples if seq in found],
-        )
-        for measurement in result.measurements
+        (each.title, [example(found.pop(seq)) for seq in each.examples if seq in found])
+        for each in result.measurements
     ]
     return [group for group in groups if group[1]]
 

@@ -53,6 +53,9 @@ class NewPilot(Strict):
             raise ValueError("period: it may be 180d at most")
         return self
 
+    def planned_rounds(self) -> int:
+        return self.rounds or default_rounds(self.period)
+
     def thresholds(self) -> dict[str, Threshold]:
         return {
             name: measure.threshold(self.criteria[name])

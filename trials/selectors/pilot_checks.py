@@ -25,15 +25,12 @@ MAX_SUGGESTIONS = 4  # each replay reads the period again
 
 
 def compute_check(
-    roster: Roster,
-    pilot: Pilot,
-    partial: bool,
-    on_percent: Callable[[int], object] = lambda _: None,
+    roster: Roster, pilot: Pilot, partial: bool, progress: Callable[[int], object] = lambda _: None
 ) -> CheckResult:
-    """Reads the whole chain."""
+    """Reads the whole chain, and calls `progress` with the per cent done."""
     at = clock.now()
-    result = evaluate_pilot(pilot, partial, lambda share: on_percent(int(share * _COUNTED)))
-    on_percent(_VERIFIED)
+    result = evaluate_pilot(pilot, partial, lambda share: progress(int(share * _COUNTED)))
+    progress(_VERIFIED)
     counters, rounds = result.counters, result.verdict.judged
     by_sender, by_route, violators = Counter[str](), Counter[str](), Counter[str]()
     for (number, sender, route), total in counters.traffic.items():

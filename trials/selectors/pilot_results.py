@@ -39,9 +39,8 @@ def pilot_progress(pilot: Pilot) -> PilotProgress:
     """Reads one batch at most, and checks neither the chain nor screening. It gives no verdict."""
     key, now, head = pilot.registration.hash, clock.now(), head_seq(pilot.team_id)
     with _live_lock:
-        counters = _live.pop(key, None) or PilotCounters(
-            pilot
-        )  # one that fails halfway is not put back
+        # Popped, so that counters which fail halfway are dropped.
+        counters = _live.pop(key, None) or PilotCounters(pilot)
         counters.pilot = pilot
         if counters.position < head:
             counters.advance(head)
@@ -49,10 +48,8 @@ def pilot_progress(pilot: Pilot) -> PilotProgress:
         if len(_live) > _MAX_LIVE:
             del _live[next(iter(_live))]
         measurements = _measure(counters, pilot.terms.rounds, now)
-        spans = _round_spans(counters, now, Counter())
-        return PilotProgress(
-            measurements, spans, list(counters.edits), max(head - counters.position, 0)
-        )
+        spans, uncounted = _round_spans(counters, now, Counter()), max(head - counters.position, 0)
+        return PilotProgress(measurements, spans, list(counters.edits), uncounted)
 
 
 def evaluate_pilot(
@@ -92,9 +89,7 @@ def _measure_count(
 ) -> Measurement:
     numbers = range(rounds)
     facts, messages = (sum(counters.counts[n, key] for n in numbers) for key in (name, MESSAGES))
-    flagged = [
-        seq for seq, (n, measure) in counters.flags.items() if measure == name and n < rounds
-    ]
+    flagged = [seq for seq, (n, its) in counters.flags.items() if its == name and n < rounds]
     flags = [seq for seq in flagged if counters.reviews.get(seq) != "dismissed"]
     total, remark = facts + len(flags), [MEASURES[name].meaning]
     value: float | None = total
@@ -122,27 +117,26 @@ def _measure_acknowledgement(
     counters: PilotCounters, rounds: int, threshold: Threshold, now: int
 ) -> Measurement:
     """An ignored correction counts for as long as it has waited, once that is too long."""
-    waits, taken, ignored = {}, 0, 0
+    waits, acknowledged, ignored = {}, 0, 0
     for seq, correction in counters.corrections.items():
         if counters.pilot.round_at(correction.sent_at) >= rounds:
             continue
         waited = ((correction.closed_at or now) - correction.sent_at) / clock.SECOND
         if correction.closed_at and not correction.withdrawn:
-            waits[seq], taken = waited, taken + 1
+            waits[seq], acknowledged = waited, acknowledged + 1
         elif not threshold.admits(waited):
             waits[seq], ignored = waited, ignored + 1
     remark = Sentence(
         "The slowest. Acknowledged: %(taken)s. Overdue and never acknowledged: %(ignored)s.",
-        taken=f"{taken:,}",
+        taken=f"{acknowledged:,}",
         ignored=f"{ignored:,}",
     )
     if not waits:
         remark = Sentence("Nothing to measure yet. The pilot needs at least one correction.")
     slowest = sorted(waits, key=waits.__getitem__, reverse=True)[:MAX_EXAMPLES]
     late = [seq for seq in slowest if not threshold.admits(waits[seq])]
-    return Measurement(
-        ACKNOWLEDGEMENT_TIME, threshold, max(waits.values(), default=None), remark, late
-    )
+    longest = max(waits.values(), default=None)
+    return Measurement(ACKNOWLEDGEMENT_TIME, threshold, longest, remark, late)
 
 
 def _round_spans(counters: PilotCounters, now: int, unchecked: Counter[int]) -> list[RoundSpan]:

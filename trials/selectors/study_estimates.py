@@ -63,9 +63,7 @@ def _input_characters(roster: Roster, plan: StudyPlan, condition: str) -> int:
     names = [f"s100-{letter}" for letter in ascii_lowercase[: file.agents]]
     group = personas.initial_personas(plan.traits, file.agents, plan.rng(position, "personas"))
     new = plan.new_run(position, names, [personas.describe_persona(each) for each in group])
-    functions = json.dumps(
-        [function._asdict() for function in built_in_functions(Pattern.ROUNDTABLE)]
-    )
+    functions = json.dumps([each._asdict() for each in built_in_functions(Pattern.ROUNDTABLE)])
     fixed = len(write_instructions(roster.graph, new, names, names[0]) + functions + file.goal)
     speech = file.estimate.speech_characters
     # Each speaker has heard all the speeches before its own, and remembers its own turns.

@@ -26,7 +26,5 @@ def inherited_context(
         return sum(fold_name(phrase) in handed_on for phrase in settings.requirements), note.pk
 
     best = sorted(notes, key=rank, reverse=True)[: settings.artefacts]
-    fragments += [
-        quotation("artefact", settings.artefact_characters, note=note.pk) for note in best
-    ]
+    fragments += [quotation("artefact", settings.artefact_characters, note=n.pk) for n in best]
     return [{"text": PREFACE}, *fragments] if fragments else []

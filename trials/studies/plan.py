@@ -19,7 +19,7 @@ from channels_core.validation import parse
 from trials.studies.studyfile import Artefacts, Condition, Evolution, StudyFile
 from trials.verdicts.criteria import Registration
 
-_DEFAULT_ARTEFACTS = 5  # artefacts, unless there are requirements to pick the best by
+_DEFAULT_ARTEFACTS = 5  # unless there are requirements to pick the best by
 
 
 @dataclass(frozen=True)
@@ -106,9 +106,7 @@ class StudyPlan:
 def build_plan(file: StudyFile) -> StudyPlan:
     traits = {name: list(dict.fromkeys(values)) for name, values in sorted(file.personas.items())}
     varies = any(len(values) > 1 for values in traits.values())
-    conditions = {
-        name: _effective_settings(file, each, varies) for name, each in file.conditions.items()
-    }
+    conditions = {name: _resolve(file, each, varies) for name, each in file.conditions.items()}
     require_distinct({name: settings.normalized() for name, settings in conditions.items()})
     return StudyPlan(file, conditions, traits)
 
@@ -117,9 +115,7 @@ def sealed_plan(sealed: Registration) -> StudyPlan:
     return build_plan(parse(StudyFile, sealed.terms | {"criteria": sealed.criteria}))
 
 
-def _effective_settings(
-    file: StudyFile, given: Condition, personas_vary: bool
-) -> ConditionSettings:
+def _resolve(file: StudyFile, given: Condition, personas_vary: bool) -> ConditionSettings:
     excerpts = (0, 0)
     if given.excerpts and given.excerpts.speakers and given.excerpts.characters:
         excerpts = (min(given.excerpts.speakers, file.agents), given.excerpts.characters)

@@ -13,7 +13,7 @@ from channels_core.teams.roster import Actor
 from channels_core.text import quoted
 from channels_core.validation import parse
 from channels_core.vocabulary import Role
-from trials.schemas import judgments as schemas_judgments
+from trials.schemas.judgments import MAX_PERIODS, HistoryRange, NewJudgment
 from trials.selectors import judgments
 from trials.services import registrations
 from trials.views.judge_report import judge_report_context, wants_partial
@@ -28,9 +28,7 @@ def traditions_page(request: TeamRequest) -> Context:
         return context
     try:
         fields, against = _read_form(request, request.GET.dict())
-        report = judgments.explore_history(
-            request.actor, parse(schemas_judgments.HistoryRange, fields), against
-        )
+        report = judgments.explore_history(request.actor, parse(HistoryRange, fields), against)
     except Rejected as rejection:
         return context | _error_context(rejection)
     return context | {"judged": judge_report_context(report)}
@@ -52,7 +50,7 @@ def register_judgment(request: TeamRequest) -> HttpResponse:
     draft = {key: request.POST.get(key, "") for key in ("name", "periods", "period", "against")}
     try:
         fields, against = _read_form(request, draft)
-        new = parse(schemas_judgments.NewJudgment, fields)
+        new = parse(NewJudgment, fields)
         with open_log(request.actor.team_id) as log:
             sealed = registrations.register_judgment(log, request.actor, new, against)
     except Rejected as rejection:
@@ -66,7 +64,7 @@ def _form_context(request: TeamRequest) -> Context:
     return {
         "registered": judgments.list_judgments(request.actor),
         "other_teams": [t for t in session_teams(request.session) if t != request.roster.name],
-        "most_periods": schemas_judgments.MAX_PERIODS,
+        "most_periods": MAX_PERIODS,
     }
 
 

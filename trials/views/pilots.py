@@ -2,30 +2,97 @@
 
 from collections.abc import Collection
 
+from django import forms
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
+from django.utils.translation import gettext_lazy as _
 from pydantic import Field
 
 from channels_core import clock
+from channels_core.i18n import translated
 from channels_core.log.transaction import open_log
-from channels_core.validation import Strict, parse
-from channels_core.vocabulary import Role
+from channels_core.validation import Strict, parse, write_duration
+from channels_core.vocabulary import Mode, Role
 from screening import selectors as screening_selectors
+from screening.vocabulary import ScreeningState
+from trials.pilots.measures import MEASURES, Measure
 from trials.reports.files import FORMATS
 from trials.reports.retrospective import fresh_retrospective, pilot_context, retrospective_context
-from trials.schemas.pilots import Pilot
+from trials.schemas.pilots import DEFAULT_NAME, DEFAULT_PERIOD, NewPilot, Pilot, default_rounds
 from trials.selectors.pilot_results import pilot_progress
 from trials.selectors.pilots import find_pilot, list_pilots
-from trials.services import pilots as lifecycle
-from trials.services.pilot_checks import latest_check
+from trials.services import pilots as services
 from trials.views.judge_report import wants_partial
-from trials.views.pilot_form import PilotForm
 from web.actions import action, commit
 from web.auth import TeamRequest, team_view
 from web.errors import read_only_page, with_error_pages
-from web.forms.base import require_form_methods
+from web.forms.base import VERBATIM, Form, name_field, posted, require_form_methods
 from web.live.regions import Context, Viewer
+
+
+class PilotForm(Form):
+    name = name_field(_("Name"), help_text=_("A name used before is a new registration of it."))
+    period = forms.CharField(
+        label=_("Period"),
+        widget=forms.TextInput(VERBATIM),
+        help_text=_("From now. Such as 14d, 8h or 30m."),
+    )
+    rounds = forms.IntegerField(
+        label=_("Rounds"),
+        required=False,
+        widget=forms.NumberInput({"placeholder": _("Automatic")}),
+        help_text=_("Stretches that each need traffic."),
+    )
+    observe = forms.BooleanField(required=False)
+    wording = forms.BooleanField(required=False)
+
+    def __init__(self, request: TeamRequest, earlier: Pilot | None) -> None:
+        self.earlier, self.screening = earlier, screening_selectors.status()
+        self.is_admin = request.member_spec.role is Role.ADMIN
+        self.usual_mode = request.roster.spec.mode.value
+        if earlier and earlier.end is None and self.usual_mode == earlier.terms.mode:
+            self.usual_mode = earlier.terms.mode_before
+        initial = self._copy_of(earlier) if earlier else self._defaults()
+        super().__init__(posted(request), initial=initial)
+        for name, measure in MEASURES.items():
+            self.fields[name] = forms.FloatField(label=translated(measure.title), required=False)
+
+    def _defaults(self) -> dict[str, object]:
+        return {name: measure.default for name, measure in MEASURES.items()} | {
+            "name": DEFAULT_NAME,
+            "period": DEFAULT_PERIOD,
+            "observe": self.is_admin,
+            "wording": self.screening.state is not ScreeningState.OFF,
+        }
+
+    def _copy_of(self, pilot: Pilot) -> dict[str, object]:
+        limits = {
+            name: f"{getattr(threshold, MEASURES[name].bound):.12g}"
+            for name, threshold in pilot.registration.criteria.items()
+        }
+        was_automatic = pilot.terms.rounds == default_rounds(pilot.terms.period)
+        return limits | {
+            "rounds": None if was_automatic else pilot.terms.rounds,
+            "name": pilot.name,
+            "period": write_duration(pilot.terms.period),
+            "observe": self.is_admin and pilot.terms.mode == Mode.OBSERVE,
+            "wording": pilot.terms.wording,
+        }
+
+    @property
+    def criteria(self) -> list[tuple[forms.BoundField, Measure]]:
+        return [(self[name], measure) for name, measure in MEASURES.items()]
+
+    def new_pilot(self) -> NewPilot:
+        given = dict(self.cleaned_data)
+        limits = {name: limit for name in MEASURES if (limit := given.pop(name)) is not None}
+        given["mode"] = Mode.OBSERVE if given.pop("observe") else None
+        replace = self.earlier is not None and self.earlier.end is None
+        return parse(NewPilot, given | {"criteria": limits, "replace": replace})
+
+    def field_at(self, place: str) -> str | None:
+        return super().field_at(place.removeprefix("criteria."))
 
 
 class _PilotQuery(Strict):
@@ -46,7 +113,7 @@ def start_page(request: TeamRequest) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             with open_log(request.actor.team_id) as log:
-                pilot = lifecycle.start_pilot(log, request.actor, form.new_pilot())
+                pilot = services.start_pilot(log, request.actor, form.new_pilot())
             return redirect("pilot", request.roster.name, pilot.id)
     return render(request, "pilots/start_page.html", {"form": form}, status=form.status)
 
@@ -62,12 +129,11 @@ def pilot_page(request: TeamRequest, pilot_id: int) -> HttpResponse:
 def _report(request: TeamRequest, pilot_id: int) -> Context:
     """It has no verdict until the first check is done."""
     pilot = find_pilot(request.roster, request.actor, pilot_id)
-    check = latest_check(pilot, partial=wants_partial(request))
+    check = services.latest_check(pilot, partial=wants_partial(request))
     if not check.latest:
         return {"pilot": pilot, "check": check}
-    return retrospective_context(check.latest, request.roster, pilot, check.is_final) | {
-        "check": check
-    }
+    context = retrospective_context(check.latest, request.roster, pilot, check.is_final)
+    return context | {"check": check}
 
 
 @read_only_page
@@ -90,14 +156,14 @@ def retrospective_file(request: TeamRequest, pilot_id: int, format: str) -> Http
 
 @action
 async def stop_action(request: TeamRequest, pilot_id: int) -> None:
-    await commit(request, lifecycle.stop_pilot, pilot_id)
+    await commit(request, services.stop_pilot, pilot_id)
 
 
 def _find(viewer: Viewer, argument: str) -> Pilot:
     return find_pilot(viewer.roster, viewer.actor, parse(_PilotQuery, {"pilot": argument}).pilot)
 
 
-def list_region(viewer: Viewer, _: str) -> Context:
+def list_region(viewer: Viewer, argument: str) -> Context:
     return {"pilots": [pilot_context(pilot) for pilot in list_pilots(viewer.roster, viewer.actor)]}
 
 
@@ -111,10 +177,8 @@ def progress_region(viewer: Viewer, argument: str) -> Context:
     if pilot.end:
         return context
     if context["counts_flags"]:
-        context |= {
-            "screening": screening_selectors.status(),
-            "backlog": screening_selectors.backlog(viewer.team_id),
-        }
+        context["screening"] = screening_selectors.status()
+        context["backlog"] = screening_selectors.backlog(viewer.team_id)
     now = clock.now()
     elapsed = min(100 * (now - pilot.since) // pilot.terms.period, 100)
     return context | pilot_progress(pilot)._asdict() | {"elapsed": elapsed, "now": now}

@@ -18,7 +18,7 @@ from trials.selectors import studies as selectors
 from trials.selectors.study_estimates import estimate_study
 from trials.selectors.study_reports import judge_study
 from trials.services import studies as services
-from trials.studies.plan import build_plan
+from trials.studies.plan import build_plan, sealed_plan
 from trials.studies.studyfile import read_study, write_study
 from trials.views.judge_report import judge_report_context, wants_partial
 from web.actions import action, commit
@@ -26,6 +26,8 @@ from web.auth import TeamRequest, team_view
 from web.errors import read_only_page
 from web.forms.base import TeamFileForm, posted, require_form_methods
 from web.live.regions import Context, Viewer
+
+_PAGE = 20
 
 
 class StudyForm(TeamFileForm):
@@ -71,11 +73,8 @@ def start_page(request: TeamRequest) -> HttpResponse:
 @read_only_page
 def study_page(request: TeamRequest, study_id: int) -> HttpResponse:
     study = selectors.find_study(request.roster, request.actor, study_id)
-    context = {
-        "study": study,
-        "plan": selectors.study_plan(study),
-        "sealed": selectors.study_registration(study),
-    }
+    sealed = selectors.study_registration(study)
+    context = {"study": study, "plan": sealed_plan(sealed), "sealed": sealed}
     return render(request, "studies/study_page.html", context)
 
 
@@ -95,9 +94,6 @@ async def change_action(request: TeamRequest, study_id: int, verb: str) -> None:
     await commit(request, services.STUDY_ACTIONS[verb], study_id)
 
 
-PAGE_SIZE = 20
-
-
 class _StudyQuery(Strict):
     study: Id
 
@@ -109,17 +105,15 @@ def _find(viewer: Viewer, argument: str) -> Study:
 
 def list_region(viewer: Viewer, argument: str) -> Context:
     before = parse(Cursor, {"before": argument or None}).before
-    studies = selectors.list_studies(
-        viewer.roster, viewer.actor, limit=PAGE_SIZE + 1, before=before
-    )
+    studies = selectors.list_studies(viewer.roster, viewer.actor, limit=_PAGE + 1, before=before)
     return {
-        "studies": [selectors.summarize_study(study) for study in studies[:PAGE_SIZE]],
+        "studies": [selectors.summarize_study(study) for study in studies[:_PAGE]],
         "before": before,
-        "older": studies[PAGE_SIZE - 1].seq if len(studies) > PAGE_SIZE else None,
+        "older": studies[_PAGE - 1].seq if len(studies) > _PAGE else None,
     }
 
 
-def header_region(viewer: Viewer, argument: str) -> Context:
+def state_region(viewer: Viewer, argument: str) -> Context:
     study = _find(viewer, argument)
     return {"study": study, "state": selectors.study_state(study)}
 
@@ -139,11 +133,5 @@ def progress_region(viewer: Viewer, argument: str) -> Context:
         "position": state.last and plan.position(state.last.step),
         "file": plan.file,
         "rows": [(*key, its, range(plan.file.generations - len(its))) for key, its in rows.items()],
-        "troubled": [each for each in started if each["failed_turns"]][-PAGE_SIZE:],
+        "troubled": [each for each in started if each["failed_turns"]][-_PAGE:],
     }
-
-
-def verdict_region(viewer: Viewer, argument: str) -> Context:
-    """Only a placeholder. The page fetches the report whenever the study stops running."""
-    study = _find(viewer, argument)
-    return {"study": study, "state": selectors.study_state(study)}

@@ -9,7 +9,7 @@ from channels_core.validation import parse
 from tests.support.screening import screen
 from tests.support.teams import MEMBERS, LocalTeam
 from trials.schemas.judgments import HistoryRange, NewJudgment
-from trials.selectors import history, judgments
+from trials.selectors import judgments
 from trials.selectors.transcripts import read_transcript
 from trials.services import registrations
 
@@ -188,7 +188,7 @@ def test_a_misspelt_criterion_is_refused_with_the_nearest(shop):
 
 @pytest.mark.parametrize("limit", ["MAX_MESSAGES", "MAX_CHARACTERS"])
 def test_a_history_past_the_limit_is_refused(shop, monkeypatch, limit):
-    monkeypatch.setattr(history, limit, 2)
+    monkeypatch.setattr(judgments, limit, 2)
     for text in "ab":
         shop.send("backend", "frontend", "info", text)
     assert only(judgments.explore_history(shop.actor("viewer"), HistoryRange())).verdict.rounds == 2

@@ -12,13 +12,13 @@ from tests.support.screening import screen
 from trials.models import PilotCheck
 from trials.reports.files import render_html, render_markdown
 from trials.reports.retrospective import fresh_retrospective, retrospective_context
-from trials.services import pilot_checks
+from trials.services import pilots
 
 pytestmark = pytest.mark.django_db(transaction=True)  # a long job lets its connection go
 
 
 def check(shop, partial=False):
-    return pilot_checks.latest_check(shop.pilot, partial=partial)
+    return pilots.latest_check(shop.pilot, partial=partial)
 
 
 def shown(shop):
@@ -93,7 +93,7 @@ def test_what_was_concluded_outlasts_pruning_even_if_screening_was_late_and_nobo
     shop.clock.shift(60)
     run_due()
     prune_all(shop)
-    pilot_checks.run_check(shop.team.pk, shop.pilot.id, partial=False)
+    pilots.run_check(shop.team.pk, shop.pilot.id, partial=False)
     assert shop.verdict().outcome == "withheld"
     assert "**Verdict: met**" in render_markdown(shown(shop))
     assert all(

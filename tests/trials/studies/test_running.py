@@ -18,7 +18,7 @@ from tests.support.teams import MEMBERS
 from tests.trials.studies.societies import WITH_CONTROL, failing, numbered
 from trials.models import Study
 from trials.selectors import studies as reading
-from trials.services import generations, studies
+from trials.services import studies
 
 
 def alerts(lab):
@@ -66,14 +66,14 @@ def test_a_long_study_leaves_no_clutter(lab):
 
 
 def test_starting_a_generation_takes_no_more_queries_late_than_early(lab, monkeypatch):
-    counts, begin = [], generations._advance
+    counts, begin = [], studies._advance
 
     def counted(*arguments):
         with CaptureQueriesContext(connection) as queries:
             begin(*arguments)
         counts.append(len(queries))
 
-    monkeypatch.setattr(generations, "_advance", counted)
+    monkeypatch.setattr(studies, "_advance", counted)
     lab.run(generations=10)
     assert max(counts[7:10]) <= max(counts[1:4])
 
@@ -81,7 +81,7 @@ def test_starting_a_generation_takes_no_more_queries_late_than_early(lab, monkey
 def test_the_job_may_run_twice(lab):
     lab.start()
     for _ in range(2):
-        generations.advance_study(lab.cast.team.pk, lab.study.pk)
+        studies.advance_study(lab.cast.team.pk, lab.study.pk)
     assert len(lab.generations) == 1
 
 

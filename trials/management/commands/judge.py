@@ -10,10 +10,9 @@ from channels_core.teams.roster import Actor, find_team, server_actor
 from channels_core.validation import parse
 from trials.judge.results import JudgeReport
 from trials.management.base import VerdictCommand, to_json
-from trials.schemas import judgments as schemas_judgments
+from trials.schemas.judgments import HistoryRange, NewJudgment
 from trials.selectors import judgments
 from trials.services import registrations
-from trials.verdicts.decision import TrialOutcome
 
 _MAX_SHOWN = 10
 
@@ -51,16 +50,14 @@ class Command(VerdictCommand):
         keys = ("periods", "period", "since", "until", "partial")
         given = {key: options[key] for key in keys if options[key] is not None}
         if options["register"] is not None:
-            new = parse(schemas_judgments.NewJudgment, given | {"name": options["register"]})
+            new = parse(NewJudgment, given | {"name": options["register"]})
             with open_log(actor.team_id) as log:
                 sealed = registrations.register_judgment(log, actor, new, against)
             judgment = judgments.describe_judgment(sealed)
             self.stdout.write(to_json(judgment if options["json"] else judgment.id))
             return
         if options["judgment"] is None:
-            report = judgments.explore_history(
-                actor, parse(schemas_judgments.HistoryRange, given), against
-            )
+            report = judgments.explore_history(actor, parse(HistoryRange, given), against)
         elif against or given.keys() - {"partial"}:
             raise Invalid("A registered judgment is sealed, so only --partial can be added.")
         else:
@@ -77,14 +74,14 @@ def _server_in(team: str) -> Actor:
     return server_actor(find_team(team).pk)
 
 
-def _format_outcome(outcome: TrialOutcome) -> str:
-    return outcome.value.replace("_", " ")
+def _spaced(name: str) -> str:
+    return name.replace("_", " ")
 
 
 def _format_report(report: JudgeReport) -> list[str]:
     [history] = report.conditions[0].repeats
     verdict, end = history.verdict, history.curve[-1]
-    lines = [f"Verdict: {_format_outcome(verdict.outcome)}"]
+    lines = [f"Verdict: {_spaced(verdict.outcome)}"]
     if verdict.partial:
         lines.append(f"Partial: only the first {verdict.judged} of {verdict.rounds} periods.")
     lines += [f"  {reason}" for reason in verdict.reasons[:_MAX_SHOWN]]
@@ -95,14 +92,13 @@ def _format_report(report: JudgeReport) -> list[str]:
     )
     for found in verdict.findings:
         value = "not measured" if found.value is None else f"{round(found.value, 2):g}"
-        limits = found.threshold.items()
-        wanted = " and ".join(f"{key.replace('_', ' ')} {limit:g}" for key, limit in limits)
+        wanted = " and ".join(f"{_spaced(key)} {limit:g}" for key, limit in found.threshold.items())
         lines.append(f"  {found.criterion:<13}{value:>13}   needs {wanted}")
     if not history.compared_with:
         lines.append("No independent team with enough text (--against): a term may be mere habit.")
     lines.append(
         f"Copied verbatim: {history.verbatim_share or 0:.0%}; "
-        f"without it: {_format_outcome(history.without_copies.outcome)}"
+        f"without it: {_spaced(history.without_copies.outcome)}"
     )
     return lines + [
         f"  {each.term}: first said by {each.first.speaker} in period {each.first.generation} "

@@ -8,6 +8,7 @@ from channels_core.log.transaction import open_log
 from channels_core.teams.roster import Actor, Roster, current_roster, find_team, server_actor
 from channels_core.vocabulary import Role
 from trials.management.base import VerdictCommand, to_json
+from trials.models import Study
 from trials.schemas.studies import StudyEstimate, StudyReport
 from trials.selectors.studies import find_study
 from trials.selectors.study_estimates import estimate_study
@@ -43,9 +44,7 @@ class Command(VerdictCommand):
         if options["action"] == "verdict":
             study = find_study(roster, server_actor(roster.team_id), options["id"])
             report = judge_study(study, partial=options["partial"])
-            self.stdout.write(
-                to_json(report) if options["json"] else _format_report(study.name, report)
-            )
+            self.stdout.write(to_json(report) if options["json"] else _format_report(study, report))
             sys.exit(report.outcome.exit_status)
         plan = _read_plan(options["file"])
         cost = estimate_study(roster, plan)
@@ -90,9 +89,9 @@ def _format_estimate(cost: StudyEstimate) -> str:
     return "\n".join(lines + [f"Note: {warning}" for warning in cost.warnings])
 
 
-def _format_report(name: str, report: StudyReport) -> str:
+def _format_report(study: Study, report: StudyReport) -> str:
     lines = [
-        f"{name}: {report.outcome}{' (partial)' * report.partial}; "
+        f"{study.name}: {report.outcome}{' (partial)' * report.partial}; "
         f"without copied text: {report.outcome_without_copies}",
         *report.remarks,
     ]
