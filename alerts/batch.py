@@ -1,6 +1,7 @@
-"""A body made ready for storing. No database is used, so a child process can do it."""
+"""A report converted to rows. This imports no model, so a child process can do the work."""
 
 import pickle
+import subprocess
 import sys
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,8 +11,10 @@ import orjson
 from alerts.formats.registry import parse_report
 from alerts.formats.report import Alert, InvalidReport, Report, hash_key
 from alerts.routing.facts import Facts
+from channels_core.errors import Unavailable
 
 CHUNK_SIZE = 1000  # alerts stored in one transaction
+_CHILD = "import sys; sys.path[:] = sys.argv[1:]; import alerts.batch as b; b.child_main()"
 
 
 class Origin(NamedTuple):
@@ -57,16 +60,21 @@ class Batch(NamedTuple):
     def items(self, number: int) -> list[Item]:
         return list(map(Item._make, pickle.loads(self.chunks[number])))
 
+    def facts(self, item: Item) -> Facts:
+        sender, source, labels = self.origin.sender, self.report.source, orjson.loads(item.labels)
+        shared = (item.type, item.severity, sender, source, item.branch, item.commit)
+        return Facts(*shared, item.title, item.path, labels)
+
 
 def build_batch(origin: Origin, report: Report) -> Batch:
-    plain = report.format == "fivewire"
-    source = origin.source or (origin.sender if plain else report.source)
+    native = report.format == "fivewire"
+    source = origin.source or (origin.sender if native else report.source)
     branch, commit = report.branch or origin.branch, report.commit or origin.commit
     stream = hash_key(origin.team_id, origin.sender, source, report.source, branch)
     items: dict[str, tuple[object, ...]] = {}
     times: dict[str, int] = {}
     for alert in report.alerts:
-        key = key_of(stream, alert)
+        key = _alert_key(stream, alert)
         times[key] = times.get(key, 0) + 1
         labels = alert.labels
         items[key] = (
@@ -74,8 +82,8 @@ def build_batch(origin: Origin, report: Report) -> Batch:
             branch or labels.get("branch", ""),
             commit or labels.get("commit") or labels.get("sha", ""),
             *(alert.scope, alert.title, alert.body, orjson.dumps(labels).decode()),
-            labels.get("rule", "") if plain else alert.rule or "",
-            labels.get("path") or labels.get("file", "") if plain else alert.path or "",
+            labels.get("rule", "") if native else alert.rule or "",
+            labels.get("path") or labels.get("file", "") if native else alert.path or "",
             *(alert.line, alert.url or ""),
         )
     rows = list(items.values())
@@ -93,22 +101,29 @@ def build_batch(origin: Origin, report: Report) -> Batch:
     )
 
 
-def facts_of(parcel: Batch, item: Item) -> Facts:
-    sender, source, labels = parcel.origin.sender, parcel.report.source, orjson.loads(item.labels)
-    shared = (item.type, item.severity, sender, source, item.branch, item.commit)
-    return Facts(*shared, item.title, item.path, labels)
-
-
-def key_of(stream: str, alert: Alert) -> str:
+def _alert_key(stream: str, alert: Alert) -> str:
     # The stream first, so that one report's keys lie together in the index.
     own = alert.fingerprint or (alert.type, alert.title, sorted(alert.labels.items()))
     return stream[:16] + hash_key(stream, own)[:24]
 
 
-def pack_from_parent() -> None:
-    """The child's side of `uploads.unpack`."""
-    origin, body = pickle.load(sys.stdin.buffer)
+def parse_batch(origin: Origin, body: bytes) -> Batch:
+    return build_batch(origin, parse_report(body))
+
+
+def parse_batch_in_child(origin: Origin, body: bytes) -> Batch:
+    command = [sys.executable, "-c", _CHILD, *sys.path]
+    done = subprocess.run(command, input=pickle.dumps((origin, body)), stdout=subprocess.PIPE)
+    if done.returncode:
+        raise Unavailable("The process that reads large reports failed. Nothing was stored.")
+    result: Batch | InvalidReport = pickle.loads(done.stdout)
+    if isinstance(result, InvalidReport):
+        raise result
+    return result
+
+
+def child_main() -> None:
     try:
-        pickle.dump(build_batch(origin, parse_report(body)), sys.stdout.buffer)
-    except InvalidReport as refusal:
-        pickle.dump(refusal, sys.stdout.buffer)
+        pickle.dump(parse_batch(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+    except InvalidReport as error:
+        pickle.dump(error, sys.stdout.buffer)

@@ -1,4 +1,4 @@
-"""Alerts and all that waits on them. Written only while the team's log is open."""
+"""Alerts, incidents and notifications. Written only while the team's log is open."""
 
 from django.db import models
 from django.db.models import Q
@@ -9,14 +9,14 @@ _UNRESOLVED = Q(resolved_at=None)
 
 
 class Incident(PerTeam):
-    """One cause that the operator was told of at once, and that waits to be acknowledged."""
+    """Alerts with one cause, sent to the operator immediately and awaiting acknowledgement."""
 
     id = models.BigAutoField(primary_key=True)
     cause = models.TextField()  # alerts with the same cause join it; empty once none may
     title = models.TextField()
     severity = models.TextField()
     owner = models.TextField()
-    seq = models.BigIntegerField()  # the record of its opening: but for a storm, a notification
+    seq = models.BigIntegerField()  # the record of its opening: except in a storm, a notification
     opened_at = models.BigIntegerField()
     repeat = models.BigIntegerField(null=True)
     escalate_at = models.BigIntegerField(null=True)
@@ -33,7 +33,7 @@ class Incident(PerTeam):
 class Group(PerTeam):
     """Alerts that arrived together and are routed alike.
 
-    Telling, holding and digesting change this one row, however many alerts it has.
+    Dispatch changes this one row, however many alerts it has.
     """
 
     id = models.BigAutoField(primary_key=True)
@@ -48,16 +48,16 @@ class Group(PerTeam):
     title = models.TextField()  # of its first alert
     notes = models.TextField()
     owner = models.TextField()
-    verdict = models.TextField()
+    verdict = models.TextField()  # its `Routing`, as JSON
     total = models.IntegerField()
     firing = models.IntegerField()
-    # What must end before each side is told: see `alerts.waits`.
+    # What holds it back from each side: see `alerts.holds`.
     operator_wait = models.TextField()
     agent_wait = models.TextField()
     incident_id = models.BigIntegerField(null=True)
     notification_id = models.BigIntegerField(null=True)
-    message_seq = models.BigIntegerField(null=True)  # the signal that told its owner
-    untold_resolved = models.IntegerField(default=0)
+    message_seq = models.BigIntegerField(null=True)  # the message to its owner
+    untold_resolved = models.IntegerField(default=0)  # resolutions not yet sent to its owner
     needs_listing = models.BooleanField(default=True)  # false if "Needs you" has it already
 
     class Meta:
@@ -76,7 +76,7 @@ class Group(PerTeam):
 
 
 class Alert(PerTeam):
-    """One spell of firing. An alert that fires again after it was resolved is a new row."""
+    """One period of firing. An alert that fires again after it was resolved is a new row."""
 
     id = models.BigAutoField(primary_key=True)
     group = models.ForeignKey(Group, models.DO_NOTHING, db_constraint=False, related_name="alerts")
@@ -142,7 +142,9 @@ class Silence(PerTeam):
 
 
 class Memo(PerTeam):
-    """A small fact under a key: a rate's recent times, a green run, a delivery id, a cursor."""
+    """A key-value store with expiry, for rate limits, passed runs, delivery ids and cursors."""
+
+    FOREVER = 2**60
 
     pk = models.CompositePrimaryKey("team", "key")
     key = models.TextField()
@@ -173,7 +175,7 @@ class Webhook(PerTeam):
 class Receiver(PerTeam):
     id = models.BigAutoField(primary_key=True)
     name = models.TextField()
-    url = models.TextField()  # holds secrets: only `notifying.transport` may read it
+    url = models.TextField()  # holds secrets: only `alerts.transport` may read it
     service = models.TextField()
     severity = models.TextField()
     digests = models.BooleanField()
@@ -189,7 +191,7 @@ class Receiver(PerTeam):
 
 
 class Unsent(models.Model):
-    """A notification that a receiver has yet to take."""
+    """A notification that a receiver has yet to accept."""
 
     receiver = models.ForeignKey(Receiver, models.CASCADE, related_name="unsent")
     notification = models.ForeignKey(Notification, models.CASCADE, related_name="unsent")

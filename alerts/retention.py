@@ -2,7 +2,8 @@
 
 from django.db.models import Exists, OuterRef
 
-from alerts.models import Alert, Group, Incident, Notification, Silence
+from alerts.models import Alert, Group, Incident, Memo, Notification, Silence
+from channels_core import clock
 from channels_core.log.transaction import Log
 
 
@@ -15,7 +16,10 @@ def delete_old_alerts(log: Log, through: int) -> None:
     Incident.objects.filter(**team, resolved_at__lt=before).delete()
     Silence.objects.filter(**team, ends_at__lt=before).delete()
     # An incident's first notification holds its count, and a receiver may still be owed one.
-    first = Incident.objects.filter(**team).values("seq")
-    Notification.objects.filter(**team, seq__lte=through, unsent=None).exclude(
-        seq__in=first
-    ).delete()
+    sent = Notification.objects.filter(**team, seq__lte=through, unsent=None)
+    sent.exclude(seq__in=Incident.objects.filter(**team).values("seq")).delete()
+
+
+def delete_expired_memos() -> int:
+    Memo.objects.filter(expires_at__lt=clock.now()).delete()
+    return clock.now() + 10 * clock.MINUTE

@@ -1,57 +1,118 @@
-"""The alert routes' answers, for the OpenAPI document. Times and lengths are in milliseconds."""
+"""Requests and results. Times and durations are in milliseconds."""
 
-from typing import Any, Literal
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+from typing_extensions import TypedDict
 
 from alerts.formats.report import Severity, Status
+from alerts.routing.config import Match
+from alerts.routing.matcher import Routing
+from channels_core.teams.spec import Name
+from channels_core.validation import AnyCase, Cleaned, Duration, Strict, Text
+
+Schema = TypeVar("Schema")
+_Id = Annotated[int, Field(ge=0, lt=2**63)]
+_Short = Annotated[str, Field(max_length=200), Cleaned]
 
 
-class _Shape(BaseModel):
-    model_config = ConfigDict(defer_build=True)
+def from_row(schema: Callable[..., Schema], row: object, **computed: object) -> Schema:
+    """Fields that are not `computed` are the row's attributes of the same name."""
+    copied = {name: getattr(row, name) for name in schema.__annotations__ if name not in computed}
+    return schema(**copied, **computed)
 
 
-class Done(_Shape):
+class UploadQuery(Strict):
+    to: _Short = Field("", description="The agent that owns these alerts.")
+    source: _Short = Field("", description="Keeps one project's reports apart from another's.")
+    branch: _Short = Field("", description="A clean report resolves only its own branch.")
+    commit: _Short = Field("", description="Failures of one commit are one incident.")
+
+
+class DryRunRequest(UploadQuery):
+    alert: dict[str, Any] | list[Any] | Text = Field(description="As JSON, or a report's text.")
+    sender: Text = Field("", description="By default, the team's first system member.")
+    section: dict[str, Any] | None = Field(None, description="A draft of the `alerts` section.")
+
+
+class PageQuery(Strict):
+    before: _Id | None = Field(None, description="Only those below this id.")
+    limit: int = Field(100, ge=1, le=1000)
+
+
+class StatusQuery(PageQuery):
+    status: Status | None = None
+
+
+class AlertQuery(StatusQuery):
+    type: Text | None = None
+    owner: Text | None = None
+    message: _Id | None = Field(None, description="The seq of a summary in an agent's inbox.")
+    incident: _Id | None = None
+    notification: _Id | None = None
+
+
+class NotificationQuery(PageQuery):
+    after: _Id | None = Field(None, description="Only those above this id, and oldest first.")
+    wait: float = Field(0, ge=0, le=300, description="Seconds to wait while there is none.")
+
+
+class NewSilence(Strict):
+    match: Match = Field(description="As in a rule. An empty one silences everything.")
+    duration: Duration
+    comment: Annotated[Text, Field(max_length=500)] = ""
+
+
+class NewWebhook(Strict):
+    name: Name
+    kind: Annotated[Literal["github", "gitlab", "alertmanager", "grafana"], AnyCase]
+    sender: Name | None = None  # a system member; needed only if the team has several
+    to: Name | None = None
+
+
+class NewReceiver(Strict):
+    name: Name
+    url: Annotated[Text, Field(max_length=4000, repr=False, description="An apprise URL.")]
+    severity: Annotated[Severity, AnyCase] = Field("info", description="The lowest that it gets.")
+    digests: bool = True
+    escalations_only: bool = False
+
+
+class Done(TypedDict):
     done: Literal[True]
 
 
-class Taken(_Shape):
+class IngestResult(TypedDict):
     format: str
-    firing: int = Field(description="In the body, before any grouping.")
-    resolved: int = Field(description="Those that the body itself marks as resolved.")
-    new: int = Field(description="Of the firing, those that were not known.")
-    cleared: int = Field(description="Stored alerts that this ended.")
+    firing: Annotated[int, Field(description="In the body, before any grouping.")]
+    resolved: Annotated[int, Field(description="Those that the body itself marks as resolved.")]
+    new: Annotated[int, Field(description="Of the firing, those that were not known.")]
+    cleared: Annotated[int, Field(description="Stored alerts that this resolved.")]
     notes: list[str]
 
 
-class Routing(_Shape):
-    operator: Literal["now", "digest", "never"]
-    agent: Literal["now", "queue", "never"]
-    operator_rule: str
-    agent_rule: str
-    owner: str
-    reason: str
-    every: int | None
-    or_count: int | None
-    promote_rule: str | None
-    promote_count: int | None
-    promote_within: int | None
-    repeat: int | None
-    escalate_after: int | None
+class IgnoredDelivery(TypedDict):
+    format: str
+    firing: int
+    resolved: int
+    ignored: str
 
 
-class TriedAlert(Routing):
+@dataclass(frozen=True)
+class DryRunOutcome(Routing):
     type: str
     title: str
     count: int
     held_by: str | None
 
 
-class Outcomes(_Shape):
-    outcomes: list[TriedAlert]
+class DryRunResult(TypedDict):
+    outcomes: list[DryRunOutcome]
 
 
-class Alert(_Shape):
+class Alert(TypedDict):
     id: int
     type: str
     severity: Severity
@@ -59,7 +120,7 @@ class Alert(_Shape):
     title: str
     body: str
     labels: dict[str, str]
-    rule: str = Field(description="The linter's.")
+    rule: Annotated[str, Field(description="The linter's.")]
     path: str
     line: int | None
     url: str
@@ -75,17 +136,17 @@ class Alert(_Shape):
     resolved_at: int | None
     resolved_by: str | None
     routing: Routing
-    waits_for: str | None = Field(description="What keeps it from the operator.")
+    waits_for: Annotated[str | None, Field(description="What keeps it from the operator.")]
     incident: int | None
     notification: int | None
     message: int | None
 
 
-class Alerts(_Shape):
+class Alerts(TypedDict):
     alerts: list[Alert]
 
 
-class Incident(_Shape):
+class Incident(TypedDict):
     id: int
     seq: int
     title: str
@@ -99,11 +160,11 @@ class Incident(_Shape):
     resolved_at: int | None
 
 
-class Incidents(_Shape):
+class Incidents(TypedDict):
     incidents: list[Incident]
 
 
-class Notification(_Shape):
+class Notification(TypedDict):
     id: int
     seq: int
     at: int
@@ -116,22 +177,22 @@ class Notification(_Shape):
     incident: int | None
 
 
-class Notifications(_Shape):
+class Notifications(TypedDict):
     notifications: list[Notification]
 
 
-class PendingDigest(_Shape):
+class PendingDigest(TypedDict):
     count: int
     every: int
     or_count: int | None
     due_at: int | None
 
 
-class Digests(_Shape):
+class Digests(TypedDict):
     digests: list[PendingDigest]
 
 
-class Silence(_Shape):
+class Silence(TypedDict):
     id: int
     match: dict[str, Any]
     comment: str
@@ -140,11 +201,11 @@ class Silence(_Shape):
     ends_at: int
 
 
-class Silences(_Shape):
+class Silences(TypedDict):
     silences: list[Silence]
 
 
-class Webhook(_Shape):
+class Webhook(TypedDict):
     name: str
     kind: str
     sender: str
@@ -161,11 +222,11 @@ class WebhookWithSecret(Webhook):
     secret: str
 
 
-class Webhooks(_Shape):
+class Webhooks(TypedDict):
     webhooks: list[Webhook]
 
 
-class Receiver(_Shape):
+class Receiver(TypedDict):
     name: str
     service: str
     severity: Severity
@@ -179,10 +240,10 @@ class Receiver(_Shape):
     last_error: str
 
 
-class Receivers(_Shape):
+class Receivers(TypedDict):
     receivers: list[Receiver]
 
 
-class Tested(_Shape):
+class ReceiverTestResult(TypedDict):
     sent: bool
     error: str | None

@@ -1,4 +1,4 @@
-"""Keeping receivers away from private addresses.
+"""SSRF protection: receivers may not be at private addresses.
 
 The check is made as each socket connects, on the address that it really connects to. So it holds
 for every scheme, and for a name that resolves differently the second time.
@@ -41,7 +41,7 @@ def is_public(host: str) -> bool:
 
 
 def resolves_privately(host: str) -> bool:
-    """For a clear answer when a receiver is added. A name that does not resolve yet may pass."""
+    """For a clear error when a receiver is added. A name that does not resolve yet may pass."""
     if settings.PRIVATE_RECEIVERS:
         return False
     try:

@@ -41,8 +41,8 @@ def send(url: str, title: str, body: str, severity: str) -> str | None:
     with ssrf.block_private_addresses() as refused:
         try:
             causes = _notify(url, escape_mentions(title), escape_mentions(body), _TYPES[severity])
-        except Invalid as refusal:
-            return refusal.detail
+        except Invalid as invalid:
+            return invalid.detail
         except Exception as error:  # its text may quote the URL
             causes = [f"Sending failed with {type(error).__name__}."]
     if causes is None:
@@ -97,7 +97,7 @@ def _plugin(url: str) -> Any:
 
 
 def _uses_http_or_smtp(plugin: type) -> bool:
-    """The others run programs, write to this machine, or connect where the guard cannot see."""
+    """The others run programs, write to this machine, or connect where `ssrf` cannot check."""
     modules = [
         vars(sys.modules[base.__module__])
         for base in plugin.__mro__

@@ -9,7 +9,7 @@ from django.core.asgi import get_asgi_application
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
 _django = get_asgi_application()
 
-from alerts.api import fast_path as alerts_fast_path  # noqa: E402
+from alerts import fast_path as alerts_fast_path  # noqa: E402
 from channels_core.text import clean  # noqa: E402
 from console.api import fast_path as agents_fast_path  # noqa: E402
 from console.mcp import endpoint  # noqa: E402
@@ -31,7 +31,7 @@ async def application(scope: Scope, receive: Receive, send: SendEvent) -> None:
     elif scope["path"] in probes.PATHS:
         app = probes.handle
     elif host_is_allowed(scope):
-        if plain := agents_fast_path.find(scope) or alerts_fast_path.find(scope):
+        if plain := agents_fast_path.find(scope) or alerts_fast_path.find_endpoint(scope):
             app = partial(fast_path.serve_endpoint, plain)
         elif scope.get("path") in endpoint.PATHS:
             app = endpoint.handle

@@ -9,8 +9,8 @@ from agents.providers.catalogue import find_model
 from agents.providers.failures import CREDENTIAL_CAUSES, PER_MODEL_CAUSES, Failure
 from agents.selectors import agent_names, get_run
 from agents.services import members
-from alerts.actions import resolve
-from alerts.watching.raising import own_alerts, raise_own
+from alerts.services.actions import resolve_alerts
+from alerts.services.internal import firing_internal_alerts, raise_internal_alert
 from channels_core import vocabulary as channels_core_vocabulary
 from channels_core.errors import Conflict, Invalid
 from channels_core.jobs.queue import schedule
@@ -108,7 +108,9 @@ def halt_run(log: Log, run: Run, reason: str) -> None:
     """Stop a run that cannot go on by itself. It can be resumed."""
     _halt(log, run, reason)
     title = _halt_title(run)
-    raise_own(log, HALT_ALERT, "error", title, "", run.pk, body=reason, tell_supervisor=False)
+    raise_internal_alert(
+        log, HALT_ALERT, "error", title, "", run.pk, body=reason, tell_supervisor=False
+    )
 
 
 def halt_credential(log: Log, run: Run, seat: Seat, failure: Failure) -> None:
@@ -135,7 +137,7 @@ def _halt_all(log: Log, spent: _Spent, reason: str, detail: str) -> None:
     for run in spent.runs(log, Run.RUNNING):
         _halt(log, run, reason)
     body = f"{reason} Resume the runs once that is put right.\n{detail}".strip()
-    raise_own(
+    raise_internal_alert(
         log,
         CREDENTIAL_ALERT,
         "critical",
@@ -175,8 +177,10 @@ def _end_alerts(log: Log, run: Run, by: str) -> None:
         for spent in {_Spent(key, model) for key, name in used for model in (name, "")}
         if run.status == Run.RUNNING or not spent.runs(log, Run.HALTED)
     ]
-    for pk, title in own_alerts(log.team_id).filter(title__in=titles).values_list("pk", "title"):
-        resolve(log, [pk], by, title)
+    for pk, title in (
+        firing_internal_alerts(log.team_id).filter(title__in=titles).values_list("pk", "title")
+    ):
+        resolve_alerts(log, [pk], by, title)
 
 
 def _halt_title(run: Run) -> str:

@@ -10,7 +10,7 @@ from agents.providers.schemas import FunctionCall, Reply, sanitize_json
 from agents.services import notes
 from agents.services.state import RunState
 from agents.tools.table import run_functions
-from alerts.for_models import WhichAlerts, read_alerts
+from alerts.tools import ReadAlertsArguments, read_alerts
 from channels_core.errors import Invalid, Rejected
 from channels_core.messages import corrections
 from channels_core.messages.dispatch import send_messages
@@ -258,7 +258,9 @@ class Acting:
         return {"status": "ok", "released": released}
 
     def _read_alerts(self, arguments: dict[str, Any]) -> Result:
-        which = _read(WhichAlerts, {key: given for key, given in arguments.items() if given})
+        which = _read(
+            ReadAlertsArguments, {key: given for key, given in arguments.items() if given}
+        )
         self.has_results_to_read = True
         return {"status": "ok"} | as_output(read_alerts(self.log.roster, self.actor, which))
 

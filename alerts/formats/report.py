@@ -6,6 +6,7 @@ from hashlib import blake2b
 from itertools import islice
 from typing import Literal
 
+from channels_core.errors import Invalid
 from channels_core.text import clean
 
 Severity = Literal["info", "warning", "error", "critical"]
@@ -22,7 +23,7 @@ MAX_ALERTS = 250_000
 _WEB_URL = re.compile(r"https?://[^\s\x00-\x1f\x7f\ud800-\udfff]+", re.IGNORECASE)
 
 
-class InvalidReport(Exception):
+class InvalidReport(Invalid):
     """The body is rejected. The message names the cause and is safe to show to the sender."""
 
     def __init__(self, cause: str) -> None:

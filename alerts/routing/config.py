@@ -1,4 +1,4 @@
-"""The `alerts` section of a team file."""
+"""The `alerts` section of a team file, and when its quiet hours apply."""
 
 import re
 from datetime import datetime
@@ -36,7 +36,7 @@ Patterns = Annotated[list[Word], Field(min_length=1, max_length=100), BeforeVali
 
 
 class Match(FileSection):
-    """Every key that is given must fit. A list fits if any of its patterns does."""
+    """Every key that is given must match. A list matches if any of its patterns does."""
 
     type: Patterns | None = None
     source: Patterns | None = None
@@ -53,7 +53,7 @@ class Digest(FileSection):
 
 
 def _operator(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-    """Chooses the branch itself, so that an error speaks of the one that was meant."""
+    """Chooses the branch itself, so that an error is about the one that was meant."""
     if isinstance(value, dict):
         return Digest.model_validate(value)
     word = str(value).lower()

@@ -3,7 +3,7 @@ from typing import NamedTuple
 
 
 class Facts(NamedTuple):
-    """What a pattern can ask about an alert."""
+    """The attributes of an alert that a rule can match on."""
 
     type: str
     severity: str

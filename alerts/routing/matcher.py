@@ -1,10 +1,11 @@
-"""Who is told of an alert, and when. Pure functions that return their reasons."""
+"""Who is notified of an alert, and when. Pure functions that return their reasons."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from fnmatch import translate
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import Literal
 
 import orjson
 
@@ -17,45 +18,50 @@ from channels_core.vocabulary import HARNESS
 SEVERITY_RANK = {"info": 0, "warning": 1, "error": 2, "critical": 3}
 
 _BATCHED = {"operator": {"every": "15m", "or_count": 50}, "agent": "queue"}
-_AT_ONCE = {"operator": "now", "agent": "now"}
-DEFAULT_RULES: list[dict[str, Any]] = [
-    {"name": "critical", "match": {"severity": "critical"}, **_AT_ONCE, "repeat": "1h"},
-    {"name": "failures", "match": {"type": ["build.failed", "test.failed"]}, **_AT_ONCE},
+_IMMEDIATE = {"operator": "now", "agent": "now"}
+_DEFAULT_RULES: list[dict[str, object]] = [
+    {"name": "critical", "match": {"severity": "critical"}, **_IMMEDIATE, "repeat": "1h"},
+    {"name": "failures", "match": {"type": ["build.failed", "test.failed"]}, **_IMMEDIATE},
     {"name": "lint", "match": {"type": "lint.*"}, **_BATCHED},
-    {"name": "harness", "match": {"source": HARNESS}, **_AT_ONCE},
-    {"name": "budgets", "match": {"type": "budget.*"}, **_AT_ONCE},
-    {"name": "errors", "match": {"severity": "error"}, **_AT_ONCE},
+    {"name": "harness", "match": {"source": HARNESS}, **_IMMEDIATE},
+    {"name": "budgets", "match": {"type": "budget.*"}, **_IMMEDIATE},
+    {"name": "errors", "match": {"severity": "error"}, **_IMMEDIATE},
     {"name": "everything else", **_BATCHED},
 ]
 
 
-class Routing(NamedTuple):
-    operator: str  # now, digest or never
-    agent: str  # now, queue or never
+@dataclass(frozen=True)
+class Routing:
+    operator: Literal["now", "digest", "never"]
+    agent: Literal["now", "queue", "never"]
     operator_rule: str
     agent_rule: str
     owner: str
     reason: str
-    every: int | None = None
-    or_count: int | None = None
-    promote_rule: str | None = None
-    promote_count: int | None = None
-    promote_within: int | None = None
-    repeat: int | None = None
-    escalate_after: int | None = None
+    every: int | None
+    or_count: int | None
+    promote_rule: str | None
+    promote_count: int | None
+    promote_within: int | None
+    repeat: int | None
+    escalate_after: int | None
 
     def dump(self) -> str:
-        return orjson.dumps({k: v for k, v in self._asdict().items() if v is not None}).decode()
+        return orjson.dumps({k: v for k, v in vars(self).items() if v is not None}).decode()
 
 
 @lru_cache(1024)
 def load_routing(stored: str) -> Routing:
-    return Routing(**orjson.loads(stored))
+    return Routing(**dict.fromkeys(Routing.__annotations__) | orjson.loads(stored))
+
+
+def max_severity(severities: Iterable[str]) -> str:
+    return max(severities, key=SEVERITY_RANK.__getitem__)
 
 
 @cache
 def _defaults() -> list[tuple[str, Rule]]:
-    return [(f"default ({rule['name']})", Rule.model_validate(rule)) for rule in DEFAULT_RULES]
+    return [(f"default ({rule['name']})", Rule.model_validate(rule)) for rule in _DEFAULT_RULES]
 
 
 def with_defaults(rules: list[Rule]) -> list[tuple[str, Rule]]:
@@ -85,7 +91,7 @@ def _path_matches(patterns: list[str] | None, path: str) -> bool:
 
 
 def could_match(match: Match, facts: Facts) -> bool:
-    """Judged only by what all the alerts of a group share."""
+    """Checks only what all the alerts of a group share."""
     return (
         (match.severity is None or SEVERITY_RANK[facts.severity] >= SEVERITY_RANK[match.severity])
         and _any_glob_matches(match.type, facts.type)
@@ -124,10 +130,9 @@ def find_owner(owners: list[Owner], facts: Facts, named: str, top: str) -> tuple
 
 
 def route(rules: list[tuple[str, Rule]], facts: Facts, owner: str, why_owner: str) -> Routing:
-    """Each side is decided by the first matching rule that speaks of it."""
+    """Each side is decided by the first matching rule that sets it."""
     for_operator: list[tuple[str, Rule]] = []
-    operator: str | Digest | None = None
-    agent = agent_rule = ""
+    operator, agent, agent_rule = None, None, ""
     for name, rule in rules:
         if not matches(rule.match, facts):
             continue
@@ -138,6 +143,8 @@ def route(rules: list[tuple[str, Rule]], facts: Facts, owner: str, why_owner: st
             agent, agent_rule = rule.agent, name
         if operator and agent:
             break
+    else:
+        raise AssertionError("The last default rule matches every alert.")
     operator_rule = for_operator[-1][0]
     if operator == "never" and agent != "never" and not owner and facts.sender != HARNESS:
         operator, operator_rule = Digest(or_count=50), "the lack of an agent"
@@ -145,11 +152,13 @@ def route(rules: list[tuple[str, Rule]], facts: Facts, owner: str, why_owner: st
     promote_rule, promote = next(
         ((name, rule.promote) for name, rule in for_operator if rule.promote), (None, None)
     )
-    when = describe_digest(digest.every, digest.or_count) if digest else operator
+    when = f"digest every {write_duration(digest.every)}" if digest else operator
+    if digest and digest.or_count:
+        when = f"{when} or at {digest.or_count}"
     if promote:
         when = f"{when}, or now at {promote.count} in {write_duration(promote.within)}"
     return Routing(
-        operator="digest" if digest else str(operator),
+        operator="digest" if isinstance(operator, Digest) else operator,
         agent=agent,
         operator_rule=operator_rule,
         agent_rule=agent_rule,
@@ -164,7 +173,3 @@ def route(rules: list[tuple[str, Rule]], facts: Facts, owner: str, why_owner: st
         repeat=next((rule.repeat for _, rule in for_operator if rule.repeat), None),
         escalate_after=next((r.escalate_after for _, r in for_operator if r.escalate_after), None),
     )
-
-
-def describe_digest(every: int, or_count: int | None) -> str:
-    return f"digest every {write_duration(every)}" + (f" or at {or_count}" if or_count else "")

@@ -1,45 +1,32 @@
 """Acknowledging, resolving and silencing."""
 
+from collections.abc import Callable
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
-from alerts import actions
-from alerts.views.rules import read_labels
+from alerts.schemas import NewSilence
+from alerts.services.actions import add_silence
+from alerts.views.rules import parse_labels
 from channels_core.errors import Invalid
 from channels_core.log.transaction import open_log
 from channels_core.validation import parse
 from channels_core.vocabulary import Role
 from web.actions import action, commit
-from web.auth import TeamRequest, team_view
+from web.auth import TeamRequest, View, team_view
 from web.forms.base import VERBATIM, Form, Translatable, posted, require_form_methods
 
 
-@action
-async def acknowledge(request: TeamRequest, incident_id: int) -> None:
-    await commit(request, actions.acknowledge_incident, incident_id)
+def post_to(service: Callable[..., None]) -> View:
+    """A button's view, which passes the id in its URL to a service."""
 
+    async def view(request: TeamRequest, **ids: int) -> None:
+        await commit(request, service, **ids)
 
-@action
-async def resolve(request: TeamRequest, incident_id: int) -> None:
-    await commit(request, actions.resolve_incident, incident_id)
-
-
-@action
-async def resolve_alert(request: TeamRequest, alert_id: int) -> None:
-    await commit(request, actions.resolve_alert, alert_id)
-
-
-@action
-async def redact_alert(request: TeamRequest, alert_id: int) -> None:
-    await commit(request, actions.redact_alert, alert_id)
-
-
-@action
-async def end_silence(request: TeamRequest, silence_id: int) -> None:
-    await commit(request, actions.end_silence, silence_id)
+    return action(view)
 
 
 def _pattern(label: Translatable, hint: Translatable = "") -> forms.CharField:
@@ -58,15 +45,15 @@ class SilenceForm(Form):
     )
     comment = forms.CharField(label=_("Why (optional)"), required=False, max_length=500)
 
-    def silence(self) -> actions.NewSilence:
+    def silence(self) -> NewSilence:
         given = dict(self.cleaned_data)
         terms = {name: given.pop(name) for name in ("duration", "comment")}
-        given["labels"] = read_labels(given["labels"])
+        given["labels"] = parse_labels(given["labels"])
         match = {name: value for name, value in given.items() if value}
         if not match:
             cause = _("Say what to silence. * silences everything.")
             raise Invalid(f"type: {cause}")
-        return parse(actions.NewSilence, terms | {"match": match})
+        return parse(NewSilence, terms | {"match": match})
 
     def field_at(self, place: str) -> str | None:
         return super().field_at(place.removeprefix("match.").partition(".")[0])
@@ -80,7 +67,7 @@ def new_silence(request: TeamRequest) -> HttpResponse:
         with form.showing_refusals():
             silence = form.silence()
             with open_log(request.actor.team_id) as log:
-                actions.add_silence(log, request.actor, silence)
+                add_silence(log, request.actor, silence)
             messages.success(request, _("Silenced for %(duration)s.") % form.cleaned_data)
             return redirect("alerts", request.roster.name)
     return render(request, "alerts/silence.html", {"form": form}, status=form.status)

@@ -1,4 +1,4 @@
-"""Quiet hours: whether they hold now, and the form that sets them."""
+"""Quiet hours: whether they apply now, and the form that sets them."""
 
 from functools import cache
 from zoneinfo import available_timezones
@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
 from alerts.routing.config import QuietHours, is_quiet, quiet_until
-from alerts.routing.policy import policy_of
+from alerts.selectors.policy import get_policy
 from channels_core import clock
 from channels_core.validation import parse
 from web.auth import TeamRequest
@@ -19,8 +19,8 @@ from web.live.regions import Context, Viewer
 from web.settings_pages import is_admin, settings_view
 
 
-def status(viewer: Viewer, argument: str) -> Context:
-    hours, now = policy_of(viewer.roster).section.quiet_hours, clock.now()
+def quiet_hours_status(viewer: Viewer, argument: str) -> Context:
+    hours, now = get_policy(viewer.roster).section.quiet_hours, clock.now()
     if hours is None:
         return {}
     if is_quiet(hours, now):
@@ -40,7 +40,7 @@ class QuietHoursForm(SpecForm):
 
     def __init__(self, request: TeamRequest) -> None:
         super().__init__(request)
-        self.hours = policy_of(request.roster).section.quiet_hours
+        self.hours = get_policy(request.roster).section.quiet_hours
         self.initial |= dict(self.hours or {})
         if "off" in self.data:
             for name in QuietHours.model_fields:

@@ -6,12 +6,12 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from alerts.dry_run import dry_run
-from alerts.intake.uploads import Address
 from alerts.routing.config import AlertsSection, parse_section
 from alerts.routing.matcher import SEVERITY_RANK, with_defaults
-from alerts.routing.policy import Policy, policy_of
-from alerts.views.wording import held_back, severities
+from alerts.schemas import UploadQuery
+from alerts.selectors.dry_run import dry_run
+from alerts.selectors.policy import Policy, get_policy
+from alerts.views.labels import describe_hold, severity_choices
 from channels_core.errors import Invalid, Rejected
 from channels_core.text import quoted
 from channels_core.validation import parse
@@ -21,7 +21,7 @@ from web.forms.team_spec import Data
 from web.settings_pages import is_admin, settings_view
 
 
-def _rules() -> Formset:
+def _rules_formset() -> Formset:
     unset = ("", _("Not set"))
     operator = [unset, ("now", _("Now")), ("digest", _("In a digest")), ("never", _("Never"))]
     agent = [unset, ("now", _("Now")), ("queue", _("Queued, not woken")), ("never", _("Never"))]
@@ -34,7 +34,7 @@ def _rules() -> Formset:
         ),
         [
             Column("match.type", _("Type"), _("any"), "list", starts=_("If")),
-            Column("match.severity", _("Severity"), choices=severities()),
+            Column("match.severity", _("Severity"), choices=severity_choices()),
             Column("match.source", _("Source"), _("any"), "list"),
             Column("match.branch", _("Branch"), _("any"), "list"),
             Column("match.path", _("Path"), _("any"), "list"),
@@ -53,7 +53,7 @@ def _rules() -> Formset:
     )
 
 
-def _inhibit() -> Formset:
+def _inhibition_formset() -> Formset:
     return Formset(
         "inhibit",
         _("Inhibition"),
@@ -68,7 +68,7 @@ def _inhibit() -> Formset:
     )
 
 
-def _storm() -> Formset:
+def _storm_formset() -> Formset:
     return Formset(
         "storm",
         _("Storms"),
@@ -93,10 +93,10 @@ class AlertRulesForm(SectionForm):
         owners = Formset(
             "owners", _("Owners"), hint, columns, _("owner"), "match: {labels: {team: web}}"
         )
-        return [_rules(), owners, _inhibit(), _storm()]
+        return [_rules_formset(), owners, _inhibition_formset(), _storm_formset()]
 
     def take_apart(self) -> dict[str, list[Data]]:
-        policy = policy_of(self.request.roster)
+        policy = get_policy(self.request.roster)
         stored = policy.section.model_dump(mode="json", exclude_defaults=True)
         for rule in stored.get("rules", []):
             if isinstance(rule.get("operator"), dict):
@@ -113,13 +113,9 @@ class AlertRulesForm(SectionForm):
             terms = {key: rule.pop(key) for key in ("every", "or_count") if key in rule}
             if terms and rule.get("operator") == "digest":
                 rule["operator"] = terms
-        section: Data = {
-            "rules": items["rules"],
-            "owners": [{"match": {}} | owner for owner in items["owners"]],
-            "quiet_hours": self.spec.as_data()
-            .get("alerts", {})
-            .get("quiet_hours"),  # set elsewhere
-        }
+        owners = [{"match": {}} | owner for owner in items["owners"]]
+        quiet_hours = self.spec.as_data().get("alerts", {}).get("quiet_hours")  # set elsewhere
+        section: Data = {"rules": items["rules"], "owners": owners, "quiet_hours": quiet_hours}
         section = {key: value for key, value in section.items() if value} | items["storm"][0]
         if items["inhibit"] != _inhibitions(Policy(self.request.roster, AlertsSection())):
             section["inhibit"] = items["inhibit"]
@@ -147,7 +143,7 @@ def edit_rules(request: TeamRequest) -> HttpResponse:
 
 @team_view()
 @require_POST
-def try_rules(request: TeamRequest) -> HttpResponse:
+def dry_run_rules(request: TeamRequest) -> HttpResponse:
     """A read-only editor posts no rules, and then the saved ones are tried."""
     draft, given = None, request.POST
     if "opened" in given:
@@ -156,17 +152,16 @@ def try_rules(request: TeamRequest) -> HttpResponse:
             return render(request, "alerts/outcomes.html", {"problems": form.non_field_errors()})
         draft = form.draft
     try:
-        address = parse(Address, {name: given.get(name, "") for name in ("source", "branch")})
-        body = given.get("report", "").strip().encode() or _described(given.dict())
-        outcomes = dry_run(request.roster, request.actor, body, address, draft=draft)
+        query = parse(UploadQuery, {name: given.get(name, "") for name in ("source", "branch")})
+        body = given.get("report", "").strip().encode() or _alert_from_form(given.dict())
+        outcomes = dry_run(request.roster, request.actor, body, query, draft=draft)
     except Rejected as rejection:
         return render(request, "alerts/outcomes.html", {"problems": rejection.shown.splitlines()})
-    for outcome in outcomes:
-        outcome["held_back"] = held_back(outcome["held_by"])
-    return render(request, "alerts/outcomes.html", {"outcomes": outcomes})
+    rows = [vars(outcome) | {"held_back": describe_hold(outcome.held_by)} for outcome in outcomes]
+    return render(request, "alerts/outcomes.html", {"outcomes": rows})
 
 
-def read_labels(text: str) -> dict[str, str]:
+def parse_labels(text: str) -> dict[str, str]:
     labels = {}
     for pair in filter(str.strip, text.split(",")):
         name, _equals, value = map(str.strip, pair.partition("="))
@@ -177,8 +172,8 @@ def read_labels(text: str) -> dict[str, str]:
     return labels
 
 
-def _described(given: Data) -> bytes:
-    labels = read_labels(given.get("labels", ""))
+def _alert_from_form(given: Data) -> bytes:
+    labels = parse_labels(given.get("labels", ""))
     labels |= {"file": given["path"]} if given.get("path") else {}
     alert = {name: given[name] for name in ("type", "severity") if given.get(name)}
     return orjson.dumps(alert | {"title": given.get("title") or "A trial", "labels": labels})

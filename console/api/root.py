@@ -7,7 +7,7 @@ from ninja.errors import HttpError, ValidationError
 
 from accounts import api as accounts_api
 from agents import api as agents_api
-from alerts.api import routes, setup
+from alerts import api as alerts_api
 from audit.api import review
 from audit.api import routes as audit
 from channels_core.errors import NO_DATABASE, Invalid, Rejected, Unavailable
@@ -31,8 +31,7 @@ api.add_decorator(strict_query)
 api.add_decorator(recheck_token)
 api.add_router("", messages.router)
 api.add_router("", history.router)
-api.add_router("", routes.router)
-api.add_router("", setup.router)
+api.add_router("", alerts_api.router)
 api.add_router("", control_api.router)
 api.add_router("", audit.router)
 api.add_router("", review.router)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from agents.tools import arguments as schemas
 from agents.tools import text as wording
-from alerts.for_models import WhichAlerts, read_alerts
+from alerts.tools import ReadAlertsArguments, read_alerts
 from channels_core import sql
 from channels_core.errors import NO_DATABASE, NotFound, Rejected
 from channels_core.log.writer import writer
@@ -112,7 +112,7 @@ async def _whoami(caller: Caller, _: schemas.Nothing) -> Outcome:
     return Outcome(wording.briefing(await in_thread(get_briefing, caller.roster, caller.actor)))
 
 
-async def _read_alerts(caller: Caller, which: WhichAlerts) -> Outcome:
+async def _read_alerts(caller: Caller, which: ReadAlertsArguments) -> Outcome:
     return Outcome(await in_thread(read_alerts, caller.roster, caller.actor, which))
 
 
@@ -140,7 +140,7 @@ TOOLS = {
         Acks, _acknowledge, "Take messages that you have read out of your inbox, by their seqs."
     ),
     "read_alerts": Tool(
-        WhichAlerts,
+        ReadAlertsArguments,
         _read_alerts,
         "The firing alerts that you own, in full: the findings behind a summary in your inbox.",
         only_reads=True,

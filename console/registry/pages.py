@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.sessions import session_account, session_actor, session_teams
 from agents import urls as agents_urls
 from alerts import urls as alerts_urls
-from alerts.views.incidents import waiting_incidents
+from alerts.views.overview import incident_needs
 from audit import urls as audit_urls
 from audit.views.violations.marks import marks_for
 from audit.views.violations.replay import replay_edit
@@ -27,7 +27,7 @@ REGISTRY = PageRegistry(
         **trials_urls.REGIONS,
     },
     need_kinds={
-        "alert": NeedKind(_("Alert"), waiting_incidents),
+        "alert": NeedKind(_("Alert"), incident_needs),
         "approval": NeedKind(_("Approval"), approval_details, blocks=True),
         "blocker": NeedKind(_("Blocker"), blocks=True),
         "credential": NeedKind(_("Credential")),

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from django.urls import reverse
 
-from alerts.selectors import firing_incidents
+from alerts.selectors.incidents import count_open_incidents
 from audit.violations.filing import count_unreviewed
 from channels_core.teams.graph import walk_agents
 from channels_core.vocabulary import AgentState
@@ -37,7 +37,7 @@ def sidebar(viewer: Viewer, _: str) -> Context:
         "lost": len(lost),
         "unlisted": len(presence) - len(listed),
         "needs": count_needs(viewer.team_id, MOST_COUNTED + 1),
-        "alerts": firing_incidents(viewer.team_id)[: MOST_COUNTED + 1].count(),
+        "alerts": count_open_incidents(viewer.team_id, MOST_COUNTED + 1),
         "violations": count_unreviewed(viewer.team_id, MOST_COUNTED + 1),
         "agents": [
             {

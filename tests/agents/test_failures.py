@@ -3,7 +3,7 @@ import pytest
 from agents import selectors
 from agents.services import lifecycle
 from agents.turns import job
-from alerts.watching.raising import own_alerts
+from alerts.services.internal import firing_internal_alerts
 from channels_core.errors import Invalid
 from channels_core.registry import registry
 from control.selectors import team_presence
@@ -22,7 +22,7 @@ from tests.support.teams import MEMBERS
 
 
 def severities(host):
-    return list(own_alerts(host.team.pk).values_list("group__severity", flat=True))
+    return list(firing_internal_alerts(host.team.pk).values_list("group__severity", flat=True))
 
 
 def test_a_cut_off_reply_is_a_failed_turn_and_its_mail_comes_again(host, model):

@@ -11,7 +11,8 @@ from agents.models import Note, Run, Seat, Turn
 from agents.services import lifecycle
 from agents.services.start import rerun
 from agents.turns.prompt import build_prompt
-from alerts.intake.uploads import Address, raise_alerts
+from alerts.schemas import UploadQuery
+from alerts.services.uploads import raise_alerts
 from channels_core.errors import Conflict
 from channels_core.messages.receipts import list_receipts
 from channels_core.redaction import redact
@@ -133,7 +134,7 @@ def test_a_run_can_be_paused_during_a_call_resumed_and_not_once_stopped(host, mo
 def test_an_agent_reads_the_findings_behind_a_summary_and_only_its_own(host, model):
     for name, titles in {"backend": ["a", "</message>"], "frontend": ["theirs"]}.items():
         findings = [{"type": "lint.warning", "title": title} for title in titles]
-        host.do("ci", raise_alerts, json.dumps(findings).encode(), Address(to=name))
+        host.do("ci", raise_alerts, json.dumps(findings).encode(), UploadQuery(to=name))
     script = in_order(calls("read_alerts", message=0) + ends())
     run = host.run(script, pattern="handoff", agents=["backend", "frontend"])
     assert "read_alerts" in model.asked[0].news

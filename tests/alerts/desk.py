@@ -2,8 +2,10 @@
 
 import json
 
-from alerts import selectors as alerts_selectors
-from alerts.intake.uploads import Address, raise_alerts
+from alerts.schemas import AlertQuery, NotificationQuery, UploadQuery
+from alerts.selectors.alerts import list_alerts
+from alerts.selectors.notifications import list_notifications
+from alerts.services.uploads import raise_alerts
 from channels_core import clock, needs
 from channels_core.jobs.queue import list_due_jobs
 from tests.support.jobs import run_due
@@ -56,8 +58,8 @@ class Desk(LocalTeam):
     def configure(self, **section):
         self.apply(alerts=section)
 
-    def post(self, body, **address):
-        return self.do("ci", raise_alerts, json.dumps(body).encode(), Address(**address))
+    def post(self, body, **query):
+        return self.do("ci", raise_alerts, json.dumps(body).encode(), UploadQuery(**query))
 
     def wait(self, *, minutes=0, seconds=0):
         """Let time pass, stopping wherever a job is due."""
@@ -74,20 +76,18 @@ class Desk(LocalTeam):
 
     def notifications(self):
         return self.read(
-            alerts_selectors.list_notifications,
-            alerts_selectors.NotificationQuery(after=0, limit=1000),
+            list_notifications,
+            NotificationQuery(after=0, limit=1000),
         )
 
-    def told(self):
+    def notified(self):
         return [(found["delivery"], found["count"]) for found in self.notifications()]
 
     def reasons(self):
         return [found["reason"] for found in self.notifications()]
 
     def alerts(self, member="viewer", **query):
-        return self.read(
-            alerts_selectors.list_alerts, alerts_selectors.AlertQuery(**query), member=member
-        )
+        return self.read(list_alerts, AlertQuery(**query), member=member)
 
     def firing(self):
         return sorted(alert["title"] for alert in self.alerts(status="firing"))

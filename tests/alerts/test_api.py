@@ -3,14 +3,19 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from pydantic import TypeAdapter
 
-from alerts import schemas as alerts_schemas
+from alerts import schemas
 from tests.alerts.desk import failure, github_run, lint, ruff
 from tests.alerts.formats.bodies import check_run, workflow_job, workflow_run
 
 
 def listed(team, what, member="viewer", **query):
     return team.get(member, f"/{what}", **query).raise_for_status().json()[what]
+
+
+def validated(schema, body):
+    return TypeAdapter(schema).validate_python(body)
 
 
 def signed(team, hook, body, delivery, secret=None):
@@ -24,21 +29,25 @@ def test_a_build_failure_reaches_the_named_agent_and_a_waiting_operator(team):
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(listed, team, "notifications", after=0, wait=30)
         assert listed(team, "notifications", after=0, wait=0.2) == []
-        answer = team.post("ci", "/alerts?to=backend", failure()).json()
-        [told] = waiting.result()
-    assert (answer["format"], answer["firing"], answer["resolved"]) == ("fivewire", 1, 0)
-    assert (told["delivery"], told["count"], told["title"]) == ("immediate", 1, "main is red")
+        response = team.post("ci", "/alerts?to=backend", failure()).json()
+        [notification] = waiting.result()
+    assert (response["format"], response["firing"], response["resolved"]) == ("fivewire", 1, 0)
+    assert (notification["delivery"], notification["count"], notification["title"]) == (
+        "immediate",
+        1,
+        "main is red",
+    )
     [message] = team.inbox("backend")
     assert (message["channel"], message["sender"]) == ("alert", "ci")
     assert "main is red" in message["body"]
 
 
-def test_the_answers_have_the_documented_shapes(team):
-    alerts_schemas.Taken(**team.post("ci", "/alerts", [failure(), lint(1)]).json())
+def test_responses_match_their_schemas(team):
+    validated(schemas.IngestResult, team.post("ci", "/alerts", [failure(), lint(1)]).json())
     silence = team.post("operator", "/silences", {"match": {"type": "x"}, "duration": "1h"}).json()
     for what in ("alerts", "incidents", "notifications", "digests", "silences"):
-        shape = getattr(alerts_schemas, what.title())
-        assert getattr(shape(**team.get("viewer", f"/{what}").json()), what)
+        schema = getattr(schemas, what.title())
+        assert validated(schema, team.get("viewer", f"/{what}").json())[what]
     alert = listed(team, "alerts", type="build.failed")[0]
     for action in ("acknowledge", "resolve"):
         team.post("operator", f"/alerts/{alert['id']}/{action}").raise_for_status()
@@ -62,8 +71,8 @@ def test_the_answers_have_the_documented_shapes(team):
     ],
 )
 def test_a_bad_request_is_refused_with_its_cause(team, member, path, body, status, cause):
-    answer = team.post(member, path, body)
-    assert (answer.status_code, cause in answer.json()["detail"]) == (status, True)
+    response = team.post(member, path, body)
+    assert (response.status_code, cause in response.json()["detail"]) == (status, True)
     assert listed(team, "alerts") == []
 
 
@@ -93,7 +102,7 @@ def test_a_webhook_verifies_then_reads_and_drops_repeats(team):
     assert "ignored" in signed(team, hook, github_run("failure", 1), "1").json()
     assert len(team.inbox("tester")) == 1
     [shown] = listed(team, "webhooks")
-    assert alerts_schemas.Webhook(**shown).last_delivery_at
+    assert validated(schemas.Webhook, shown)["last_delivery_at"]
     assert hook["secret"] not in str(shown)
     rotated = team.post("owner", "/webhooks/hub/rotate").json()
     assert signed(team, hook, github_run("success", 2), "2").status_code == 401
@@ -115,11 +124,11 @@ def test_a_forks_jobs_and_checks_neither_raise_nor_clear_our_branchs_alerts(team
 
     fork = {"id": 11, "check_suite_id": 111, "head_repository": {"full_name": "ann/shop"}}
     deliver(workflow_run(None, status="queued", **fork))
-    assert [answer["firing"] for answer in parts("failure", 11)] == [0, 0]
+    assert [response["firing"] for response in parts("failure", 11)] == [0, 0]
     assert listed(team, "alerts") == []
     parts("failure", 10)
-    assert all("fork" in answer["notes"][0] for answer in parts("success", 11))
-    assert [answer["cleared"] for answer in parts("success", 12)] == [1, 1]
+    assert all("fork" in response["notes"][0] for response in parts("success", 11))
+    assert [response["cleared"] for response in parts("success", 12)] == [1, 1]
 
 
 def test_gitlabs_variables_are_not_stored(team):
@@ -134,8 +143,8 @@ def test_gitlabs_variables_are_not_stored(team):
 
 def test_a_dry_run_agrees_with_the_real_thing_and_stores_nothing(team):
     def outcome(**trial):
-        answer = team.post("viewer", "/alerts/dry-run", {"alert": lint(1), **trial}).json()
-        return alerts_schemas.Outcomes(**answer).outcomes[0]
+        response = team.post("viewer", "/alerts/dry-run", {"alert": lint(1), **trial}).json()
+        return validated(schemas.DryRunResult, response)["outcomes"][0]
 
     assert outcome(section={"rules": [{"operator": "now"}]}).operator == "now"
     assert listed(team, "alerts") == []

@@ -1,4 +1,4 @@
-"""What is told once, what is told apart, and what resolves what."""
+"""Grouping, deduplication, rate limits and resolution."""
 
 import json
 
@@ -6,11 +6,13 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from alerts import actions
-from alerts import selectors as alerts_selectors
-from alerts.batch import Origin
-from alerts.intake import storing
-from alerts.intake.uploads import pack_body, raise_alerts
+from alerts.batch import Origin, parse_batch
+from alerts.redaction import redact_alert
+from alerts.schemas import StatusQuery
+from alerts.selectors.incidents import list_incidents
+from alerts.selectors.notifications import list_pending_digests
+from alerts.services import actions, ingest
+from alerts.services.uploads import raise_alerts
 from channels_core.log.transaction import open_log
 from channels_core.messages import inbox
 from channels_core.models import LogRow
@@ -31,12 +33,12 @@ def test_a_thousand_alerts_with_one_cause_give_one_notification(desk, cause, bat
     for body in [alerts] if batched else alerts:
         desk.post(body)
     desk.wait(minutes=60)
-    assert desk.told() == [("immediate", 1000 if cause == "commit" else 1)]
+    assert desk.notified() == [("immediate", 1000 if cause == "commit" else 1)]
     assert 1 <= len(desk.bodies("lead")) <= 4
     assert desk.needs() == ["alert"]
 
 
-def test_unrelated_failures_are_each_told_at_once(desk):
+def test_unrelated_failures_are_each_notified_at_once(desk):
     desk.post(failure("the API does not build"))
     desk.post(failure("the site does not build"))
     titles = [found["title"] for found in desk.notifications()]
@@ -44,19 +46,19 @@ def test_unrelated_failures_are_each_told_at_once(desk):
     assert len(desk.bodies("lead")) == 2
 
 
-def test_a_storm_with_no_known_cause_is_told_once_a_minute(desk):
+def test_a_storm_with_no_known_cause_is_notified_once_a_minute(desk):
     for n in range(100):
         desk.post(failure(f"shard {n} failed"))
-    assert desk.told() == [("immediate", 1)] * 5
+    assert desk.notified() == [("immediate", 1)] * 5
     desk.wait(minutes=1)
-    assert desk.told()[5:] == [("immediate", 95)]
+    assert desk.notified()[5:] == [("immediate", 95)]
     assert len(desk.bodies("lead")) == 11
     assert desk.bodies("lead")[-1].startswith("90 alerts")
 
 
 def test_every_failure_of_a_storm_shows_at_once_also_after_an_acknowledgement(desk):
     def newest():
-        return desk.read(alerts_selectors.list_incidents, alerts_selectors.StatusPage())[0]
+        return desk.read(list_incidents, StatusQuery())[0]
 
     for n in range(8):
         desk.post(failure(f"shard {n} failed"))
@@ -69,7 +71,7 @@ def test_every_failure_of_a_storm_shows_at_once_also_after_an_acknowledgement(de
         None,
     )
     desk.wait(minutes=1)
-    assert desk.told() == [("immediate", 1)] * 5 + [("immediate", 4)]
+    assert desk.notified() == [("immediate", 1)] * 5 + [("immediate", 4)]
     assert desk.needs() == ["alert"] * 6
 
 
@@ -78,10 +80,10 @@ def test_a_storm_that_flaps_sends_no_more_notifications(desk):
         desk.post(failure(f"shard {n} failed"))
         desk.post(failure(f"shard {n} failed", status="resolved"))
     desk.wait(minutes=1)
-    assert (desk.told(), desk.needs()) == ([("immediate", 1)] * 5, [])
+    assert (desk.notified(), desk.needs()) == ([("immediate", 1)] * 5, [])
 
 
-def test_an_agent_that_reads_hears_of_a_storm_within_a_second(desk):
+def test_an_agent_that_reads_is_notified_of_a_storm_within_a_second(desk):
     for n in range(30):
         desk.post(failure(f"shard {n} failed"))
     desk.wait(seconds=5)
@@ -99,9 +101,9 @@ def test_redacting_an_alert_erases_it_from_its_storm(desk):
         desk.post(failure(f"token {n} leaked"))
     newest = desk.alerts()[0]
     desk.do("operator", actions.acknowledge_alert, newest["id"])
-    desk.do("owner", actions.redact_alert, newest["id"])
+    desk.do("owner", redact_alert, newest["id"])
     desk.wait(minutes=1)
-    incidents = desk.read(alerts_selectors.list_incidents, alerts_selectors.StatusPage())
+    incidents = desk.read(list_incidents, StatusQuery())
     assert "token 5" not in f"{incidents} {desk.notifications()} {list(LogRow.objects.values())}"
 
 
@@ -118,11 +120,11 @@ def test_the_fiftieth_lint_warning_gives_one_digest_at_once(desk, finding):
     for n in range(49):
         desk.post(finding(n))
     desk.post(finding(48))
-    assert desk.told() == []
+    assert desk.notified() == []
     desk.post(finding(49))
-    assert desk.told() == [("digest", 50)]
+    assert desk.notified() == [("digest", 50)]
     desk.wait(minutes=60)
-    assert desk.told() == [("digest", 50)]
+    assert desk.notified() == [("digest", 50)]
     assert desk.needs() == []
 
 
@@ -130,8 +132,8 @@ def test_a_digest_comes_after_fifteen_minutes_without_what_was_fixed(desk):
     desk.post(ruff(40))
     desk.wait(minutes=14)
     desk.post(ruff(30))
-    [pending] = desk.read(alerts_selectors.pending_digests)
-    assert (pending["count"], desk.told()) == (30, [])
+    [pending] = desk.read(list_pending_digests)
+    assert (pending["count"], desk.notified()) == (30, [])
     desk.wait(minutes=1)
     [digest] = desk.notifications()
     assert (digest["count"], digest["at"]) == (30, pending["due_at"])
@@ -153,30 +155,30 @@ def test_a_large_report_is_one_summary_with_detail_for_its_owner(desk):
     assert f"/alerts?message={summary['seq']}" in summary["body"]
     assert len(desk.alerts("backend", message=summary["seq"], limit=1000)) == 1000
     assert desk.alerts("frontend", message=summary["seq"]) == []
-    assert desk.told() == [("digest", 5000)]
+    assert desk.notified() == [("digest", 5000)]
     assert desk.post([])["cleared"] == 5000
     assert desk.bodies("backend")[1].startswith("Resolved: 5,000 alerts")
 
 
-def test_what_an_interrupted_upload_stored_is_still_told(desk):
-    parcel = pack_body(Origin(desk.team.pk, "ci"), json.dumps(ruff(1500)).encode())
+def test_what_an_interrupted_upload_stored_is_still_notified(desk):
+    batch = parse_batch(Origin(desk.team.pk, "ci"), json.dumps(ruff(1500)).encode())
     with open_log(desk.team.pk) as log:
-        assert not storing.advance(log, parcel, storing.Progress()).done
+        assert not ingest.ingest_step(log, batch, ingest.Progress()).done
     desk.wait(minutes=1)
-    assert desk.told() == [("digest", 1000)]
+    assert desk.notified() == [("digest", 1000)]
     assert desk.post(ruff(1500))["new"] == 500
 
 
-def test_an_alert_that_fires_again_is_told_again(desk):
+def test_an_alert_that_fires_again_is_notified_again(desk):
     desk.post(failure("other"), commit="abc")
     desk.post(failure(), commit="abc")
     assert desk.post(failure(status="resolved"), commit="abc")["cleared"] == 1
     desk.post(failure(), commit="abc")
-    assert len(desk.told()) == 2
+    assert len(desk.notified()) == 2
     assert sum(body.startswith("main is red") for body in desk.bodies("lead")) == 2
 
 
-def test_a_resolution_is_told_quietly_and_leaves_needs_you(desk):
+def test_a_resolution_is_notified_quietly_and_leaves_needs_you(desk):
     desk.post(failure())
     desk.ack("lead", desk.inbox("lead")[0]["seq"])
     desk.post(failure(status="resolved"))
@@ -193,19 +195,19 @@ def test_a_resolution_is_not_read_before_the_failure_that_it_ends(desk):
     assert f"about message {failed['seq']}," in resolved["body"]
 
 
-def test_a_failing_test_is_told_again_only_on_a_new_commit(desk):
+def test_a_failing_test_is_notified_again_only_on_a_new_commit(desk):
     broken = {"type": "test.failed", "title": "test_checkout failed"}
     commits = ["", "", "abc", "abc", "", "def"]
     assert [desk.post(broken, commit=commit)["new"] for commit in commits] == [1, 0, 1, 0, 0, 1]
-    assert len(desk.told()) == len(desk.bodies("lead")) == 3
+    assert len(desk.notified()) == len(desk.bodies("lead")) == 3
 
 
-def test_an_alert_that_gets_worse_is_told_again(desk):
+def test_an_alert_that_gets_worse_is_notified_again(desk):
     disk = {"type": "disk.full", "title": "The disk is filling"}
     desk.post(disk)
     desk.post(disk | {"severity": "critical"})
     desk.wait(minutes=20)
-    assert desk.told() == [("immediate", 1)]
+    assert desk.notified() == [("immediate", 1)]
 
 
 def test_green_resolves_only_its_own_branch_and_only_if_it_is_later(desk):
@@ -218,11 +220,11 @@ def test_green_resolves_only_its_own_branch_and_only_if_it_is_later(desk):
     assert desk.post(github_run("failure", 5))["new"] == 0
 
 
-def test_a_build_that_fails_again_is_told_again_but_waits_once(desk):
+def test_a_build_that_fails_again_is_notified_again_but_waits_once(desk):
     desk.post(github_run("failure", 5))
     desk.post(github_run("failure", 5))
     desk.post(github_run("failure", 6))
-    assert (len(desk.told()), len(desk.bodies("lead")), desk.needs()) == (2, 2, ["alert"])
+    assert (len(desk.notified()), len(desk.bodies("lead")), desk.needs()) == (2, 2, ["alert"])
 
 
 def test_a_clean_report_resolves_only_its_own_source_and_branch(desk):
@@ -236,20 +238,20 @@ def test_one_title_from_many_shards_is_one_incident_but_only_for_a_minute(desk):
     for n in range(30):
         desk.post(failure(labels={"shard": str(n)}))
     desk.wait(minutes=2)
-    assert desk.told() == [("immediate", 30)]
+    assert desk.notified() == [("immediate", 30)]
     desk.post(failure(labels={"shard": "late"}))
-    assert desk.told()[1:] == [("immediate", 1)]
+    assert desk.notified()[1:] == [("immediate", 1)]
 
 
 def test_an_outage_that_fails_every_branch_is_no_storm(desk):
     for n in range(100):
         desk.post(github_run("failure", n, branch=f"change-{n}"))
     desk.wait(minutes=2)
-    assert desk.told() == [("immediate", 1)] * 20 + [("immediate", 80)]
+    assert desk.notified() == [("immediate", 1)] * 20 + [("immediate", 80)]
     assert len(desk.bodies("lead")) == 41
 
 
-def test_a_much_later_failure_of_the_same_commit_is_told(desk):
+def test_a_much_later_failure_of_the_same_commit_is_notified(desk):
     desk.post(failure("the docs do not build"), commit="abc")
     desk.wait(minutes=90)
     desk.post(failure("the deployment failed"), commit="abc")
@@ -262,7 +264,7 @@ def test_a_second_burst_is_promoted_although_the_first_still_fires(desk):
         for n in range(start, start + 5):
             desk.post(lint(n))
         desk.wait(minutes=60)
-    assert desk.told() == [("immediate", 5)] * 2
+    assert desk.notified() == [("immediate", 5)] * 2
 
 
 def check(conclusion, suite, number, commit="abc"):
@@ -271,11 +273,11 @@ def check(conclusion, suite, number, commit="abc"):
 
 
 @pytest.mark.parametrize("green_first", [False, True])
-def test_a_check_is_not_cleared_by_its_namesake_in_another_workflow(desk, green_first):
+def test_a_check_is_not_cleared_by_a_check_of_the_same_name_in_another_workflow(desk, green_first):
     events = [check("failure", 5, 50), check("success", 6, 60)]
     for event in reversed(events) if green_first else events:
         desk.post(event)
-    assert (desk.firing(), len(desk.told())) == (["test failed on main"], 1)
+    assert (desk.firing(), len(desk.notified())) == (["test failed on main"], 1)
 
 
 @pytest.mark.parametrize("green", [check("success", 5, 51), check("success", 7, 70, "def")])
@@ -285,7 +287,7 @@ def test_a_check_is_cleared_by_its_rerun_or_a_later_commit(desk, green):
     assert desk.post(check("failure", 5, 50))["new"] == 0
 
 
-def test_a_flood_in_one_commit_is_told_as_it_would_be_singly_in_fewer_statements(desk):
+def test_a_flood_in_one_commit_is_notified_as_it_would_be_singly_in_fewer_statements(desk):
     other = Desk(desk.traveller, "other")
     for n in range(400):
         desk.post(lint(n))
@@ -296,7 +298,7 @@ def test_a_flood_in_one_commit_is_told_as_it_would_be_singly_in_fewer_statements
             raise_alerts(log, other.actor("ci"), json.dumps(lint(399)).encode())
     assert len(statements) <= 3
     desk.wait(minutes=1)
-    assert other.told() == desk.told() == [("digest", 50)] * 5 + [("digest", 150)]
+    assert other.notified() == desk.notified() == [("digest", 50)] * 5 + [("digest", 150)]
     heard = [[body.split("\n")[0] for body in each.bodies("lead")] for each in (desk, other)]
     assert heard[0] == heard[1]
     assert heard[0][-1].startswith("390 alerts")

@@ -1,3 +1,4 @@
+from dataclasses import astuple
 from datetime import UTC, datetime
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from alerts.routing import matcher
 from alerts.routing.config import AlertsSection, Match, QuietHours, Rule, is_quiet, quiet_until
 from alerts.routing.facts import Facts
-from alerts.routing.policy import Policy
+from alerts.selectors.policy import Policy
 from channels_core import clock
 from channels_core.errors import Invalid
 
@@ -47,25 +48,25 @@ def route(rules, facts, owner="lead"):
 
 
 @given(facts)
-def test_the_defaults_tell_both_sides_of_everything(facts):
-    verdict = route([], facts)
-    assert "never" not in verdict[:2]
-    assert facts.severity != "critical" or verdict[:2] == ("now", "now")
+def test_the_defaults_notify_both_sides_of_everything(facts):
+    routing = route([], facts)
+    assert "never" not in (routing.operator, routing.agent)
+    assert facts.severity != "critical" or (routing.operator, routing.agent) == ("now", "now")
 
 
 @given(rules, facts)
-def test_each_side_follows_the_first_matching_rule_that_speaks_of_it(rules, facts):
-    verdict = route(rules, facts)
+def test_each_side_follows_the_first_matching_rule_that_sets_it(rules, facts):
+    routing = route(rules, facts)
     fitting = [(n, r) for n, r in matcher.with_defaults(rules) if matcher.matches(r.match, facts)]
-    assert (verdict.agent_rule, verdict.agent) == next((n, r.agent) for n, r in fitting if r.agent)
-    assert verdict.operator_rule == next(name for name, rule in fitting if rule.operator)
-    assert matcher.load_routing(verdict.dump()) == verdict
+    assert (routing.agent_rule, routing.agent) == next((n, r.agent) for n, r in fitting if r.agent)
+    assert routing.operator_rule == next(name for name, rule in fitting if rule.operator)
+    assert matcher.load_routing(routing.dump()) == routing
 
 
 @given(rules, facts)
-def test_with_no_agent_only_an_explicit_never_for_both_hides_an_alert(rules, facts):
-    verdict = route(rules, facts, owner="")
-    assert verdict.operator != "never" or verdict.agent == "never"
+def test_with_no_agent_only_an_explicit_never_for_both_mutes_an_alert(rules, facts):
+    routing = route(rules, facts, owner="")
+    assert routing.operator != "never" or routing.agent == "never"
 
 
 @given(matches, facts)
@@ -79,13 +80,14 @@ def test_any_title_matches_itself(title):
     assert matcher.matches(Match(title=title), Facts("a", "info", title=title))
 
 
-def test_a_remembered_verdict_equals_a_fresh_one(shop):
+def test_a_cached_routing_equals_a_fresh_one(shop):
     roster = shop.roster
 
     @given(rules, st.lists(facts, max_size=10))
     def check(rules, alerts):
         policy = Policy(roster, AlertsSection(rules=rules))
-        assert [policy.route(a)[:5] for a in alerts] == [route(rules, a)[:5] for a in alerts]
+        fresh = [astuple(route(rules, a))[:5] for a in alerts]
+        assert [astuple(policy.route(a))[:5] for a in alerts] == fresh
 
     check()
 

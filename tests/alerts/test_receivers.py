@@ -6,8 +6,10 @@ import threading
 import pytest
 
 from alerts import ssrf, transport
-from alerts.notifying import receivers
-from alerts.watching.job import watch
+from alerts.schemas import NewReceiver
+from alerts.selectors.notifications import list_receivers
+from alerts.services.receivers import add_receiver, send_test_notification
+from alerts.tasks import watch_teams
 from channels_core.errors import Forbidden, Invalid
 from channels_core.models import LogRow
 from tests.alerts.desk import failure, ruff
@@ -32,9 +34,8 @@ def resolver(monkeypatch):
 
 
 def add(desk, url, name="chat", member="owner", **options):
-    given = receivers.NewReceiver(name=name, url=url, **options)
-    checked = receivers.check_receiver(desk.roster, desk.actor(member), given)
-    desk.do(member, receivers.add_receiver, checked)
+    given = NewReceiver(name=name, url=url, **options)
+    add_receiver(desk.roster, desk.actor(member), given)
 
 
 def test_only_an_admin_adds_a_receiver(desk, service, allowed):
@@ -47,8 +48,8 @@ def test_a_failure_is_visible_masked_and_retried_with_backoff(desk, service, all
     service.status = 500
     desk.post(failure())
     desk.wait(seconds=16)
-    watch()
-    [shown] = desk.read(receivers.list_receivers)
+    watch_teams()
+    [shown] = desk.read(list_receivers)
     assert (len(service.received), shown["failures"]) == (3, 3)
     assert "500" in shown["last_error"]
     assert "The receiver chat of shop failed" in caplog.text
@@ -56,9 +57,9 @@ def test_a_failure_is_visible_masked_and_retried_with_backoff(desk, service, all
     assert "s3cr3t" not in f"{shown} {caplog.text} {list(LogRow.objects.values())}"
     service.status = 200
     desk.wait(seconds=20)
-    watch()
+    watch_teams()
     assert "main is red" in service.received[-1]["message"]
-    assert desk.read(receivers.list_receivers)[0]["waiting"] == 0
+    assert desk.read(list_receivers)[0]["waiting"] == 0
     assert desk.firing() == ["main is red"]
 
 
@@ -94,7 +95,7 @@ def test_slack_gets_text_that_mentions_nobody(desk, service, allowed, monkeypatc
     assert "&lt;@U1&gt; &amp; &lt;https://evil.example|docs&gt; 日本" in shown["text"].replace(
         "\u200b", ""
     )
-    assert desk.read(receivers.list_receivers)[0]["waiting"] == 0
+    assert desk.read(list_receivers)[0]["waiting"] == 0
 
 
 class Smtp(socketserver.StreamRequestHandler):
@@ -124,7 +125,7 @@ def test_mail_arrives_as_plain_text_with_no_header_of_the_senders(desk, allowed)
 def test_a_redirect_is_a_failure_and_is_not_followed(desk, service, allowed):
     add(desk, f"{service.url}?redirect=yes")
     service.status = 307
-    assert "307" in receivers.try_receiver(desk.roster, desk.actor("owner"), "chat")
+    assert "307" in send_test_notification(desk.roster, desk.actor("owner"), "chat")
     assert len(service.received) == 1
 
 

@@ -1,12 +1,13 @@
-"""Rules, hiding and reminders, on a virtual clock."""
+"""Rules, muting and reminders, on a virtual clock."""
 
 from datetime import UTC, datetime
 
 import pytest
 
-from alerts import actions
-from alerts import selectors as alerts_selectors
-from alerts.watching.job import watch
+from alerts.schemas import NewSilence, StatusQuery
+from alerts.selectors.incidents import list_incidents
+from alerts.services import actions
+from alerts.tasks import watch_teams
 from channels_core import clock, needs
 from channels_core.errors import Forbidden
 from channels_core.models import LogRow
@@ -19,7 +20,7 @@ NIGHT = {"start": "22:00", "end": "07:00", "timezone": "Europe/Berlin"}
 
 
 def silence(desk, duration="1h", **match):
-    given = parse(actions.NewSilence, {"match": match, "duration": duration})
+    given = parse(NewSilence, {"match": match, "duration": duration})
     return desk.do("operator", actions.add_silence, given)
 
 
@@ -28,17 +29,14 @@ def test_each_alert_keeps_the_rules_that_routed_it(desk):
     desk.post(failure())
     desk.configure()
     routing = desk.alerts()[0]["routing"]
-    assert (routing["agent_rule"], routing["operator_rule"]) == (
-        "rule 1 (hush)",
-        "default (failures)",
-    )
-    assert (desk.bodies("lead"), desk.told()) == ([], [("immediate", 1)])
+    assert (routing.agent_rule, routing.operator_rule) == ("rule 1 (hush)", "default (failures)")
+    assert (desk.bodies("lead"), desk.notified()) == ([], [("immediate", 1)])
 
 
 def test_an_alert_that_no_rule_names_is_seen_by_both(desk):
     desk.post({"type": "moon.full", "title": "It is bright", "severity": "info"})
     desk.wait(minutes=15)
-    assert desk.told() == [("digest", 1)]
+    assert desk.notified() == [("digest", 1)]
     assert "It is bright" in desk.bodies("lead")[0]
 
 
@@ -49,18 +47,18 @@ def test_a_report_is_shared_out_by_path(desk):
     assert desk.bodies("lead")[0].startswith("3 alerts")
 
 
-def test_the_operator_hears_what_no_agent_is_there_to_hear(desk):
+def test_the_operator_gets_what_no_agent_is_there_to_get(desk):
     members = {name: MEMBERS[name] for name in ("owner", "viewer", "ci")}
     desk.apply(members=members, alerts={"rules": [{"operator": "never"}]})
     desk.post(lint(1))
     desk.wait(minutes=15)
-    assert desk.told() == [("digest", 1)]
+    assert desk.notified() == [("digest", 1)]
 
 
 def test_a_deactivated_owners_alerts_pass_to_the_top_agent(desk):
     desk.post(failure("before"), to="tester")
     desk.apply(members={name: spec for name, spec in MEMBERS.items() if name != "tester"})
-    watch()
+    watch_teams()
     desk.post(failure("after"), to="tester")
     assert [body.split()[0] for body in desk.bodies("lead")] == ["before", "after"]
 
@@ -72,28 +70,28 @@ def test_five_in_ten_minutes_are_promoted(desk, same):
     for n in range(8):
         desk.post(lint(0 if same else n))
         desk.wait(minutes=3)
-    assert desk.told() == []
+    assert desk.notified() == []
     for n in range(8, 20):
         desk.post(lint(0 if same else n))
     assert desk.reasons() == ["promoted"]
-    assert desk.told() == [("immediate", 1 if same else 15)]
+    assert desk.notified() == [("immediate", 1 if same else 15)]
 
 
-def test_a_silenced_alert_is_told_when_the_silence_ends_if_it_still_fires(desk):
+def test_a_silenced_alert_is_notified_when_the_silence_ends_if_it_still_fires(desk):
     silence(desk, type="build.*")
     desk.post([failure("stays"), failure("goes")])
     desk.post(failure("goes", status="resolved"))
     desk.wait(minutes=59)
-    assert (desk.told(), desk.bodies("lead")) == ([], [])
+    assert (desk.notified(), desk.bodies("lead")) == ([], [])
     desk.wait(minutes=1)
     assert [found["title"] for found in desk.notifications()] == ["stays"]
     assert desk.bodies("lead")[0].startswith("stays")
 
 
-def test_a_silence_hides_only_what_it_matches_and_can_be_ended(desk):
+def test_a_silence_mutes_only_what_it_matches_and_can_be_ended(desk):
     made = silence(desk, labels={"job": "docs"})
     desk.post([failure("docs", labels={"job": "docs"}), failure("api")])
-    desk.do("operator", actions.end_silence, made.pk)
+    desk.do("operator", actions.end_silence, made["id"])
     desk.wait()
     assert [found["title"] for found in desk.notifications()] == ["api", "docs"]
 
@@ -102,12 +100,12 @@ def test_a_silence_keeps_pending_findings_out_of_the_digest(desk):
     desk.post(lint(1))
     silence(desk, type="lint.*")
     desk.wait(minutes=74)
-    assert desk.told() == []
+    assert desk.notified() == []
     desk.wait(minutes=1)
-    assert desk.told() == [("digest", 1)]
+    assert desk.notified() == [("digest", 1)]
 
 
-def test_a_failed_build_hides_its_symptoms_until_it_is_fixed(desk):
+def test_a_failed_build_mutes_its_symptoms_until_it_is_fixed(desk):
     desk.post(failure(), commit="abc")
     desk.post({"type": "test.failed", "title": "symptom"}, commit="abc")
     desk.post({"type": "test.failed", "title": "unrelated"}, commit="def")
@@ -118,11 +116,11 @@ def test_a_failed_build_hides_its_symptoms_until_it_is_fixed(desk):
     assert [found["title"] for found in desk.notifications()[1:]] == ["unrelated", "symptom"]
 
 
-def test_two_alerts_cannot_hide_each_other(desk):
+def test_two_alerts_cannot_mute_each_other(desk):
     a, b = {"type": "a.failed"}, {"type": "b.failed"}
     desk.configure(inhibit=[{"cause": a, "hides": b}, {"cause": b, "hides": a}])
     desk.post([a | {"title": "a"}, b | {"title": "b"}])
-    assert desk.told()
+    assert desk.notified()
 
 
 def test_quiet_hours_end_by_the_wall_clock_on_the_night_it_changes(desk):
@@ -132,7 +130,7 @@ def test_quiet_hours_end_by_the_wall_clock_on_the_night_it_changes(desk):
     desk.post(ruff(60))
     desk.post({"type": "site.down", "title": "Down", "severity": "critical"})
     desk.post({"type": "site.down", "title": "Down", "status": "resolved"})
-    assert desk.told() == [("immediate", 1)]
+    assert desk.notified() == [("immediate", 1)]
     assert any(body.startswith("main is red") for body in desk.bodies("lead"))
     desk.wait(minutes=12 * 60)
     morning = {(n["count"], clock.as_datetime(n["at"])) for n in desk.notifications()[1:]}
@@ -157,7 +155,7 @@ def test_an_incident_repeats_and_escalates_once(desk):
 def test_an_operator_ends_the_repeats(desk, action, record):
     desk.configure(rules=NAGGING)
     desk.post(failure())
-    [incident] = desk.read(alerts_selectors.list_incidents, alerts_selectors.StatusPage())
+    [incident] = desk.read(list_incidents, StatusQuery())
     with pytest.raises(Forbidden):
         desk.do("viewer", action, incident["id"])
     desk.do("operator", action, incident["id"])
@@ -170,7 +168,7 @@ def test_dismissing_it_under_needs_you_ends_the_repeats(desk):
     desk.configure(rules=NAGGING)
     desk.post(failure())
     desk.do("operator", needs.dismiss_need, needs.open_needs(desk.team.pk).get().pk)
-    watch()
+    watch_teams()
     desk.wait(minutes=60)
     assert desk.reasons() == ["new"]
 

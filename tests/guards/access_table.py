@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from django.urls import get_resolver, resolve
 
-from alerts.api import fast_path
-from alerts.intake import webhooks
+from alerts import fast_path
+from alerts.selectors import notifications
 from console.api import fast_path as hot
 from console.api.root import api
 from console.mcp import endpoint, tools
@@ -94,8 +94,8 @@ def list_routes():
     for path, operations in api.get_openapi_schema()["paths"].items():
         route = resolve(re.sub(r"\{\w+\}", "1", path)).route
         found |= {f"{method.upper()} {route}" for method in operations}
-    found |= {f"{method} {path[1:]}" for method, path in [*hot._ENDPOINTS, *fast_path._DOORS]}
-    found |= {webhooks.PREFIX, *endpoint.PATHS, *probes.PATHS}
+    found |= {f"{method} {path[1:]}" for method, path in [*hot._ENDPOINTS, *fast_path.ENDPOINTS]}
+    found |= {notifications.WEBHOOK_PREFIX, *endpoint.PATHS, *probes.PATHS}
     found |= {f"SOCKET {each.pattern}" for each in routes._routes if str(each.pattern)}
     return (
         found | {f"TOOL {name}" for name in tools.TOOLS} | {f"REGION {n}" for n in pages().regions}
@@ -114,8 +114,8 @@ def covered_by(row):
         return {next(f"SOCKET {r.pattern}" for r in routes._routes if r.pattern.match(path[1:]))}
     if path in (*endpoint.PATHS, *probes.PATHS):
         return {path}
-    if path.startswith(webhooks.PREFIX):
-        return {webhooks.PREFIX}
+    if path.startswith(notifications.WEBHOOK_PREFIX):
+        return {notifications.WEBHOOK_PREFIX}
     route = resolve(path).route
     is_call = row.credential == "token" and path.startswith("/api/")
     return {route, f"{row.verb} {route}"} if is_call else {route}

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from agents.models import Pattern, Run
 from agents.services import lifecycle, members
 from agents.services.start import start_run
-from alerts.actions import resolve
-from alerts.watching.raising import own_alerts, raise_own
+from alerts.services.actions import resolve_alerts
+from alerts.services.internal import firing_internal_alerts, raise_internal_alert
 from channels_core import clock
 from channels_core.errors import Conflict, Forbidden, Invalid, Rejected
 from channels_core.jobs.queue import schedule
@@ -137,8 +137,8 @@ def _set_status(log: Log, study: Study, status: str, reason: str, kind: str, aut
     log.record(kind, author, body=f"Study {study.seq}", data={"study": study.seq, "status": status})
     if status != Run.HALTED or study.finished_at:
         title = _halt_title(study)
-        firing = own_alerts(log.team_id).filter(title=title)
-        resolve(log, list(firing.values_list("pk", flat=True)), author, title)
+        firing = firing_internal_alerts(log.team_id).filter(title=title)
+        resolve_alerts(log, list(firing.values_list("pk", flat=True)), author, title)
 
 
 def _finish(log: Log, study: Study, status: str, reason: str, author: str = HARNESS) -> None:
@@ -226,7 +226,7 @@ def _clear_inboxes(log: Log, study: Study) -> None:
 def _halt(log: Log, study: Study, reason: str) -> None:
     _set_status(log, study, Run.HALTED, reason, "study.halted", HARNESS)
     title = _halt_title(study)
-    raise_own(log, _HALT_ALERT, "error", title, "", study.seq, body=reason)
+    raise_internal_alert(log, _HALT_ALERT, "error", title, "", study.seq, body=reason)
 
 
 def _halt_title(study: Study) -> str:

@@ -5,15 +5,15 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from alerts.dry_run import dry_run
 from alerts.formats.registry import MAX_BYTES
-from alerts.intake.uploads import Address
+from alerts.schemas import UploadQuery
+from alerts.selectors.dry_run import dry_run
 from channels_core.management.base import ServerCommand
 from channels_core.teams.roster import current_roster, find_team, server_actor
 from channels_core.teams.team_file import read_team
 from channels_core.validation import parse
 
-UNEXPECTED = 3
+_EXIT_UNEXPECTED = 3
 _EXPECTATIONS = {
     "operator": ["now", "digest", "never"],
     "agent": ["now", "queue", "never"],
@@ -24,7 +24,7 @@ _EXPECTATIONS = {
 class Command(ServerCommand):
     help = (
         "Show how an alert or a report would be routed, and store nothing. "
-        f"Exits with {UNEXPECTED} if an --expect option is not met."
+        f"Exits with {_EXIT_UNEXPECTED} if an --expect option is not met."
     )
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -35,7 +35,7 @@ class Command(ServerCommand):
         parser.add_argument("--title", default="A dry run")
         parser.add_argument("--severity")
         parser.add_argument("--label", action="append", default=[], metavar="NAME=VALUE")
-        for name in ("sender", *Address.model_fields):
+        for name in ("sender", *UploadQuery.model_fields):
             parser.add_argument(f"--{name}", default="")
         parser.add_argument("--rules", type=Path, help="a team file whose rules to try instead")
         for name, choices in _EXPECTATIONS.items():
@@ -48,22 +48,22 @@ class Command(ServerCommand):
             current_roster(team.pk),
             server_actor(team.pk),
             _body(options),
-            parse(Address, {name: options[name] for name in Address.model_fields}),
+            parse(UploadQuery, {name: options[name] for name in UploadQuery.model_fields}),
             sender=options["sender"],
             draft=(read_team(_read(options["rules"])).alerts or {}) if options["rules"] else None,
         )
         lines = [
-            f"{found['type']} ({found['count']:,}). {found['reason']}"
-            + (f" Held for now: {found['held_by']}." if found["held_by"] else "")
+            f"{found.type} ({found.count:,}). {found.reason}"
+            + (f" Held for now: {found.held_by}." if found.held_by else "")
             for found in outcomes
         ]
-        text = json.dumps(outcomes) if options["json"] else "\n".join(lines)
+        text = json.dumps(list(map(vars, outcomes))) if options["json"] else "\n".join(lines)
         self.stdout.write(text or "Nothing in it is firing.")
         for name in _EXPECTATIONS:
-            wanted, got = options[f"expect_{name}"], sorted({found[name] for found in outcomes})
+            wanted, got = options[f"expect_{name}"], sorted({vars(o)[name] for o in outcomes})
             if wanted is not None and got != [wanted]:
                 problem = f"Expected {name} to be {wanted}, not {' and '.join(got) or 'nothing'}."
-                raise CommandError(problem, returncode=UNEXPECTED)
+                raise CommandError(problem, returncode=_EXIT_UNEXPECTED)
 
 
 def _body(options: dict[str, Any]) -> bytes:

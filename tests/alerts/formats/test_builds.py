@@ -84,6 +84,6 @@ def test_pipeline_variables_are_not_kept():
 
 
 @pytest.mark.parametrize("push", [{"object_kind": "push"}, {"ref": "x", "sender": {"login": "a"}}])
-def test_a_push_is_told_apart_from_a_broken_body(push):
+def test_a_push_is_notified_apart_from_a_broken_body(push):
     with pytest.raises(UnsupportedEvent):
         read_json(push)

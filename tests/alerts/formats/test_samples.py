@@ -15,7 +15,7 @@ SEVERITIES = {"error": "error", "note": "info", "none": "info"}
 
 
 @pytest.mark.parametrize("name", EXPECTED)
-def test_a_public_sample_gives_its_known_answer(name):
+def test_a_public_sample_gives_its_known_result(name):
     expected, body = EXPECTED[name], (FOLDER / name).read_bytes()
     if not expected.get("valid", True):
         with pytest.raises(InvalidReport, match="cut off"):

@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import time_machine
 
-from alerts.intake.uploads import Address, raise_alerts
+from alerts.schemas import UploadQuery
+from alerts.services.uploads import raise_alerts
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import server_actor
 from channels_core.tokens import issue_token
@@ -97,7 +98,7 @@ def _gate(shop, name, tool, **given):
 
 def _alert(shop, owner, **alert):
     body = json.dumps({"severity": "error"} | alert).encode()
-    shop.do("ci", raise_alerts, body, Address(to=owner))
+    shop.do("ci", raise_alerts, body, UploadQuery(to=owner))
 
 
 def _start_loop(shop, one, other):

@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from agents.selectors import list_runs
 from agents.services import lifecycle, start
-from alerts.watching.raising import own_alerts
+from alerts.services.internal import firing_internal_alerts
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.log.history import head_seq
 from channels_core.log.transaction import open_log
@@ -22,7 +22,7 @@ from trials.services import studies
 
 
 def alerts(lab):
-    return list(own_alerts(lab.cast.team.pk).values_list("title", flat=True))
+    return list(firing_internal_alerts(lab.cast.team.pk).values_list("title", flat=True))
 
 
 def at_call(lab, number, act):
