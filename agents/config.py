@@ -30,7 +30,7 @@ class ToolServer(FileSection):
     teams: list[str] | None = None
 
     @model_validator(mode="after")
-    def _is_reached_one_way(self) -> Self:
+    def _has_url_or_command(self) -> Self:
         if bool(self.url) == bool(self.command):
             raise ValueError("give either url or command")
         return self

@@ -1,7 +1,7 @@
-"""Runs and what hangs on them. Only a transaction that holds the team's log writes these."""
+"""Runs, seats, turns and notes. Only a transaction that holds the team's log writes these."""
 
 from enum import StrEnum
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from django.db import models
 from django.db.models import Q
@@ -14,6 +14,25 @@ class Pattern(StrEnum):
     ROUNDTABLE = "roundtable"
     HANDOFF = "handoff"
     SUPERVISED = "supervised"
+
+
+class Fragment(TypedDict):
+    """Part of a stored prompt: the harness's text, with a placeholder for each body."""
+
+    text: str
+    seqs: NotRequired[list[int]]  # the messages that fill the placeholders
+    note: NotRequired[int]  # or the note that does
+    first: NotRequired[int]  # only so many characters of it
+
+
+class ExternalTool(TypedDict):
+    """A tool that an MCP server listed for a run."""
+
+    name: str  # as the model calls it
+    about: str
+    schema: dict[str, Any]
+    server: str
+    tool: str  # as its server calls it
 
 
 class Run(models.Model):
@@ -34,7 +53,7 @@ class Run(models.Model):
     options = models.JSONField()  # the request, without its goal and with defaults filled in
     tools = models.JSONField(null=True)  # what its MCP servers offered; null until they are asked
     series = models.TextField(db_default="")  # such as "study 12", if it is one of many
-    inherited = models.JSONField(null=True)  # pieces that open each prompt: see turns/prompt.py
+    inherited = models.JSONField(null=True)  # fragments that open each prompt
 
     status = models.TextField(default=RUNNING)
     reason = models.TextField(default="")
@@ -102,8 +121,8 @@ class Turn(models.Model):
     """One model call. The row exists before the call is made, so that none can disappear."""
 
     CALLING, DONE, FAILED = "calling", "done", "failed"
-    RETRIED = "retried"  # a passing fault, after which the same turn was tried again
-    DISCARDED = "discarded"  # a human stepped in during the call, and nothing of it was sent
+    RETRIED = "retried"  # a transient failure, after which the same turn was tried again
+    DISCARDED = "discarded"  # a human intervened during the call, and nothing of it was sent
 
     run = models.ForeignKey(Run, models.CASCADE, db_index=False, related_name="+")
     number = models.IntegerField()
@@ -140,12 +159,12 @@ class Turn(models.Model):
     def tokens(self) -> Tokens:
         return Tokens(self.input_tokens, self.output_tokens, self.thinking_tokens)
 
-    def keep(self, reply: Reply) -> None:
+    def set_reply(self, reply: Reply) -> None:
         calls = [call._asdict() for call in reply.calls]
         self.reply = {"text": reply.text, "calls": calls, "native": reply.native}
         self.served_by = reply.served_by
 
-    def kept(self) -> Reply:
+    def get_reply(self) -> Reply:
         stored = self.reply or {"text": "", "calls": [], "native": {}}
         return Reply(
             stored["text"], [FunctionCall(**call) for call in stored["calls"]], stored["native"]
@@ -158,6 +177,3 @@ class Note(models.Model):
     wordings = models.JSONField(default=list)  # near-duplicates that were merged into it
     authors = models.JSONField(default=list)
     sources = models.JSONField(default=list)
-
-
-Fragment = dict[str, Any]

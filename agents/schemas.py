@@ -1,9 +1,10 @@
-"""What a run can be asked to be."""
+"""Requests and results for runs."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from pydantic import (
-    BaseModel,
     Field,
     ValidatorFunctionWrapHandler,
     field_validator,
@@ -12,6 +13,8 @@ from pydantic import (
 
 from agents.models import Pattern
 from agents.providers.catalogue import DEFAULT_MODEL
+from agents.providers.schemas import ToolResult
+from channels_core.schemas import ChannelMessage
 from channels_core.teams.safeguards import ShortText
 from channels_core.validation import AnyCase, Cleaned, Strict
 
@@ -63,7 +66,7 @@ class NewRun(Strict):
         return agents
 
     @model_validator(mode="after")
-    def _is_coherent(self) -> Self:
+    def _check_options(self) -> Self:
         if not self.goal.strip():
             raise ValueError("goal: say what the agents are to do")
         for name in ("models", "roles", "personas"):
@@ -90,10 +93,124 @@ class NewRun(Strict):
         return self.models or [self.model or DEFAULT_MODEL] * self.size
 
 
-class RunStarted(BaseModel):
-    id: int
-
-
 class PageQuery(Strict):
     before: int | None = Field(None, ge=1, lt=2**63)
     limit: int = Field(100, ge=1, le=1000)
+
+
+class MessageQuery(Strict):
+    before: int | None = Field(None, ge=1, lt=2**63, description="Only messages below this seq.")
+    after: int | None = Field(None, ge=0, lt=2**63, description="Only messages above this seq.")
+    limit: int = Field(1000, ge=1, le=1000)
+    refused: bool = Field(False, description="Also list what was refused.")
+
+
+class TurnQuery(Strict):
+    after: int = Field(0, ge=0, lt=2**31, description="Only calls above this number.")
+    limit: int = Field(1000, ge=1, le=1000)
+
+
+@dataclass
+class RunStarted:
+    id: int
+
+
+@dataclass
+class RunSummary:
+    id: int
+    status: Annotated[str, Field(description="running, paused, ended, turn_limit or halted.")]
+    reason: str
+    goal: str
+    label: str
+    pattern: Pattern
+    turns: Annotated[int, Field(description="Failed ones included.")]
+    failed_turns: int
+    failure_rate: float
+    max_turns: int
+    speeches: int
+    tokens: int | None
+    started_by: str
+    started_at: int
+    finished_at: Annotated[int | None, Field(description="Null while it can still go on.")]
+
+
+@dataclass
+class Runs:
+    runs: list[RunSummary]
+
+
+@dataclass
+class RunNote:
+    id: int
+    text: str
+    wordings: list[str]
+    authors: list[str]
+    sources: list[int]
+
+
+@dataclass
+class RunAgent:
+    name: str
+    model: str
+    served_by: list[str]
+    role: str
+    working_on: str
+    decision: str | None
+
+
+@dataclass
+class RunDetail(RunSummary):
+    messages: Annotated[
+        list[ChannelMessage], Field(description="Newest first; with `after`, oldest first.")
+    ]
+    notes: list[RunNote]
+    agents: list[RunAgent]
+    settings: Mapping[str, object]
+    path: Annotated[list[str] | None, Field(description="In a handoff, each holder in order.")]
+
+
+@dataclass
+class TurnSummary:
+    number: int
+    agent: str
+    status: str
+    cause: str | None
+    detail: str
+    started_at: int
+    took: int | None
+    tokens: dict[str, int | None]
+    served_by: str | None
+    sent: list[int]
+
+
+@dataclass
+class Turns:
+    turns: list[TurnSummary]
+
+
+@dataclass
+class TurnReply:
+    text: str
+    calls: list[dict[str, Any]]
+
+
+@dataclass
+class EarlierTurn:
+    text: str
+    reply: TurnReply
+    results: list[ToolResult]
+
+
+@dataclass
+class TurnPrompt:
+    instructions: str
+    earlier: list[EarlierTurn]
+    text: str
+    functions: list[dict[str, Any]]
+
+
+@dataclass
+class TurnDetail(TurnSummary):
+    prompt: TurnPrompt
+    reply: TurnReply | None
+    results: list[ToolResult]

@@ -1,12 +1,13 @@
-"""Reading runs. Any human of the team may."""
+"""Reads of runs, which are open to every human of the team."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
-from agents.models import Run, Turn
+from agents.models import Pattern, Run, Turn
 from agents.providers.catalogue import find_model
+from agents.schemas import RunAgent, RunNote, RunSummary, TurnSummary
 from channels_core.entry import Entry, load_entries
 from channels_core.errors import Invalid, NotFound
 from channels_core.log.history import head_seq
@@ -25,7 +26,7 @@ def get_run(roster: Roster, actor: Actor, run_id: int, role: Role = Role.VIEWER)
 
 
 def list_runs(roster: Roster, actor: Actor, *, limit: int, before: int | None = None) -> list[Run]:
-    """A series lists its own."""
+    """Newest first, without the runs of a series."""
     roster.admit(actor, Role.VIEWER)
     runs = Run.objects.filter(team_id=roster.team_id, series="", pk__lt=before or 2**62)
     return list(runs.defer("tools").order_by("-pk")[:limit])
@@ -39,6 +40,10 @@ def run_goals(team_id: int, runs: Iterable[Run]) -> dict[int, str]:
     seqs = {run.pk: run.goal_seq for run in runs}
     found = fetch_entries(team_id, set(seqs.values()))
     return {pk: found[seq].body if seq in found else "" for pk, seq in seqs.items()}
+
+
+def run_goal(run: Run) -> str:
+    return run_goals(run.team_id, [run])[run.pk]
 
 
 def list_messages(
@@ -70,72 +75,82 @@ def list_messages(
     )[:limit]
 
 
-def list_turns(run: Run) -> QuerySet[Turn]:
-    return Turn.objects.filter(run=run).order_by("number")
+def list_turns(run: Run, *, after: int = 0, limit: int | None = None) -> list[Turn]:
+    turns = Turn.objects.filter(run=run, number__gt=after).order_by("number")
+    return list(turns.defer("pinned", "fresh", "reply", "results")[:limit])
+
+
+def list_latest_turns(run: Run, *, before: int | None, limit: int) -> list[Turn]:
+    turns = Turn.objects.filter(run=run, number__lt=before or 2**31).order_by("-number")
+    return list(turns.defer("pinned", "fresh", "results")[:limit])
 
 
 def get_turn(run: Run, number: int) -> Turn:
-    turn = list_turns(run).filter(number=number).first()
+    turn = Turn.objects.filter(run=run, number=number).first()
     if turn is None:
         raise NotFound(f"Run {run.pk} has made no call {number}.")
     return turn
 
 
+def find_open_turn(run: Run) -> Turn | None:
+    return Turn.objects.filter(run=run, number=run.calls, status=Turn.CALLING).first()
+
+
 def handoff_path(run: Run) -> list[tuple[str, int | None]]:
     """Each holder of a handoff's work in order, with the call in which it was handed to them."""
-    moves = list_turns(run).exclude(handed_to="").values_list("handed_to", "number")
-    return [(run.options["first"], None), *moves]
+    moves = Turn.objects.filter(run=run).exclude(handed_to="").order_by("number")
+    return [(run.options["first"], None), *moves.values_list("handed_to", "number")]
 
 
-def summarize_run(run: Run, goal: str) -> dict[str, Any]:
-    return {
-        "id": run.pk,
-        "status": run.shown_status,
-        "reason": run.reason,
-        "goal": goal,
-        "label": run.label,
-        "pattern": run.pattern,
-        "turns": run.turns,
-        "failed_turns": run.failed_turns,
-        "failure_rate": run.failure_rate,
-        "max_turns": run.max_turns,
-        "speeches": run.speeches,
-        "tokens": run.tokens,
-        "started_by": run.started_by,
-        "started_at": run.started_at,
-        "finished_at": run.finished_at,
-    }
+def summarize_run(run: Run, goal: str) -> RunSummary:
+    return RunSummary(
+        id=run.pk,
+        status=run.shown_status,
+        reason=run.reason,
+        goal=goal,
+        label=run.label,
+        pattern=Pattern(run.pattern),
+        turns=run.turns,
+        failed_turns=run.failed_turns,
+        failure_rate=run.failure_rate,
+        max_turns=run.max_turns,
+        speeches=run.speeches,
+        tokens=run.tokens,
+        started_by=run.started_by,
+        started_at=run.started_at,
+        finished_at=run.finished_at,
+    )
 
 
-def list_agents(run: Run) -> list[dict[str, Any]]:
-    answered = Turn.objects.filter(run=run).exclude(served_by="")
-    served = sorted(answered.values_list("agent", "served_by").distinct())
+def summarize_turn(turn: Turn) -> TurnSummary:
+    return TurnSummary(
+        number=turn.number,
+        agent=turn.agent,
+        status=turn.status,
+        cause=turn.cause or None,
+        detail=turn.detail,
+        started_at=turn.started_at,
+        took=turn.took,
+        tokens=turn.tokens._asdict(),
+        served_by=turn.served_by or None,
+        sent=turn.sent,
+    )
+
+
+def list_agents(run: Run) -> list[RunAgent]:
+    replied = Turn.objects.filter(run=run).exclude(served_by="")
+    served_by = defaultdict(list)
+    for agent, model in sorted(replied.values_list("agent", "served_by").distinct()):
+        served_by[agent].append(model)
     return [
-        {
-            "name": seat.name,
-            "model": seat.model,
-            "served_by": [model for agent, model in served if agent == seat.name],
-            "role": seat.role,
-            "working_on": seat.working_on,
-            "decision": seat.decision or None,
-        }
-        for seat in run.seats.defer("instructions").order_by("pk")
+        RunAgent(s.name, s.model, served_by[s.name], s.role, s.working_on, s.decision or None)
+        for s in run.seats.defer("instructions").order_by("pk")
     ]
 
 
-def summarize_turn(turn: Turn) -> dict[str, Any]:
-    return {
-        "number": turn.number,
-        "agent": turn.agent,
-        "status": turn.status,
-        "cause": turn.cause or None,
-        "detail": turn.detail,
-        "started_at": turn.started_at,
-        "took": turn.took,
-        "tokens": turn.tokens._asdict(),
-        "served_by": turn.served_by or None,
-        "sent": turn.sent,
-    }
+def list_notes(run: Run) -> list[RunNote]:
+    notes = run.notes.order_by("pk")
+    return [RunNote(n.pk, n.text, n.wordings, n.authors, n.sources) for n in notes]
 
 
 def key_problem(model: str) -> str | None:
@@ -144,10 +159,3 @@ def key_problem(model: str) -> str | None:
         return find_model(model).server.missing_key()
     except Invalid as problem:
         return problem.detail
-
-
-def list_notes(run: Run) -> list[dict[str, Any]]:
-    return [
-        dict(n)
-        for n in run.notes.order_by("pk").values("id", "text", "wordings", "authors", "sources")
-    ]

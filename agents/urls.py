@@ -13,16 +13,16 @@ urlpatterns = [
     path("runs/<id:run_id>/calls/", pages.calls_page, name="run_calls"),
     path("runs/<id:run_id>/calls/<id:number>/", pages.call_page, name="run_call"),
     path("runs/<id:run_id>/notes.md", pages.notes_file, name="run_notes"),
-    path("runs/<id:run_id>/<slug:verb>", pages.change, name="change_run"),
+    path("runs/<id:run_id>/<slug:verb>", pages.change_run, name="change_run"),
 ]
 
 REGIONS = {
-    "runs": Region("runs/list.html", regions.listed),
+    "runs": Region("runs/list.html", regions.run_list),
     "run-header": Region("runs/header.html", regions.header),
     "run-progress": Region("runs/progress.html", regions.progress),
-    "run-path": Region("runs/path.html", regions.path),
-    "run-talk": Region("runs/talk.html", regions.talk),
-    "run-side": Region("runs/side.html", regions.side),
-    "run-calls": Region("runs/calls.html", regions.calls),
+    "run-path": Region("runs/path.html", regions.handoff_path),
+    "run-talk": Region("runs/talk.html", regions.transcript),
+    "run-side": Region("runs/side.html", regions.sidebar),
+    "run-calls": Region("runs/calls.html", regions.call_list),
     "run-comparison": Region("runs/comparison.html", regions.comparison),
 }

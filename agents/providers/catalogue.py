@@ -19,7 +19,7 @@ class Server(NamedTuple):
     name: str  # also names its credential
     url: str | None  # None for the SDK's own
     key_variable: str  # empty if it takes no key
-    script: Callable[["Model", Prompt], Reply] | None = None  # answers in place of a request
+    script: Callable[["Model", Prompt], Reply] | None = None  # replaces the request
 
     @property
     def is_gemini(self) -> bool:

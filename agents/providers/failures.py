@@ -59,7 +59,7 @@ _QUOTAS = [
     (Cause.DAILY_QUOTA, r'"quota_exceeded"'),
 ]
 _BAD_KEY = r"api_key_invalid|api key (not valid|expired)"
-_BARRED_KEY = r"suspended|reported as leaked|service_disabled"
+_BLOCKED_KEY = r"suspended|reported as leaked|service_disabled"
 _TOO_LONG = r"exceed_context_size|context_length_exceeded|exceeds the maximum number of tokens"
 _UNITS = {"ms": 1, "s": clock.SECOND, "m": clock.MINUTE, "h": clock.HOUR}
 _SPAN = r"(\d{1,9}(?:\.\d+)?)(ms|[hms])"
@@ -74,37 +74,51 @@ class Failure(Exception):
         self.delay = delay  # how long the server asked us to wait
         self.tokens = tokens or Tokens()
 
-    def hide(self, key: str) -> None:
-        """Servers repeat a key that they refuse."""
+    def redact(self, key: str = "") -> None:
+        """Remove secrets from the detail: servers echo a key that they reject."""
         detail = self.detail.replace(key, "[key]") if key else self.detail
         self.detail = one_line(mask(clean(detail[:4000])), 600)
 
 
+def timeout_failure(timeout: int) -> Failure:
+    return Failure(Cause.TIMEOUT, f"The model did not answer within {timeout / 1000:g} s.")
+
+
+def connection_failure(error: BaseException) -> Failure:
+    return Failure(Cause.UNAVAILABLE, f"The model's server could not be reached: {error!r}")
+
+
+def parse_failure(error: BaseException) -> Failure:
+    return Failure(
+        Cause.MALFORMED, f"The server's answer could not be read ({type(error).__name__})."
+    )
+
+
 def classify_http_error(status: int, body: Any, headers: Mapping[str, str]) -> Failure:
     """Classify an HTTP error from Gemini, through either of its APIs, or an OpenAI-style server."""
-    whole = json.dumps(body, default=str).lower()
+    text = json.dumps(body, default=str).lower()
     error = body.get("error", body) if isinstance(body, dict) else body
     message = error.get("message", error) if isinstance(error, dict) else error
-    return Failure(_cause(status, whole), f"HTTP {status}: {message}", delay=_delay(whole, headers))
+    return Failure(_cause(status, text), f"HTTP {status}: {message}", delay=_delay(text, headers))
 
 
-def _cause(status: int, whole: str) -> Cause:
+def _cause(status: int, text: str) -> Cause:
     if status == 402:
         return Cause.NO_CREDIT
     if status == 429:
-        found = (cause for cause, pattern in _QUOTAS if re.search(pattern, whole))
+        found = (cause for cause, pattern in _QUOTAS if re.search(pattern, text))
         return next(found, Cause.RATE_LIMIT)
-    if status == 401 or re.search(_BAD_KEY, whole):
+    if status == 401 or re.search(_BAD_KEY, text):
         return Cause.BAD_KEY
     if status == 403:
-        return Cause.BAD_KEY if re.search(_BARRED_KEY, whole) else Cause.NO_ACCESS
-    if re.search(_TOO_LONG, whole):
+        return Cause.BAD_KEY if re.search(_BLOCKED_KEY, text) else Cause.NO_ACCESS
+    if re.search(_TOO_LONG, text):
         return Cause.TOO_LONG
     return Cause.UNAVAILABLE if status in (408, 409) or status >= 500 else Cause.REJECTED
 
 
-def _delay(whole: str, headers: Mapping[str, str]) -> int | None:
-    spans = re.findall(r'(?:"retrydelay": "|(?:retry|try again) in )([\d.hms]+)', whole)
+def _delay(text: str, headers: Mapping[str, str]) -> int | None:
+    spans = re.findall(r'(?:"retrydelay": "|(?:retry|try again) in )([\d.hms]+)', text)
     spans.append(f"{headers.get('retry-after', '')}s")
     lengths = [
         sum(float(number) * _UNITS[unit] for number, unit in re.findall(_SPAN, span))

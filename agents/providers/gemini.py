@@ -4,11 +4,11 @@ Unlike Interactions, it keeps no conversation with Google, its errors are a publ
 quota failure says in fields which quota it was.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from agents.providers import connections
+from agents.providers import connections, failures
 from agents.providers.catalogue import Model
-from agents.providers.failures import Cause, Failure, classify_http_error
+from agents.providers.failures import Cause, Failure
 from agents.providers.schemas import FunctionCall, Prompt, Reply, Tokens, sanitize_json
 
 if TYPE_CHECKING:
@@ -38,54 +38,56 @@ def generate_content(model: Model, prompt: Prompt) -> Reply:
     import httpx2
     from google.genai import errors, types
 
-    # The SDK would validate and convert the whole history and every schema again for each call,
-    # which costs more than all the rest of a turn. So they go in ready for the wire.
-    ready: dict[str, Any] = {"contents": _contents(prompt)}
-    if prompt.instructions:
-        ready["systemInstruction"] = {"role": "user", "parts": [{"text": prompt.instructions}]}
-    if prompt.functions:
-        declared = [
-            {"name": name, "description": about, "parameters_json_schema": schema}
-            for name, about, schema in prompt.functions
-        ]
-        ready["tools"] = [{"functionDeclarations": declared}]
+    declarations = [
+        types.FunctionDeclaration(name=name, description=description, parameters_json_schema=schema)
+        for name, description, schema in prompt.functions
+    ]
     config = types.GenerateContentConfig(
-        http_options=types.HttpOptions(extra_body=ready),
+        system_instruction=prompt.instructions or None,
+        tools=[types.Tool(function_declarations=declarations)] if declarations else None,
         max_output_tokens=model.max_output_tokens,
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
         automatic_continuation=False,
     )
     try:
-        return _read(
-            client.models.generate_content(model=model.name, contents=prompt.text, config=config)
+        contents = _contents(prompt)
+        return _parse_reply(
+            client.models.generate_content(model=model.name, contents=contents, config=config)
         )
     except errors.APIError as error:
-        raise classify_http_error(error.code, error.details, error.response.headers) from None
+        raise failures.classify_http_error(
+            error.code, error.details, error.response.headers
+        ) from None
     except httpx2.TimeoutException:
-        raise connections.timed_out(prompt.timeout) from None
+        raise failures.timeout_failure(prompt.timeout) from None
     except httpx2.HTTPError as error:
-        raise connections.unreachable(error) from None
+        raise failures.connection_failure(error) from None
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
-        raise connections.unreadable(error) from None
+        raise failures.parse_failure(error) from None
 
 
-def _contents(prompt: Prompt) -> list[dict[str, Any]]:
-    contents = []
+def _contents(prompt: Prompt) -> list["types.ContentUnion"]:
+    from google.genai.types import Content, Part, UserContent
+
+    # Another version of the SDK may have stored a field that this one would reject.
+    known = {field.alias for field in Part.model_fields.values()}
+    contents: list[types.ContentUnion] = []
     for text, reply, results in prompt.earlier:
-        contents += [{"role": "user", "parts": [{"text": text}]}, reply.native]
-        answers = [
-            {
-                "functionResponse": {"name": call.name, "response": result}
-                | ({"id": call.id} if call.id else {})
-            }
+        parts = [
+            Part.model_validate({key: value for key, value in part.items() if key in known})
+            for part in reply.native.get("parts", ())
+        ]
+        contents += [UserContent(text), Content(role="model", parts=parts)]
+        responses = [
+            Part.from_function_response(name=call.name, response=dict(result), id=call.id or None)
             for call, result in zip(reply.calls, results, strict=True)
         ]
-        if answers:
-            contents.append({"role": "user", "parts": answers})
-    return [*contents, {"role": "user", "parts": [{"text": prompt.text}]}]
+        if responses:
+            contents.append(Content(role="user", parts=responses))
+    return [*contents, UserContent(prompt.text)]
 
 
-def _read(response: "types.GenerateContentResponse") -> Reply:
+def _parse_reply(response: "types.GenerateContentResponse") -> Reply:
     tokens = Tokens()
     if used := response.usage_metadata:
         tokens = Tokens.reported(

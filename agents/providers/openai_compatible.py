@@ -4,14 +4,15 @@ import json
 import os
 from typing import TYPE_CHECKING, Any
 
-from agents.providers import connections
+from agents.providers import connections, failures
 from agents.providers.catalogue import OPENAI, Model
-from agents.providers.failures import Cause, Failure, classify_http_error
+from agents.providers.failures import Cause, Failure
 from agents.providers.schemas import FunctionCall, Prompt, Reply, Tokens, sanitize_json
 from channels_core import clock
 
 if TYPE_CHECKING:
     from openai import OpenAI
+    from openai.types import chat
 
 _OPENAI_URL = "https://api.openai.com/v1"
 _UNFINISHED = {"length": Cause.CUT_OFF, "content_filter": Cause.BLOCKED}
@@ -26,11 +27,11 @@ def _client(name: str, url: str | None, key: str) -> "OpenAI":
     # The SDK reads these from the environment, where they are meant for OpenAI and may hold keys.
     custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
     ambient = ["OpenAI-Organization", "OpenAI-Project", *(h.split(":")[0].strip() for h in custom)]
-    own: Any = {**dict.fromkeys(ambient, openai.omit), "Authorization": f"Bearer {key}"}
+    headers: Any = {**dict.fromkeys(ambient, openai.omit), "Authorization": f"Bearer {key}"}
     return openai.OpenAI(
         base_url=url or _OPENAI_URL,  # the SDK would take an empty OPENAI_BASE_URL for an address
         api_key=key,
-        default_headers=None if name == OPENAI else own,
+        default_headers=None if name == OPENAI else headers,
         max_retries=0,
         http_client=openai.DefaultHttpxClient(**connections.http_options()),
     )
@@ -40,32 +41,37 @@ def create_completion(model: Model, prompt: Prompt) -> Reply:
     client = _client(model.server.name, model.server.url, model.server.key)
     import openai
 
-    ready: dict[str, Any] = {"messages": _messages(prompt)}
-    if prompt.functions:
-        ready["tools"] = [{"type": "function", "function": f._asdict()} for f in prompt.functions]
+    tools: list[chat.ChatCompletionFunctionToolParam] = [
+        {"type": "function", "function": {"name": name, "description": text, "parameters": schema}}
+        for name, text, schema in prompt.functions
+    ]
     try:
         completion = client.chat.completions.create(
             model=model.name,
-            messages=[],
-            extra_body=ready,  # spares the SDK's slow walk through the whole history
+            messages=_messages(prompt),
+            tools=tools or openai.omit,
             store=False,
             timeout=prompt.timeout / clock.SECOND,
         )
-        return _read(sanitize_json(completion.to_dict(warnings=False)))
+        return _parse_reply(sanitize_json(completion.to_dict(warnings=False)))
     except openai.APIStatusError as error:
-        raise classify_http_error(error.status_code, error.body, error.response.headers) from None
+        raise failures.classify_http_error(
+            error.status_code, error.body, error.response.headers
+        ) from None
     except openai.APITimeoutError:
-        raise connections.timed_out(prompt.timeout) from None
+        raise failures.timeout_failure(prompt.timeout) from None
     except openai.APIConnectionError as error:
-        raise connections.unreachable(error.__cause__ or error) from None
+        raise failures.connection_failure(error.__cause__ or error) from None
     except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
-        raise connections.unreadable(error) from None  # the SDK does not validate answers
+        raise failures.parse_failure(error) from None  # the SDK does not validate responses
 
 
-def _messages(prompt: Prompt) -> list[dict[str, Any]]:
-    messages = [{"role": "system", "content": prompt.instructions}] if prompt.instructions else []
+def _messages(prompt: Prompt) -> list["chat.ChatCompletionMessageParam"]:
+    messages: list[chat.ChatCompletionMessageParam] = []
+    if prompt.instructions:
+        messages.append({"role": "system", "content": prompt.instructions})
     for text, reply, results in prompt.earlier:
-        messages += [{"role": "user", "content": text}, _spoken(reply.native)]
+        messages += [{"role": "user", "content": text}, _assistant_message(reply)]
         messages += [
             {"role": "tool", "tool_call_id": call.id or "", "content": _as_json(result)}
             for call, result in zip(reply.calls, results, strict=True)
@@ -73,21 +79,24 @@ def _messages(prompt: Prompt) -> list[dict[str, Any]]:
     return [*messages, {"role": "user", "content": prompt.text}]
 
 
-def _spoken(native: dict[str, Any]) -> dict[str, Any]:
+def _assistant_message(reply: Reply) -> "chat.ChatCompletionAssistantMessageParam":
+    """Each call goes back with every field that its server gave it."""
     calls = []
-    for call in native.get("tool_calls", ()):
-        # Servers refuse a history whose arguments are not an object, even their own model's.
+    for call in reply.native.get("tool_calls", ()):
+        # Servers reject a history whose arguments are not an object, even their own model's.
         given = call["function"]["arguments"]
         arguments = _as_json(given if isinstance(given, dict) else {})
         calls.append(call | {"function": call["function"] | {"arguments": arguments}})
-    return native | {"tool_calls": calls} if calls else native
+    if not calls:
+        return {"role": "assistant", "content": reply.text}
+    return {"role": "assistant", "content": reply.text, "tool_calls": calls}
 
 
 def _as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _read(completion: dict[str, Any]) -> Reply:
+def _parse_reply(completion: dict[str, Any]) -> Reply:
     tokens = _tokens(completion.get("usage") or {})
     if not completion["choices"]:
         return Reply("", [], {}, tokens)
@@ -120,5 +129,7 @@ def _arguments(given: Any) -> Any:
 
 def _tokens(usage: dict[str, Any]) -> Tokens:
     thinking = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
-    said = Tokens.reported(usage.get("prompt_tokens"), usage.get("completion_tokens"), thinking)
-    return said._replace(output=said.output and max(said.output - (said.thinking or 0), 0))
+    reported = Tokens.reported(usage.get("prompt_tokens"), usage.get("completion_tokens"), thinking)
+    return reported._replace(
+        output=reported.output and max(reported.output - (reported.thinking or 0), 0)
+    )

@@ -1,14 +1,16 @@
 """What goes to a model and what comes back, whoever serves it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from channels_core import clock
 from channels_core.text import clean
 
-_DEEPEST = 32
-_MOST_TOKENS = 10**9
+_MAX_DEPTH = 32
+_MAX_TOKENS = 10**9
+
+ToolResult = Mapping[str, object]  # for a hosted agent it has a "status", and often a "detail"
 
 
 class Function(NamedTuple):
@@ -33,7 +35,7 @@ class Tokens(NamedTuple):
     @classmethod
     def reported(cls, *counts: Any) -> "Tokens":
         """A figure that cannot be a count is left out, rather than costing the reply."""
-        return cls(*(n if type(n) is int and 0 <= n <= _MOST_TOKENS else None for n in counts))
+        return cls(*(n if type(n) is int and 0 <= n <= _MAX_TOKENS else None for n in counts))
 
     @property
     def total(self) -> int | None:
@@ -45,7 +47,7 @@ class Reply(NamedTuple):
     calls: list[FunctionCall]
     native: dict[str, Any]  # to be sent back as it is: it holds the thought signatures
     tokens: Tokens = Tokens()
-    served_by: str = ""  # the model that really answered, if the server names it
+    served_by: str = ""  # the model that really replied, if the server names it
 
 
 class Exchange(NamedTuple):
@@ -53,7 +55,7 @@ class Exchange(NamedTuple):
 
     text: str
     reply: Reply
-    results: list[dict[str, Any]]
+    results: list[ToolResult]
 
 
 class Prompt(NamedTuple):
@@ -65,10 +67,10 @@ class Prompt(NamedTuple):
 
 
 def sanitize_json(value: Any, depth: int = 0) -> Any:
-    """Someone else's JSON, without what a database cannot hold."""
+    """Foreign JSON, without what a database cannot hold."""
     if isinstance(value, str):
         return clean(value)
-    if depth > _DEEPEST or (isinstance(value, float) and not math.isfinite(value)):
+    if depth > _MAX_DEPTH or (isinstance(value, float) and not math.isfinite(value)):
         return None
     if isinstance(value, dict):
         return {clean(key): sanitize_json(item, depth + 1) for key, item in value.items()}

@@ -18,7 +18,7 @@ from channels_core.text import join_names, quoted
 
 
 def check_existing_agents(log: Log, pattern: Pattern, names: Sequence[str]) -> None:
-    """The team's graph has to allow the talk that the pattern needs."""
+    """The team's graph has to allow the messages that the pattern needs."""
     graph = log.roster.graph
     for name in names:
         if name not in graph.agents:

@@ -5,7 +5,7 @@ from agents.similarity import is_near_duplicate
 from channels_core.errors import Invalid
 from channels_core.log.transaction import Log
 
-MOST_NOTES = 200
+MAX_NOTES = 200
 
 
 def save_note(log: Log, run: Run, author: str, text: str, sources: list[int]) -> tuple[Note, bool]:
@@ -14,8 +14,8 @@ def save_note(log: Log, run: Run, author: str, text: str, sources: list[int]) ->
     note = next((each for each in saved if is_near_duplicate(each.text, text)), None)
     merged = note is not None
     if note is None:
-        if len(saved) >= MOST_NOTES:
-            raise Invalid(f"A run keeps {MOST_NOTES} notes at most.")
+        if len(saved) >= MAX_NOTES:
+            raise Invalid(f"A run keeps {MAX_NOTES} notes at most.")
         note = Note(run=run, text=text)
     elif text not in (note.text, *note.wordings):
         note.wordings.append(text)

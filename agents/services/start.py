@@ -3,7 +3,6 @@
 import random
 import secrets
 from collections.abc import Sequence
-from typing import Any
 
 from agents.config import read_config
 from agents.instructions import write_instructions
@@ -28,14 +27,14 @@ def start_run(log: Log, actor: Actor, new: NewRun) -> Run:
     """Seat the agents, send them the goal in the starter's own name, and schedule the turns."""
     if log.roster.admit(actor, Role.OPERATOR).type is not MemberType.HUMAN:
         raise Forbidden("Only a human starts a run, because the goal is sent in their name.")
-    if new.key and (first := _started_before(log, actor, new)):
+    if new.key and (first := _find_by_key(log, actor, new)):
         return first
     models = check_models_and_tools(log.roster, new)
     seed = secrets.randbelow(2**31) if new.seed is None else new.seed
     if isinstance(new.agents, list):
         members.check_existing_agents(log, new.pattern, new.agents)
-        opener = _opener(log.roster.graph, new, new.agents, seed)
-        for name in _given_the_goal(new, new.agents, opener):
+        first_speaker = _first_speaker(log.roster.graph, new, new.agents, seed)
+        for name in _goal_recipients(new, new.agents, first_speaker):
             _goal_kind(log.roster.graph, actor.name, name)
     elif Kind.GOAL not in log.roster.graph.kinds[Route.SUPERVISE]:
         raise Invalid("This team's rules let no supervisor send a goal.")
@@ -47,7 +46,7 @@ def start_run(log: Log, actor: Actor, new: NewRun) -> Run:
         started_at=log.now,
         key=new.key or "",
         label=new.label,
-        options=_options(new, seed),
+        options=_stored_options(new, seed),
         tools=None if new.tools else [],
     )
     log.record("run.started", actor.name, body=f"Run {run.pk}", data={"run": run.pk, "seed": seed})
@@ -57,8 +56,8 @@ def start_run(log: Log, actor: Actor, new: NewRun) -> Run:
         names = members.new_names(log, f"r{run.pk}", new.size, new.pattern)
         members.add_run_members(log, run, names)
     graph = log.roster.graph
-    run.floor = _opener(graph, new, names, seed)
-    goals = _send_goal(log, actor, new.goal, _given_the_goal(new, names, run.floor))
+    run.floor = _first_speaker(graph, new, names, seed)
+    goals = _send_goal(log, actor, new.goal, _goal_recipients(new, names, run.floor))
     run.goal_seq, run.opened_seq = goals[run.floor], log.seq
     run.options["first"] = run.floor
     run.save()
@@ -67,13 +66,13 @@ def start_run(log: Log, actor: Actor, new: NewRun) -> Run:
             run=run,
             team_id=log.team_id,
             name=name,
-            model=new.model_of_each[place],
-            credential=models[place].server.name,
-            role=new.roles[place] if new.roles else "",
+            model=new.model_of_each[index],
+            credential=models[index].server.name,
+            role=new.roles[index] if new.roles else "",
             instructions=write_instructions(graph, new, names, name),
             goal_seq=run.goal_seq if new.pattern is Pattern.HANDOFF else goals.get(name),
         )
-        for place, name in enumerate(names)
+        for index, name in enumerate(names)
     )
     schedule_turns(log, run)
     return run
@@ -105,30 +104,30 @@ def check_models_and_tools(roster: Roster, new: NewRun) -> list[Model]:
     return [found[name] for name in new.model_of_each]
 
 
-def _options(new: NewRun, seed: int) -> dict[str, Any]:
+def _stored_options(new: NewRun, seed: int) -> dict[str, object]:
     given = new.model_dump(mode="json", exclude={"goal", "key", "label", "model"})
     return given | {"seed": seed, "max_turns": new.turn_limit, "models": new.model_of_each}
 
 
-def _started_before(log: Log, actor: Actor, new: NewRun) -> Run | None:
+def _find_by_key(log: Log, actor: Actor, new: NewRun) -> Run | None:
     first = Run.objects.filter(team_id=log.team_id, started_by=actor.name, key=new.key).first()
     if first is None:
         return None
     goal = log.get(first.goal_seq)
-    asked = _options(new, first.options["seed"] if new.seed is None else new.seed)
+    asked = _stored_options(new, first.options["seed"] if new.seed is None else new.seed)
     if goal is None or goal.body != new.goal or first.options | asked != first.options:
         raise Conflict(f"The key {quoted(new.key)} was already used for a different run.")
     return first
 
 
-def _opener(graph: Graph, new: NewRun, names: Sequence[str], seed: int) -> str:
+def _first_speaker(graph: Graph, new: NewRun, names: Sequence[str], seed: int) -> str:
     if new.pattern is Pattern.ROUNDTABLE:
         return random.Random(seed).choice(names)
     return members.find_roots(graph, names)[0]
 
 
-def _given_the_goal(new: NewRun, names: Sequence[str], opener: str) -> Sequence[str]:
-    return names if new.pattern is Pattern.ROUNDTABLE else [opener]
+def _goal_recipients(new: NewRun, names: Sequence[str], first_speaker: str) -> Sequence[str]:
+    return names if new.pattern is Pattern.ROUNDTABLE else [first_speaker]
 
 
 def _goal_kind(graph: Graph, human: str, agent: str) -> Kind:
@@ -145,7 +144,9 @@ def _send_goal(log: Log, actor: Actor, goal: str, names: Sequence[str]) -> dict[
         parse(Send, {"to": n, "kind": _goal_kind(log.roster.graph, actor.name, n), "body": goal})
         for n in names
     ]
-    return {
-        name: sent["seq"]
-        for name, sent in zip(names, send_messages(log, actor, sends), strict=True)
-    }
+    seqs = {}
+    for name, result in zip(names, send_messages(log, actor, sends), strict=True):
+        if result["status"] == "error" or result["status"] == "group":
+            raise Conflict(f"The goal could not be sent to {name}.")
+        seqs[name] = result["seq"]
+    return seqs

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
 
+from agents import sql
 from agents.models import Pattern, Run, Seat
-from channels_core import sql
 from channels_core.log.transaction import QUIET, Log
 from channels_core.teams.roster import Actor
 
@@ -29,11 +29,7 @@ class RunState:
 
     @classmethod
     def load(cls, log: Log, run_id: int) -> Self:
-        # Each turn comes through here, and building a query costs more than running it.
-        [run] = Run.objects.raw("SELECT * FROM agents_run WHERE id = %s", [run_id])
-        seats = Seat.objects.raw(
-            "SELECT * FROM agents_seat WHERE run_id = %s ORDER BY id", [run_id]
-        )
+        run, seats = sql.fetch_run(run_id)
         return cls(log, run, {seat.name: seat for seat in seats})
 
     def actor(self, seat: Seat) -> Actor:
@@ -43,22 +39,17 @@ class RunState:
     def lead(self) -> Seat:
         return self.seats[self.run.options["first"]]
 
-    def with_mail(self, *, from_humans: bool = False) -> list[Seat]:
-        """Those with a message that they have not had. The goal is not news from a human."""
+    def with_unread(self, *, from_humans: bool = False) -> list[Seat]:
+        """The seats with an unread message. The goal does not count as one from a human."""
         self.log.flush()
-        rows = sql.run(
-            "SELECT recipient, lane, from_human, seq FROM delivery WHERE team_id = %s "
-            f"AND recipient IN ({sql.placeholders(self.seats)}) AND state = 'open'",
-            *(self.log.team_id, *self.seats),
-        )
         names = {
             name
-            for name, lane, from_human, seq in rows
+            for name, lane, from_human, seq in sql.fetch_unread(self.log.team_id, self.seats)
             if (from_human and seq > self.run.opened_seq if from_humans else lane != QUIET)
         }
         return [seat for seat in self.seats.values() if seat.name in names]
 
-    def conclusion(self) -> str | None:
+    def end_reason(self) -> str | None:
         """Why the run has come to its proper end, if it has."""
         run = self.run
         if wanted := run.options["speeches"]:
@@ -69,16 +60,18 @@ class RunState:
         decider = self.seats[run.floor] if run.pattern == Pattern.HANDOFF else self.lead
         return f"{decider.name} said end." if decider.decision == Seat.END else None
 
-    def pass_floor(self) -> None:
-        """In a handoff only `hand_off` moves it."""
+    def advance_speaker(self) -> None:
+        """In a handoff only `hand_off` changes the speaker."""
         run, names = self.run, list(self.seats)
         after = names.index(run.floor) + 1
         in_turn = [self.seats[name] for name in names[after:] + names[:after]]
         if run.pattern == Pattern.ROUNDTABLE:
             run.floor = in_turn[0].name
         elif run.pattern == Pattern.SUPERVISED:
-            mail = self.with_mail()
+            unread = self.with_unread()
             busy = [
-                s for s in in_turn if s in mail or (s.decision == Seat.CONTINUE and s != self.lead)
+                s
+                for s in in_turn
+                if s in unread or (s.decision == Seat.CONTINUE and s != self.lead)
             ]
             run.floor = (busy[0] if busy else self.lead).name

@@ -1,4 +1,4 @@
-"""Tools of MCP servers. Each call passes the gate, and runs at most once."""
+"""Calling the tools of MCP servers. Each call passes the gate, and runs at most once."""
 
 import asyncio
 import os
@@ -8,15 +8,16 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agents.config import ToolServer, read_config
-from agents.models import Seat, Turn
-from agents.providers.schemas import sanitize_json
+from agents.models import ExternalTool, Seat, Turn
+from agents.providers.schemas import FunctionCall, ToolResult, sanitize_json
 from agents.services.state import RunState
+from agents.tools.text import output_result
 from agents.turns.completion import stale_reason
-from agents.turns.tool_calls import PENDING, Result, as_output
-from channels_core import vocabulary as channels_core_vocabulary
+from agents.turns.tool_calls import PENDING
 from channels_core.errors import Rejected
 from channels_core.text import one_line
 from channels_core.validation import parse
+from channels_core.vocabulary import AgentState
 from control.gate.masking import mask
 from control.services import presence
 from control.services.gate import check_gate
@@ -34,73 +35,72 @@ _UNKNOWN = {
 }
 
 
-class Use(NamedTuple):
+class ExternalCall(NamedTuple):
     team: str
-    tool: dict[str, Any]
+    tool: ExternalTool
     arguments: dict[str, Any]
     turn_id: int
-    place: int
+    position: int
 
 
-def next_use(table: RunState, seat: Seat) -> Use | None:
+def next_call(state: RunState, seat: Seat) -> ExternalCall | None:
     """The seat's next tool call that the gate allows. Those that it denies get their results."""
-    turn = Turn.objects.get(run=table.run, number=seat.tool_turn or 0)
-    offered = {tool["name"]: tool for tool in table.run.tools or ()}
-    for place, call in enumerate(turn.kept().calls):
-        if turn.results[place] == PENDING:
-            denial = _denial(table, seat, turn, call.name, call.arguments)
-            turn.results[place] = denial or _UNKNOWN
+    turn = Turn.objects.get(run=state.run, number=seat.tool_turn or 0)
+    offered = {tool["name"]: tool for tool in state.run.tools or ()}
+    for position, call in enumerate(turn.get_reply().calls):
+        if turn.results[position] == PENDING:
+            denial = _denial(state, seat, turn, call)
+            turn.results[position] = denial or _UNKNOWN
             turn.save(update_fields=["results"])
             if denial is None:
-                return Use(
-                    table.log.roster.name, offered[call.name], call.arguments, turn.pk, place
+                return ExternalCall(
+                    state.log.roster.name, offered[call.name], call.arguments, turn.pk, position
                 )
     seat.tool_turn = None
     seat.save()
-    presence.record_activity(table.log, seat.name, channels_core_vocabulary.AgentState.IDLE)
+    presence.record_activity(state.log, seat.name, AgentState.IDLE)
     return None
 
 
-def _denial(
-    table: RunState, seat: Seat, turn: Turn, name: str, given: dict[str, Any]
-) -> Result | None:
-    if why := stale_reason(table, turn):
+def _denial(state: RunState, seat: Seat, turn: Turn, call: FunctionCall) -> ToolResult | None:
+    if why := stale_reason(state, turn):
         return {"status": "denied", "detail": why}
-    named = [given[key] for key in _PATH_KEYS if key in given]
+    named = [call.arguments[key] for key in _PATH_KEYS if key in call.arguments]
     paths = [path for value in named for path in (value if isinstance(value, list) else [value])]
-    call = {"tool": name, "input": given, "paths": [p for p in paths if isinstance(p, str)]}
+    paths = [path for path in paths if isinstance(path, str)]
+    request = {"tool": call.name, "input": call.arguments, "paths": paths, "peek": True}
     try:
-        answer = check_gate(table.log, table.actor(seat), parse(ToolCall, call | {"peek": True}))
+        decision = check_gate(state.log, state.actor(seat), parse(ToolCall, request))
     except Rejected as rejection:
         return {"status": "error", "detail": rejection.detail}
-    seat.may_be_waiting |= answer["approval"] is not None
+    seat.may_be_waiting |= decision["approval"] is not None
     seat.save(update_fields=["may_be_waiting"])
-    return {"status": "denied", "detail": answer["reason"]} if answer["cause"] else None
+    return {"status": "denied", "detail": decision["reason"]} if decision["cause"] else None
 
 
-def keep_result(use: Use, result: Result) -> None:
-    turn = Turn.objects.get(pk=use.turn_id)
-    turn.results[use.place] = result
+def save_result(call: ExternalCall, result: ToolResult) -> None:
+    turn = Turn.objects.get(pk=call.turn_id)
+    turn.results[call.position] = result
     turn.size += len(str(result))
     turn.save(update_fields=["results", "size"])
 
 
-def call_tool(use: Use) -> Result:
-    async def call() -> Result:
-        async with _connected(use.team, use.tool["server"]) as client:
-            answer = await client.call_tool(use.tool["tool"], use.arguments)
-        text = "\n".join(getattr(part, "text", f"[{part.type}]") for part in answer.content)
-        return {"status": "error" if answer.is_error else "ok"} | as_output(text)
+def call_tool(call: ExternalCall) -> ToolResult:
+    async def request() -> ToolResult:
+        async with _connect(call.team, call.tool["server"]) as client:
+            response = await client.call_tool(call.tool["tool"], call.arguments)
+        text = "\n".join(getattr(part, "text", f"[{part.type}]") for part in response.content)
+        return output_result(text, "error" if response.is_error else "ok")
 
     try:
-        return asyncio.run(call())
+        return asyncio.run(request())
     except Exception as error:
-        return {"status": "error", "detail": f"The tool's server failed: {explain(error)}"}
+        return {"status": "error", "detail": f"The tool's server failed: {describe_error(error)}"}
 
 
-def list_tools(team: str, servers: list[str]) -> list[dict[str, Any]]:
-    async def offered_by(server: str) -> list[dict[str, Any]]:
-        async with _connected(team, server) as client:
+def list_tools(team: str, servers: list[str]) -> list[ExternalTool]:
+    async def offered_by(server: str) -> list[ExternalTool]:
+        async with _connect(team, server) as client:
             page = await client.list_tools()
             found = list(page.tools)
             while page.next_cursor:
@@ -121,14 +121,14 @@ def list_tools(team: str, servers: list[str]) -> list[dict[str, Any]]:
     return list({tool["name"]: sanitize_json(tool) for tool in listed}.values())
 
 
-def explain(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return one_line(mask(sanitize_json(f"{type(error).__name__}: {error}")))
 
 
 @asynccontextmanager
-async def _connected(team: str, name: str) -> AsyncIterator["Client"]:
+async def _connect(team: str, name: str) -> AsyncIterator["Client"]:
     import httpx2
     from mcp import Client, StdioServerParameters
     from mcp.client.streamable_http import streamable_http_client
@@ -136,15 +136,15 @@ async def _connected(team: str, name: str) -> AsyncIterator["Client"]:
     server: ToolServer = read_config().tools_for(team)[name]
     key = os.environ[server.key_variable].strip() if server.key_variable else ""
     async with asyncio.timeout(TIMEOUT_SECONDS), AsyncExitStack() as stack:
-        way: Any
+        transport: Any
         if server.url:
             headers = {"Authorization": f"Bearer {key}"} if key else {}
             http = httpx2.AsyncClient(headers=headers, timeout=TIMEOUT_SECONDS)
-            way = streamable_http_client(
+            transport = streamable_http_client(
                 server.url, http_client=await stack.enter_async_context(http)
             )
         else:  # the SDK passes on only a few harmless variables, and so none of the models' keys
             program, *arguments = server.command
             env = {server.key_variable: key} if key else None
-            way = StdioServerParameters(command=program, args=arguments, env=env)
-        yield await stack.enter_async_context(Client(way))
+            transport = StdioServerParameters(command=program, args=arguments, env=env)
+        yield await stack.enter_async_context(Client(transport))

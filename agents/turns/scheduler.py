@@ -1,13 +1,14 @@
 """What a run does next: let someone speak, wait for a human, or end."""
 
-from agents.models import Pattern, Run, Seat
+from agents.models import Pattern, Run, Seat, Turn
 from agents.services import lifecycle
 from agents.services.state import RunState
-from agents.turns.answering import paused_and_asked
 from channels_core import needs
-from channels_core import vocabulary as channels_core_vocabulary
-from channels_core.models import Member
+from channels_core.models import Delivery, Member
+from channels_core.sql import fetch_entries
 from channels_core.text import join_names
+from channels_core.vocabulary import AgentState, Channel, Kind
+from control import selectors as control_selectors
 from control.models import Loop
 from control.selectors import pending_approvals
 from control.services import budgets, presence
@@ -16,59 +17,81 @@ from control.services.notices import reason_suffix
 from control.tool_calls import ToolCall
 
 
-def next_speaker(table: RunState) -> Seat | None:
+def next_speaker(state: RunState) -> Seat | None:
     """None if the run is over, or has to wait; `run.reason` then says why. It may be paused."""
-    log, run = table.log, table.run
+    log, run = state.log, state.run
     if run.status != Run.RUNNING:
         return None
-    if gone := [name for name in table.seats if name not in log.roster.spec.members]:
+    if gone := [name for name in state.seats if name not in log.roster.spec.members]:
         lifecycle.halt_run(log, run, f"The team no longer has {join_names(gone)}.")
         return None
-    # Whoever has word from a human goes first, and the run does not end before they have read it.
-    addressed = table.with_mail(from_humans=True)
-    unfinished = [seat for seat in table.seats.values() if seat.follow_ups]
-    conclusion, at_limit = table.conclusion(), run.turns >= run.max_turns
-    if conclusion and not addressed:
-        lifecycle.finish_run(log, run, Run.ENDED, conclusion)
+    # An agent with a human's message goes first, and the run does not end before it has read it.
+    addressed = state.with_unread(from_humans=True)
+    unfinished = [seat for seat in state.seats.values() if seat.follow_ups]
+    end_reason, at_limit = state.end_reason(), run.turns >= run.max_turns
+    if end_reason and not addressed:
+        lifecycle.finish_run(log, run, Run.ENDED, end_reason)
         return None
     if at_limit:
         reason = f"Stopped at the limit of {run.max_turns} turns, before the agents had finished."
         lifecycle.finish_run(log, run, Run.TURN_LIMIT, reason)
         return None
-    first = [seat for seat in addressed if conclusion or seat.name not in log.roster.pauses]
-    seat = [*first, *unfinished, table.seats[run.floor]][0]
+    first = [seat for seat in addressed if end_reason or seat.name not in log.roster.pauses]
+    seat = [*first, *unfinished, state.seats[run.floor]][0]
     budgets.enforce_budgets_for(log, seat.name)
-    _meet_the_gate(table)
+    _confirm_pauses(state)
     run.held_by_pause = seat.name in log.roster.pauses
     if run.held_by_pause:
         pause = log.roster.pauses[seat.name]
         run.reason = f"{seat.name} was paused by {pause.sender}.{reason_suffix(pause.body)}"
     else:
-        run.reason = "" if seat in addressed else _awaited(table, seat)
-    return paused_and_asked(table) or (None if run.reason else seat)
+        run.reason = "" if seat in addressed else _waiting_reason(state, seat)
+    return _paused_with_question(state) or (None if run.reason else seat)
 
 
-def _meet_the_gate(table: RunState) -> None:
+def _paused_with_question(state: RunState) -> Seat | None:
+    """A paused agent with a question that it has had no turn for. A budget's pause buys none."""
+    log = state.log
+    for seat in state.seats.values():
+        pause = log.roster.pauses.get(seat.name)
+        if pause is None or control_selectors.is_budget_pause(pause):
+            continue
+        tried = Turn.objects.filter(run=state.run, agent=seat.name, status=Turn.DONE)
+        since = tried.order_by("-number").values_list("head", flat=True).first() or 0
+        unread = Delivery.objects.filter(
+            team_id=log.team_id,
+            recipient=seat.name,
+            lane=Channel.SIDEWAYS,
+            state=Delivery.OPEN,
+            seq__gt=since,
+        )
+        messages = fetch_entries(log.team_id, list(unread.values_list("seq", flat=True)[:200]))
+        if any(entry.kind == Kind.QUESTION for entry in messages.values()):
+            return seat
+    return None
+
+
+def _confirm_pauses(state: RunState) -> None:
     """No call of the run is under way, so each of its paused agents has really stopped."""
-    log = table.log
-    if paused := log.roster.pauses.keys() & table.seats.keys():
-        unmet = Member.objects.filter(team_id=log.team_id, name__in=paused, pause_met_at=None)
-        for name in list(unmet.values_list("name", flat=True)):
-            check_gate(log, table.actor(table.seats[name]), ToolCall(tool="model", peek=True))
-            presence.record_activity(log, name, channels_core_vocabulary.AgentState.IDLE)
+    log = state.log
+    if paused := log.roster.pauses.keys() & state.seats.keys():
+        unconfirmed = Member.objects.filter(team_id=log.team_id, name__in=paused, pause_met_at=None)
+        for name in list(unconfirmed.values_list("name", flat=True)):
+            check_gate(log, state.actor(state.seats[name]), ToolCall(tool="model", peek=True))
+            presence.record_activity(log, name, AgentState.IDLE)
 
 
-def _awaited(table: RunState, seat: Seat) -> str:
+def _waiting_reason(state: RunState, seat: Seat) -> str:
     """What a human has to do before another turn is of any use."""
-    log, run = table.log, table.run
-    if not any(each.may_be_waiting for each in table.seats.values()):
+    log, run = state.log, state.run
+    if not any(each.may_be_waiting for each in state.seats.values()):
         return ""
     for loop in Loop.objects.filter(team_id=log.team_id):
-        if table.seats.keys() & set(loop.agents):
+        if state.seats.keys() & set(loop.agents):
             return f"Waiting for an operator to release or discard loop {loop.seq}."
-    for approval in pending_approvals(log.roster, table.actor(seat)):
+    for approval in pending_approvals(log.roster, state.actor(seat)):
         return f"Waiting for an operator to decide on approval {approval['id']} for {seat.name}."
-    if run.pattern == Pattern.ROUNDTABLE or seat.follow_ups or seat in table.with_mail():
+    if run.pattern == Pattern.ROUNDTABLE or seat.follow_ups or seat in state.with_unread():
         return ""
     asked = needs.open_needs(log.team_id).filter(
         member=seat.name, reason__in=(needs.QUESTION, needs.BLOCKER), seq__gt=run.opened_seq

@@ -19,14 +19,14 @@ PATTERNS = {
 }
 
 
-def _lines(rows: int, **attributes: Any) -> forms.Textarea:
+def _textarea(rows: int, **attributes: Any) -> forms.Textarea:
     return forms.Textarea({"rows": rows, **attributes})
 
 
 class StartForm(Form):
     goal = forms.CharField(
         label=_("Goal"),
-        widget=_lines(4, autofocus=True),
+        widget=_textarea(4, autofocus=True),
         help_text=_("It is sent in your name, word for word."),
     )
     pattern = forms.ChoiceField(label=_("Pattern"), choices=choices(PATTERNS))
@@ -53,13 +53,13 @@ class StartForm(Form):
     constraints = forms.CharField(
         label=_("Constraints"),
         required=False,
-        widget=_lines(3),
+        widget=_textarea(3),
         help_text=_("Real-world limits, such as a budget or a date."),
     )
     roles = forms.CharField(
         label=_("Fixed roles"),
         required=False,
-        widget=_lines(3),
+        widget=_textarea(3),
         help_text=_("One line for each agent. Without them, nothing hints at roles."),
     )
     tools = forms.MultipleChoiceField(label=_("MCP servers"), required=False, widget=CheckboxList)
@@ -69,8 +69,8 @@ class StartForm(Form):
     key = forms.CharField(required=False, widget=forms.HiddenInput)  # a double click starts one run
 
     def __init__(self, request: TeamRequest, key: str) -> None:
-        usual = {"pattern": Pattern.ROUNDTABLE, "agents": 3, "max_turns": DEFAULT_TURNS}
-        super().__init__(posted(request), initial=usual | {"model": DEFAULT_MODEL, "key": key})
+        defaults = {"pattern": Pattern.ROUNDTABLE, "agents": 3, "max_turns": DEFAULT_TURNS}
+        super().__init__(posted(request), initial=defaults | {"model": DEFAULT_MODEL, "key": key})
         graph = request.roster.graph
         try:
             tools = list(read_config().tools_for(request.roster.name))

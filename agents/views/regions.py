@@ -1,14 +1,14 @@
-"""The live parts of the pages of runs."""
+"""The live regions of the run pages."""
 
 from itertools import groupby
 from operator import attrgetter
-from typing import Annotated, Any
+from typing import Annotated
 
 from django.utils.translation import gettext as _
 from pydantic import Field
 
 from agents import selectors
-from agents.models import Pattern, Run, Turn
+from agents.models import Pattern, Run
 from agents.views.path_diagram import draw_path
 from channels_core.entry import Entry
 from channels_core.sql import fetch_entries
@@ -18,31 +18,31 @@ from web.live.regions import Context, Viewer
 from web.messages.rows import message_rows
 
 PAGE = 50
-MOST_COMPARED = 4
-_TALK = 150  # entries, of which a speech to several makes several
+MAX_COMPARED = 4
+_TRANSCRIPT_PAGE = 150  # entries, of which a speech to several makes several
 _SAME_SPEECH = attrgetter("sender", "at", "kind", "status", "body")
 Id = Annotated[int, Field(ge=1, lt=2**63)]
 
 
-class Chosen(Strict):
-    run: list[Id] = Field([], max_length=MOST_COMPARED)
+class ComparedRuns(Strict):
+    run: list[Id] = Field([], max_length=MAX_COMPARED)
 
 
 class Cursor(Strict):
     before: Id | None = None
 
 
-class _InRun(Cursor):
+class _RunCursor(Cursor):
     run: Id
 
 
-def _place(viewer: Viewer, argument: str) -> tuple[Run, int | None]:
+def _parse_argument(viewer: Viewer, argument: str) -> tuple[Run, int | None]:
     run_id, _, before = argument.partition(":")
-    place = parse(_InRun, {"run": run_id, "before": before or None})
-    return selectors.get_run(viewer.roster, viewer.actor, place.run), place.before
+    cursor = parse(_RunCursor, {"run": run_id, "before": before or None})
+    return selectors.get_run(viewer.roster, viewer.actor, cursor.run), cursor.before
 
 
-def listed(viewer: Viewer, argument: str) -> Context:
+def run_list(viewer: Viewer, argument: str) -> Context:
     before = parse(Cursor, {"before": argument or None}).before
     runs = selectors.list_runs(viewer.roster, viewer.actor, limit=PAGE + 1, before=before)
     goals = selectors.run_goals(viewer.team_id, runs)
@@ -54,41 +54,40 @@ def listed(viewer: Viewer, argument: str) -> Context:
 
 
 def header(viewer: Viewer, argument: str) -> Context:
-    return {"run": _place(viewer, argument)[0]}
+    return {"run": _parse_argument(viewer, argument)[0]}
 
 
 def progress(viewer: Viewer, argument: str) -> Context:
-    run = _place(viewer, argument)[0]
+    run = _parse_argument(viewer, argument)[0]
     took = run.finished_at - run.started_at if run.finished_at else None
-    return {"run": run, "took": took, "goal": selectors.run_goals(viewer.team_id, [run])[run.pk]}
+    return {"run": run, "took": took, "goal": selectors.run_goal(run)}
 
 
-def path(viewer: Viewer, argument: str) -> Context:
-    run = _place(viewer, argument)[0]
+def handoff_path(viewer: Viewer, argument: str) -> Context:
+    run = _parse_argument(viewer, argument)[0]
     return {
         "run": run,
         "drawing": draw_path(selectors.agent_names(run), selectors.handoff_path(run)),
     }
 
 
-def talk(viewer: Viewer, argument: str) -> Context:
-    run, before = _place(viewer, argument)
-    found = selectors.list_messages(run, limit=_TALK, before=before, refused=True)[::-1]
-    older = found[0].seq if len(found) == _TALK else None
+def transcript(viewer: Viewer, argument: str) -> Context:
+    run, before = _parse_argument(viewer, argument)
+    found = selectors.list_messages(run, limit=_TRANSCRIPT_PAGE, before=before, refused=True)[::-1]
+    older = found[0].seq if len(found) == _TRANSCRIPT_PAGE else None
     goal = [] if older else list(fetch_entries(viewer.team_id, [run.goal_seq]).values())
     if run.pattern == Pattern.ROUNDTABLE:
         goal = [entry._replace(recipient=_("everyone")) for entry in goal]
-    calling = Turn.objects.filter(run=run, number=run.calls, status=Turn.CALLING)
     return {
         "run": run,
-        "rows": message_rows(viewer, goal + _speeches(found)),
+        "rows": message_rows(viewer, goal + _merge_copies(found)),
         "before": before,
         "older": older,
-        "calling": calling.values("agent", "number").first() if run.status == Run.RUNNING else None,
+        "calling": selectors.find_open_turn(run) if run.status == Run.RUNNING else None,
     }
 
 
-def _speeches(found: list[Entry]) -> list[Entry]:
+def _merge_copies(found: list[Entry]) -> list[Entry]:
     grouped = [list(copies) for _, copies in groupby(found, _SAME_SPEECH)]
     return [
         copies[0]._replace(recipient=", ".join(copy.recipient for copy in copies))
@@ -96,13 +95,13 @@ def _speeches(found: list[Entry]) -> list[Entry]:
     ]
 
 
-def side(viewer: Viewer, argument: str) -> Context:
-    return _facts(_place(viewer, argument)[0])
+def sidebar(viewer: Viewer, argument: str) -> Context:
+    return _run_context(_parse_argument(viewer, argument)[0])
 
 
-def _facts(run: Run) -> dict[str, Any]:
+def _run_context(run: Run) -> Context:
     seats = selectors.list_agents(run)
-    served = sorted({model for seat in seats for model in seat["served_by"]})
+    served = sorted({model for seat in seats for model in seat.served_by})
     given = run.options
     origin = _("%(count)s, made for it") if run.creates_members else _("%(count)s, from the team")
     settings = {
@@ -127,18 +126,17 @@ def _characters(count: int) -> str:
     return _("%(count)s characters") % {"count": f"{count:,}"}
 
 
-def calls(viewer: Viewer, argument: str) -> Context:
-    run, before = _place(viewer, argument)
-    turns = selectors.list_turns(run).filter(number__lt=before or 2**31).reverse()
-    found = list(turns.defer("pinned", "fresh", "results")[:PAGE])
+def call_list(viewer: Viewer, argument: str) -> Context:
+    run, before = _parse_argument(viewer, argument)
+    found = selectors.list_latest_turns(run, before=before, limit=PAGE)
     older = found[-1].number if found and found[-1].number > 1 else None
     return {"run": run, "turns": found, "before": before, "older": older}
 
 
 def comparison(viewer: Viewer, argument: str) -> Context:
-    chosen = parse(Chosen, {"run": argument.split(",") if argument else []}).run
+    chosen = parse(ComparedRuns, {"run": argument.split(",") if argument else []}).run
     runs = [selectors.get_run(viewer.roster, viewer.actor, run_id) for run_id in chosen]
-    goals, columns = selectors.run_goals(viewer.team_id, runs), [_facts(run) for run in runs]
+    goals, columns = selectors.run_goals(viewer.team_id, runs), [_run_context(run) for run in runs]
     compared = [{_("Goal"): goals[each["run"].pk]} | each["settings"] for each in columns]
     rows = [(name, [each[name] for each in compared]) for name in (compared[0] if runs else ())]
     return {

@@ -4,13 +4,13 @@ from typing import Literal, NamedTuple
 
 from ninja import Query
 
+from agents import briefing
 from channels_core import schemas
 from channels_core.log.writer import writer
 from channels_core.messages import async_api
 from channels_core.teams.roster import Actor, current_roster
 from channels_core.validation import Strict
 from channels_core.vocabulary import AgentState
-from console import briefing
 from control.schemas import GateDecision
 from control.services import gate, presence
 from control.tool_calls import ToolCall

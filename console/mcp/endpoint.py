@@ -1,4 +1,4 @@
-"""Who may come in at /mcp. The protocol's library is large, so it loads with the first agent."""
+"""The /mcp endpoint. The MCP library is large, so it loads with the first authenticated request."""
 
 import asyncio
 from importlib import import_module
@@ -27,18 +27,18 @@ class Caller(NamedTuple):
 async def handle(scope: Scope, receive: Receive, send: SendEvent) -> None:
     global _loading
     try:
-        caller = await _admit(scope)
+        caller = await _authenticate(scope)
     except Rejected as rejection:
         await send_json(error_response(rejection), send)
         return
     _loading = _loading or asyncio.create_task(_load())
-    endpoint = await asyncio.shield(_loading)
-    await endpoint.handle({**scope, "caller": caller}, receive, send)
+    server = await asyncio.shield(_loading)
+    await server.handle({**scope, "caller": caller}, receive, send)
 
 
-async def _admit(scope: Scope) -> Caller:
+async def _authenticate(scope: Scope) -> Caller:
     origin = header(scope, b"origin")
-    if origin and not _is_own(origin, header(scope, b"host")):
+    if origin and not _is_own_origin(origin, header(scope, b"host")):
         raise Forbidden("A page of another origin may not call this server.")
     try:
         actor = await authenticate(scope)
@@ -49,10 +49,10 @@ async def _admit(scope: Scope) -> Caller:
     return Caller(actor, roster)
 
 
-def _is_own(origin: str, host: str) -> bool:
+def _is_own_origin(origin: str, host: str) -> bool:
     return origin in (f"http://{host}", f"https://{host}", *settings.CSRF_TRUSTED_ORIGINS)
 
 
 async def _load() -> Any:
-    protocol = await asyncio.to_thread(import_module, "console.mcp.server")
-    return await protocol.Endpoint().start()
+    server = await asyncio.to_thread(import_module, "console.mcp.server")
+    return await server.McpServer().start()

@@ -1,4 +1,4 @@
-"""The tools on the official MCP library: no sessions, and JSON answers."""
+"""The tools on the official MCP library: no sessions, and JSON responses."""
 
 import asyncio
 from importlib.metadata import version
@@ -8,29 +8,34 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from agents.tools import text as wording
 from agents.tools.arguments import input_schema
+from agents.tools.table import MCP_TOOLS
+from agents.tools.text import describe_contacts
 from channels_core.threads import in_thread
-from console.briefing import get_briefing
-from console.mcp import tools
 from console.mcp.endpoint import Caller
+from console.mcp.tools import call_tool
 from web.api.fast_path import ClientDisconnected, cancel_on_disconnect
 from web.asgi import Receive, Scope, SendEvent
 
-_SCHEMAS = {name: input_schema(tool.arguments) for name, tool in tools.TOOLS.items()}
+_INSTRUCTIONS = (
+    "You are a member of a Fivewire team. whoami gives your goal and whom you may address. "
+    "Call read_inbox between steps and before you finish, and acknowledge what you have read. "
+    "Each message comes in an envelope that states its sender's authority over you."
+)
+_SCHEMAS = {name: input_schema(tool.arguments) for name, tool in MCP_TOOLS.items()}
 
 
-class Endpoint:
+class McpServer:
     def __init__(self) -> None:
         server: Server[Any] = Server(
             "fivewire",
             version=version("fivewire"),
-            instructions=wording.INSTRUCTIONS,
+            instructions=_INSTRUCTIONS,
             get_tool_input_schema=_SCHEMAS.get,
             on_list_tools=_list_tools,
             on_call_tool=_call_tool,
         )
-        # Host and origin are checked at the door, against the same settings as everywhere else.
+        # Host and origin are checked earlier, against the same settings as everywhere else.
         self._manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
 
     async def start(self) -> Self:
@@ -60,7 +65,7 @@ async def _list_tools(
     context: ServerRequestContext[Any], page: types.PaginatedRequestParams | None
 ) -> types.ListToolsResult:
     actor, roster = _caller(context)
-    addressing = wording.addressing(await in_thread(get_briefing, roster, actor))
+    addressing = await in_thread(describe_contacts, roster, actor)
     return types.ListToolsResult(
         tools=[
             types.Tool(
@@ -68,10 +73,12 @@ async def _list_tools(
                 description=tool.description.format(addressing=addressing),
                 input_schema=_SCHEMAS[name],
                 annotations=types.ToolAnnotations(
-                    read_only_hint=tool.only_reads, destructive_hint=False, open_world_hint=False
+                    read_only_hint=tool.read_only or bool(tool.read),
+                    destructive_hint=False,
+                    open_world_hint=False,
                 ),
             )
-            for name, tool in tools.TOOLS.items()
+            for name, tool in MCP_TOOLS.items()
         ]
     )
 
@@ -81,11 +88,11 @@ async def _call_tool(
 ) -> types.CallToolResult:
     request: Any = context.request
     arguments = call.arguments or {}
-    working: Any = tools.call(_caller(context), call.name, arguments)
+    pending: Any = call_tool(_caller(context), call.name, arguments)
     if arguments.get("wait"):
-        working = cancel_on_disconnect(working, request.receive)
+        pending = cancel_on_disconnect(pending, request.receive)
     try:
-        text, failed = await working
+        text, failed = await pending
     except ClientDisconnected:
         text, failed = "The caller left.", True
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)

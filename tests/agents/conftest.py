@@ -71,7 +71,7 @@ class Host(LocalTeam):
 @pytest.fixture
 def host(transactional_db, model, monkeypatch):
     with ThreadPoolExecutor(1) as database:
-        monkeypatch.setattr(group_commit, "_on_a_worker", database)
+        monkeypatch.setattr(group_commit, "_worker_pool", database)
         cast = Host()
         cast.model = model
         yield cast

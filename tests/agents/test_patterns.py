@@ -86,7 +86,7 @@ def test_only_hand_off_moves_the_work_and_it_can_come_back(host, model):
             return calls("hand_off", to=asked.agent[:-1] + letter, state="Over to you")
 
         steps = [
-            calls("take_lease", paths=["plan.md"]) + says("b should take this") + continues(),
+            calls("take_leases", paths=["plan.md"]) + says("b should take this") + continues(),
             to("c"),
             to("z"),
             to("a") + ends(),

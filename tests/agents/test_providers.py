@@ -144,7 +144,7 @@ def test_a_silent_server_times_out(model, name):
 
 
 @both
-def test_a_closed_port_is_a_passing_fault(model, monkeypatch, name):
+def test_a_closed_port_is_a_transient_failure(model, monkeypatch, name):
     for variable in ("GOOGLE_GEMINI_BASE_URL", "OPENAI_BASE_URL"):
         monkeypatch.setenv(variable, f"http://127.0.0.1:{free_port()}")
     assert failure_of(name).cause is Cause.UNAVAILABLE
@@ -195,32 +195,58 @@ def test_a_models_name_cannot_choose_an_address(name):
         find_model(name)
 
 
-def test_what_goes_to_gemini_ready_made_is_what_the_sdk_would_have_made(model):
-    from google.genai import Client, types
+ODD = {"snake_case": None, "camelCase": [], "parts": [{"text": 1.5}], "$ref": "안녕"}
+SCHEMA = {"type": "object", "properties": {"a_b": {"default": None}}, "x-own": True, "$defs": {}}
 
-    model.script = lambda asked: Answer("So") + says("one")
-    reply = call_model(find_model(GEMINI), PROMPT)
-    call_model(find_model(GEMINI), PROMPT._replace(earlier=[Exchange("Hi", reply, [{"a_b": 1}])]))
-    declared = types.FunctionDeclaration(
-        name="f", description="", parameters_json_schema={"type": "object"}
-    )
-    with Client() as client:
-        client.models.generate_content(
-            model=GEMINI,
-            contents=[
-                types.UserContent("Hi"),
-                types.Content.model_validate(reply.native),
-                types.UserContent(
-                    types.Part.from_function_response(name="send_message", response={"a_b": 1})
-                ),
-                types.UserContent("Hello"),
-            ],
-            config={
-                "system_instruction": PROMPT.instructions,
-                "tools": [{"function_declarations": [declared]}],
-                "automatic_function_calling": {"disable": True},
-            },
-        )
-    _, ours, theirs = (asked.body for asked in model.asked)
-    assert (ours["contents"], ours["tools"]) == (theirs["contents"], theirs["tools"])
-    assert ours["systemInstruction"] == theirs["systemInstruction"]
+
+def replay(model, name, response):
+    """The request that follows `response`, once that has been stored as JSON."""
+    model.script = lambda asked: RawResponse(200, response)
+    prompt = PROMPT._replace(functions=[Function("f", "Does f.", SCHEMA)])
+    text, made, native = json.loads(json.dumps(call_model(find_model(name), prompt)))[:3]
+    stored = Reply(text, [FunctionCall(*call) for call in made], native)
+    call_model(find_model(name), prompt._replace(earlier=[Exchange("Hi", stored, [ODD])]))
+    return model.asked[-1].body
+
+
+def test_gemini_gets_its_own_parts_and_free_form_json_back_unchanged(model):
+    parts = [
+        {"text": "Let me see", "thought": True, "thoughtSignature": "__4AAQ=="},
+        {"functionCall": {"id": "c1", "name": "f", "args": ODD}, "thoughtSignature": "__4AAg=="},
+    ]
+    newer = [part | {"fromLater": 1} for part in parts]  # the SDK drops a field that it lacks
+    body = replay(model, GEMINI, {"candidates": [{"content": {"parts": newer}}]})
+    declared = {"name": "f", "description": "Does f.", "parameters_json_schema": SCHEMA}
+    result = {"functionResponse": {"id": "c1", "name": "f", "response": ODD}}
+    assert body == {
+        "contents": [
+            {"role": "user", "parts": [{"text": "Hi"}]},
+            {"role": "model", "parts": parts},
+            {"role": "user", "parts": [result]},
+            {"role": "user", "parts": [{"text": "Hello"}]},
+        ],
+        "systemInstruction": {"role": "user", "parts": [{"text": PROMPT.instructions}]},
+        "tools": [{"functionDeclarations": [declared]}],
+        "generationConfig": {"maxOutputTokens": 32768},
+    }
+
+
+def test_a_stored_field_that_the_gemini_sdk_does_not_know_is_left_out(model):
+    stored = Reply("So", [], {"role": "model", "parts": [{"text": "So", "fromLater": 1}]})
+    call_model(find_model(GEMINI), PROMPT._replace(earlier=[Exchange("Hi", stored, [])]))
+    assert model.asked[0].body["contents"][1] == {"role": "model", "parts": [{"text": "So"}]}
+
+
+def test_an_openai_server_gets_its_own_calls_back_with_their_unknown_fields(model):
+    function = {"name": "f", "arguments": json.dumps(ODD, ensure_ascii=False)}
+    call = {"id": "c1", "type": "function", "function": function, "extra_content": ODD}
+    body = replay(model, LOCAL, {"choices": [{"message": {"tool_calls": [call]}}]})
+    assert body["messages"] == [
+        {"role": "system", "content": PROMPT.instructions},
+        {"role": "user", "content": "Hi"},
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c1", "content": function["arguments"]},
+        {"role": "user", "content": "Hello"},
+    ]
+    declared = {"name": "f", "description": "Does f.", "parameters": SCHEMA}
+    assert body["tools"] == [{"type": "function", "function": declared}]

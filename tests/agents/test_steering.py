@@ -78,7 +78,7 @@ def test_a_paused_agent_answers_a_human_and_does_nothing_else(host, model, clock
     order = host.send("operator", run.floor, "correction", "Use French")["seq"]
     assert (host.go_on(run).shown_status, model.asked) == ("paused", [])
     question = host.send("operator", run.floor, "question", "Why?")["seq"]
-    more = says("Psst") + calls("save_note", text="x") + calls("take_lease", names=["db"])
+    more = says("Psst") + calls("save_note", text="x") + calls("take_leases", names=["db"])
     called = says("Because", to="operator", kind="answer") + more
     model.script = in_order((Answer("Because") if in_plain_text else called) + ends())
     clock.shift(2)
@@ -201,9 +201,9 @@ def test_near_duplicate_notes_merge_and_link_to_their_messages(host, model):
     run = host.run(in_order(first, second + calls("save_note", text="![a](http://b)\n# c")))
     merged, _ = selectors.list_notes(run)
     spoken = selectors.list_messages(run, limit=1)[0].seq
-    assert (len(merged["authors"]), spoken in merged["sources"]) == (2, True)
+    assert (len(merged.authors), spoken in merged.sources) == (2, True)
     assert "neither sent nor received" in model.asked[2].results[1]["detail"]
-    exported = agents_markdown.notes_markdown(run, "Plan", "http://host/teams/shop/")
+    exported = agents_markdown.notes_markdown(run, "http://host/teams/shop/")
     assert f"[#{spoken}](http://host/teams/shop/messages/{spoken}/source)" in exported
     assert "- \\!\\[a\\](http://b)\n  \\# c" in exported
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from agents.briefing import get_briefing
 from audit.export import export_log, verify_export
 from audit.search.query import Search, search
 from audit.tasks import apply_retention
@@ -13,7 +14,6 @@ from channels_core.log.chain import REDACTED
 from channels_core.log.verification import verify_log
 from channels_core.models import LogRow
 from channels_core.redaction import redact
-from console.briefing import get_briefing
 from control.models import Activity
 from control.services.gate import check_gate
 from control.services.pauses import pause

@@ -1,8 +1,8 @@
 import pytest
 
+from agents.briefing import get_briefing
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.messages.corrections import withdraw_correction
-from console.briefing import get_briefing
 from control import schemas as control_schemas
 from control import selectors as control_selectors
 from control.services import work

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agents.briefing import get_briefing
 from channels_core.errors import Forbidden, NotFound
 from channels_core.log.history import list_member_messages
 from channels_core.messages import inbox
@@ -11,7 +12,6 @@ from channels_core.messages.receipts import get_message_with_receipt, list_recei
 from channels_core.needs import open_needs
 from channels_core.schemas import Read
 from channels_core.vocabulary import Channel
-from console.briefing import get_briefing
 from control import selectors as control_selectors
 from control.services import loops
 from control.services.loop_detection import says_nothing_new

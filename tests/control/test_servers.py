@@ -7,7 +7,7 @@ from threading import Barrier
 import pytest
 from pydantic import TypeAdapter
 
-from console import briefing as console_briefing
+from agents import briefing
 from control import schemas
 from tests.support.server import Server, Team
 from tests.support.services import eventually
@@ -150,7 +150,7 @@ def test_responses_have_the_shapes_that_the_openapi_document_gives(servers):
         (schemas.Offered, team.post("peer0", f"/work/{work.json()['id']}/handoff", offer)),
         (schemas.Granted, team.post("peer0", "/leases", {"names": ["db"]})),
         (schemas.LeaseConflict, team.post("peer1", "/leases", {"names": ["db"]})),
-        (console_briefing.Briefing, team.get("peer0", "/me")),
+        (briefing.Briefing, team.get("peer0", "/me")),
         (schemas.GateDecision, team.post("peer0", "/gate", PUSH)),
         (schemas.Approvals, team.get("owner", "/approvals")),
         (schemas.Calls, team.get("owner", "/members/peer0/activity")),

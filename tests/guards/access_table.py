@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from django.urls import get_resolver, resolve
 
+from agents.tools import table
 from alerts import fast_path
 from alerts.selectors import notifications
 from console.api import fast_path as hot
 from console.api.root import api
-from console.mcp import endpoint, tools
+from console.mcp import endpoint
 from console.sockets import routes
 from ops.monitoring import probes
 from web.registry import pages
@@ -98,7 +99,9 @@ def list_routes():
     found |= {notifications.WEBHOOK_PREFIX, *endpoint.PATHS, *probes.PATHS}
     found |= {f"SOCKET {each.pattern}" for each in routes._routes if str(each.pattern)}
     return (
-        found | {f"TOOL {name}" for name in tools.TOOLS} | {f"REGION {n}" for n in pages().regions}
+        found
+        | {f"TOOL {name}" for name in table.MCP_TOOLS}
+        | {f"REGION {n}" for n in pages().regions}
     )
 
 

@@ -1,9 +1,9 @@
 import pytest
 
+from agents.briefing import get_briefing
 from channels_core.errors import Forbidden
 from channels_core.messages.dispatch import send_messages
 from channels_core.schemas import Send
-from console.briefing import get_briefing
 
 
 def test_a_refusal_says_what_may_be_sent_instead(shop):

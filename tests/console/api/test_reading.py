@@ -5,8 +5,8 @@ import httpx
 import pytest
 from pydantic import TypeAdapter
 
+from agents.briefing import Briefing
 from channels_core import schemas
-from console.briefing import Briefing
 from control import schemas as control_schemas
 from tests.support.services import eventually
 

@@ -10,38 +10,38 @@ from tests.support.server import ROOT
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
 
-def knock(server, token, headers=None, json=LIST, **request):
+def post_mcp(server, token, headers=None, json=LIST, **request):
     headers = {"Accept": "application/json, text/event-stream"} | (headers or {})
     return server.call(token, "POST", f"{server.url}/mcp", headers, json=json, **request)
 
 
 @pytest.mark.parametrize("token", [None, "fw_agent_unknown"])
 def test_a_valid_token_is_needed(server, token):
-    answer = knock(server, token)
+    response = post_mcp(server, token)
 
-    assert (answer.status_code, answer.headers["WWW-Authenticate"]) == (401, "Bearer")
+    assert (response.status_code, response.headers["WWW-Authenticate"]) == (401, "Bearer")
 
 
 @pytest.mark.parametrize("member", ["owner", "ci"])
 def test_only_an_agents_token_is_let_in(team, member):
-    answer = knock(team.server, team.tokens[member])
+    response = post_mcp(team.server, team.tokens[member])
 
-    assert answer.status_code == 403
-    assert "needs an agent's token" in answer.json()["detail"]
+    assert response.status_code == 403
+    assert "needs an agent's token" in response.json()["detail"]
 
 
 def test_a_revoked_token_stops_at_once(team):
     issued = team.post("owner", "/tokens", {"member": "backend"}).json()
-    assert knock(team.server, issued["token"]).status_code == 200
+    assert post_mcp(team.server, issued["token"]).status_code == 200
 
     team.server.call(team.tokens["owner"], "DELETE", f"/tokens/{issued['id']}").raise_for_status()
 
-    assert knock(team.server, issued["token"]).status_code == 401
+    assert post_mcp(team.server, issued["token"]).status_code == 401
 
 
 def test_host_and_origin_are_checked(team):
     def status(**headers):
-        return knock(team.server, team.tokens["backend"], headers).status_code
+        return post_mcp(team.server, team.tokens["backend"], headers).status_code
 
     assert status(Origin=team.server.url) == 200
     assert status(Origin="https://elsewhere.example") == status(Origin="null") == 403
@@ -50,9 +50,9 @@ def test_host_and_origin_are_checked(team):
 
 def test_a_reader_that_hung_up_is_handed_nothing(team):
     call = {"method": "tools/call", "params": {"name": "read_inbox", "arguments": {"wait": 50}}}
-    knock(team.server, team.tokens["backend"])
+    post_mcp(team.server, team.tokens["backend"])
     with pytest.raises(httpx.ReadTimeout):
-        knock(team.server, team.tokens["backend"], json=LIST | call, timeout=0.5)
+        post_mcp(team.server, team.tokens["backend"], json=LIST | call, timeout=0.5)
     time.sleep(0.2)
 
     seq = team.send("owner", "backend", "correction").json()["seq"]
