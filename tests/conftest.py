@@ -1,5 +1,6 @@
 """Shared fixtures. `--database postgres` runs the same tests on PostgreSQL and Redis."""
 
+import gc
 import shutil
 from contextlib import ExitStack
 from functools import partial
@@ -48,7 +49,7 @@ def template_database(request, tmp_path_factory, on_postgres):
     if on_postgres:
         environment["DATABASE_URL"] = request.getfixturevalue("postgres").new_database("migrated")
     with Server(tmp_path_factory.mktemp("template"), **environment) as site:
-        site.manage("migrate")
+        site.manage("migrate", "--skip-checks")
     return "migrated" if on_postgres else site.home / "fivewire.sqlite3"
 
 
@@ -120,13 +121,17 @@ def team(server):
 
 def pytest_configure(config):
     for marker in [
-        "slow: left out of `make test`; for a test that takes over five seconds",
+        "slow: left out of `make test`; for a test or a sweep that takes over five seconds",
         "serial: slow, and run with no other test, as the screener gets only idle processor time",
         "smoke: a browser test that `make test` runs; all others count as slow",
         "database: runs again on PostgreSQL and Redis; set for every test that uses a database",
         "any_database: uses one, but need not run on both",
     ]:
         config.addinivalue_line("markers", marker)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk all that the test modules imported
 
 
 @pytest.hookimpl(tryfirst=True)

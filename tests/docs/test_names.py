@@ -3,8 +3,10 @@
 import re
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 
 import pytest
+from django.apps import apps
 from django.core.management import get_commands, load_command_class
 from django.urls import Resolver404, resolve
 
@@ -13,11 +15,14 @@ from fivewire.cli import COMMANDS
 from fivewire.variables import VARIABLES
 from tests.docs.manual import PAGES, code, spans, spans_by_passage
 from tests.guards.access_table import list_routes
+from tests.support.server import ROOT
 
 _NOT_A_COMMAND = "fivewire log 1"  # where the chain starts
 CODE = [piece for page in PAGES for piece in code(page) if piece != _NOT_A_COMMAND]
-SERVER_COMMANDS = {name for name, app in get_commands().items() if app == "console"} - {
-    "makemessages"  # Django's own, extended for `make translations`
+_OUR_APPS = {app.name for app in apps.get_app_configs() if Path(app.path).parent == ROOT}
+# makemessages is Django's own, extended for `make translations`.
+SERVER_COMMANDS = {name for name, app in get_commands().items() if app in _OUR_APPS} - {
+    "makemessages"
 }
 
 

@@ -9,6 +9,8 @@ import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from django.conf import global_settings
+
 ROOT = Path(__file__).parents[2]
 ESCAPE = "The server tried to reach"
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
@@ -48,6 +50,8 @@ def _main(megabytes, ports, *command):
             print(ESCAPE, place, file=sys.stderr, flush=True)
             raise PermissionError(f"{ESCAPE} {place}")
 
+    # The guards set and try many passwords, and test nothing about their hashes.
+    global_settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     resource.setrlimit(resource.RLIMIT_DATA, (int(megabytes) << 20,) * 2)
     sys.addaudithook(check)
     sys.argv, sys.path[0] = [str(ROOT / "manage.py"), *command], str(ROOT)

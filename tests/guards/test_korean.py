@@ -27,6 +27,7 @@ def korean(world):
     return client
 
 
+@pytest.mark.slow
 def test_nothing_that_a_korean_operator_causes_is_stored_or_sent_in_korean(world, korean):
     caller = Caller("admin", "admin", "session", korean)
     for row in CHANGES:
@@ -42,6 +43,7 @@ def test_nothing_that_a_korean_operator_causes_is_stored_or_sent_in_korean(world
         assert not re.search(HANGUL, str(world.ours.inbox(agent, limit=1000, peek=True)))
 
 
+@pytest.mark.slow
 def test_a_rejection_from_the_writers_thread_is_korean_on_a_page_and_english_in_the_api(
     world, korean
 ):

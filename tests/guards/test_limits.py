@@ -198,6 +198,7 @@ IMPORT_LIMITS = {
 
 
 @pytest.mark.parametrize("name", IMPORT_LIMITS)
+@pytest.mark.slow
 def test_an_import_at_a_limit_is_read_and_one_past_it_learns_the_limit(team, importer, name):
     limit, words, make = IMPORT_LIMITS[name]
     under, over = importer(make(limit)), importer(make(limit + 1))

@@ -38,6 +38,7 @@ def is_varied(row):
 
 
 @pytest.mark.parametrize("row", [row for row in ROWS if is_varied(row)], ids=str)
+@pytest.mark.slow
 def test_an_odd_value_is_taken_or_refused_and_never_a_crash(row, world, callers, admin):
     caller = next(c for c in callers if c.role in row.allowed and c.credential == row.credential)
     attempt = Attempt(row, world, admin)

@@ -83,6 +83,7 @@ def pin(case, api_world):
 
 
 @pytest.mark.parametrize(("method", "path"), OPERATIONS)
+@pytest.mark.slow
 def test_responses_keep_to_the_document(api_world, method, path):
     operation, real = api_world.schema[path][method], real_parameters(api_world, method, path)
     modes = schemathesis.GenerationMode
