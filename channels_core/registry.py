@@ -60,7 +60,7 @@ class Registry:
     check_for_loop: Callable[[Log, str, str, Route | None, str], LoopCheck]
     hold_in_loop: Callable[[Log, Entry, str, frozenset[str]], LoopHold]
     on_team_change: list[Callable[[Log, Graph], None]]  # with the graph from before
-    on_run_over: list[Callable[[Log, Any], None]]  # with the `agents.models.Run`
+    on_run_finished: list[Callable[[Log, Any], None]]  # with the `agents.models.Run`
 
 
 @cache

@@ -145,7 +145,7 @@ def _halt(log: Log, run: Run, reason: str) -> None:
 
 
 def _notify_listeners(log: Log, run: Run) -> None:
-    for listener in registry().on_run_over:
+    for listener in registry().on_run_finished:
         listener(log, run)
 
 

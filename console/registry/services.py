@@ -52,5 +52,5 @@ REGISTRY = Registry(
     check_for_loop=check_for_loop,
     hold_in_loop=hold_in_loop,
     on_team_change=[extend_pauses],
-    on_run_over=[continue_study],
+    on_run_finished=[continue_study],
 )

@@ -130,7 +130,7 @@ def test_a_fault_while_committing_halts_the_run_and_keeps_nothing_of_the_turn(ho
         if run.status == "ended":
             raise Invalid("A listener's fault")
 
-    monkeypatch.setattr(registry(), "on_run_over", [listener])
+    monkeypatch.setattr(registry(), "on_run_finished", [listener])
     run = host.run(lambda asked: says("Done") + ends(), pattern="handoff")
     assert (run.status, host.outcomes(run), host.said(run)) == (
         "halted",

@@ -75,7 +75,7 @@ def test_plain_text_is_speech_but_never_success_and_never_a_loop(host):
 
 def test_a_set_number_of_speeches_completes_a_run_and_calls_the_hook(host, monkeypatch):
     over = []
-    monkeypatch.setattr(registry(), "on_run_over", [lambda log, run: over.append(run.status)])
+    monkeypatch.setattr(registry(), "on_run_finished", [lambda log, run: over.append(run.status)])
     run = host.run(lambda asked: says("More") + ends(), speeches=5)
     assert (run.status, run.speeches, over) == ("ended", 5, ["ended"])
 
