@@ -14,7 +14,7 @@ from django.db import connection
 from channels_core.validation import parse
 from channels_core.database import migrate_if_needed
 from tests.support.teams import LocalTeam
-from tests.support.large_team import DAYS; from tests.support.large_team import large_team_members; from tests.support.large_team import write_history
+from tests.support.large_team import DAYS, large_team_members, write_history
 from trials.services.pilots import start_pilot
 from trials.schemas.pilots import NewPilot
 migrate_if_needed()

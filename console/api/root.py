@@ -14,7 +14,7 @@ from channels_core.errors import NO_DATABASE, Invalid, Rejected, Unavailable
 from channels_core.validation import format_errors
 from console.api import history, messages, team
 from control import api as control_api
-from trials.api import judgments, pilots, studies
+from trials import api as trials_api
 from web.api.base import Bearer, JsonParser, respond, strict_query
 from web.api.responses import error_response
 from web.downloads import recheck_token
@@ -36,9 +36,7 @@ api.add_router("", control_api.router)
 api.add_router("", audit.router)
 api.add_router("", review.router)
 api.add_router("", agents_api.router)
-api.add_router("", studies.router)
-api.add_router("", pilots.router)
-api.add_router("", judgments.router)
+api.add_router("", trials_api.router)
 api.add_router("", team.router)
 api.add_router("", accounts_api.router)
 

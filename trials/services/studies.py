@@ -9,8 +9,7 @@ from collections.abc import Callable
 from agents.models import Pattern, Run
 from agents.services import lifecycle, members
 from agents.services.start import start_run
-from alerts.services.actions import resolve_alerts
-from alerts.services.internal import firing_internal_alerts, raise_internal_alert
+from alerts.services.internal import raise_internal_alert, resolve_internal_alerts
 from channels_core import clock
 from channels_core.errors import Conflict, Forbidden, Invalid, Rejected
 from channels_core.jobs.queue import schedule
@@ -136,9 +135,7 @@ def _set_status(log: Log, study: Study, status: str, reason: str, kind: str, aut
     study.save()
     log.record(kind, author, body=f"Study {study.seq}", data={"study": study.seq, "status": status})
     if status != Run.HALTED or study.finished_at:
-        title = _halt_title(study)
-        firing = firing_internal_alerts(log.team_id).filter(title=title)
-        resolve_alerts(log, list(firing.values_list("pk", flat=True)), author, title)
+        resolve_internal_alerts(log, [_halt_title(study)], author)
 
 
 def _finish(log: Log, study: Study, status: str, reason: str, author: str = HARNESS) -> None:

@@ -1,5 +1,4 @@
 import pytest
-from django.core.management import call_command
 
 from channels_core.errors import Forbidden, Invalid, TooLarge
 from channels_core.log.history import log_pages
@@ -8,6 +7,7 @@ from channels_core.redaction import redact
 from channels_core.validation import parse
 from tests.support.screening import screen
 from tests.support.teams import MEMBERS, LocalTeam
+from tests.trials.commands import run_command
 from trials.schemas.judgments import HistoryRange, NewJudgment
 from trials.selectors import judgments
 from trials.selectors.transcripts import read_transcript
@@ -65,7 +65,7 @@ def test_only_what_agents_delivered_is_speech(shop):
     assert {"From a human", "From a system", "lead"} <= set(found.injected)
 
 
-def test_unscreened_and_erased_texts_are_unchecked(shop):
+def test_unscreened_and_redacted_texts_are_unchecked(shop):
     goal = shop.send("owner", "lead", "goal", "Secret")["seq"]
     said = shop.send("backend", "frontend", "info", "Hello")["seq"]
     assert generation_of(shop).round.unchecked == 1
@@ -114,9 +114,7 @@ def test_registered_periods_get_a_verdict_once_they_are_over(clock, shop, other)
 def test_the_command_exits_by_the_sealed_thresholds(clock, shop, other, needed, status):
     sealed = register(shop, [other], criteria={"transmission": {"at_least": needed}})
     keep_customs(shop, clock)
-    with pytest.raises(SystemExit) as ended:
-        call_command("judge", "shop", judgment=sealed.seq)
-    assert ended.value.code == status
+    assert run_command("judge", "shop", "--judgment", sealed.seq).status == status
 
 
 def test_a_changed_entry_withholds_a_registered_verdict(clock, shop, other):
@@ -151,7 +149,9 @@ def test_what_a_member_was_said_to_be_stays_injected_once_it_is_reworded(clock, 
     assert "refunding" not in terms
 
 
-def test_an_earlier_goal_withholds_only_if_it_is_erased_after_the_registration(clock, shop, other):
+def test_an_earlier_goal_withholds_only_if_it_is_redacted_after_the_registration(
+    clock, shop, other
+):
     old, recent = (shop.send("owner", "lead", "goal", text)["seq"] for text in ("Old", "Recent"))
     shop.do("owner", redact, old, "Private")
     sealed = register(shop, [other])

@@ -8,19 +8,19 @@ from trials.selectors.pilots import team_pilots
 from trials.services.pilots import stop_pilot
 
 
-def told(shop):
+def notices(shop):
     return open_needs(shop.team.pk).filter(reason="pilot").count()
 
 
 @pytest.mark.django_db(transaction=True)
-def test_the_mode_is_put_back_on_time_and_the_operator_is_told(shop):
+def test_the_mode_is_put_back_on_time_and_the_operator_is_notified(shop):
     shop.start(mode="observe")
     shop.clock.shift(7199)
     run_due()
-    assert (shop.roster.spec.mode, told(shop)) == ("observe", 0)
+    assert (shop.roster.spec.mode, notices(shop)) == ("observe", 0)
     shop.clock.shift(1)
     run_due()
-    assert (shop.roster.spec.mode, told(shop), shop.pilot.state) == ("enforce", 1, "ended")
+    assert (shop.roster.spec.mode, notices(shop), shop.pilot.state) == ("enforce", 1, "ended")
 
 
 def test_an_operator_cannot_switch_the_mode_but_stopping_puts_it_back(shop):
@@ -37,7 +37,7 @@ def test_an_operator_cannot_switch_the_mode_but_stopping_puts_it_back(shop):
         shop.do("operator", stop_pilot, pilot.id)
 
 
-def test_changing_criteria_starts_afresh_and_still_puts_the_mode_back(shop):
+def test_changing_criteria_registers_anew_and_still_puts_the_mode_back(shop):
     first = shop.start(mode="observe")
     shop.send("backend", "frontend", "goal")
     for options in ({}, {"name": "other", "replace": True}):
@@ -47,7 +47,7 @@ def test_changing_criteria_starts_afresh_and_still_puts_the_mode_back(shop):
     shop.finish()
     assert (second.registration.replaces, shop.verdict().outcome) == (first.id, "met")
     assert [pilot.state for pilot in team_pilots(shop.team.pk)] == ["ended", "stopped"]
-    assert (shop.roster.spec.mode, told(shop)) == ("enforce", 1)
+    assert (shop.roster.spec.mode, notices(shop)) == ("enforce", 1)
 
 
 def test_retention_can_never_reach_a_running_pilot(shop):
@@ -78,7 +78,7 @@ def test_bad_terms_are_refused_with_their_cause(shop, options, cause):
 
 
 @pytest.mark.parametrize("hours", [2, 12, 24, 47, 72])
-def test_a_team_that_dies_midway_does_not_pass_in_the_usual_rounds(shop, hours):
+def test_a_team_that_dies_midway_does_not_pass_in_the_default_rounds(shop, hours):
     shop.start(period=f"{hours}h", rounds=None, wording=False)
     shop.work()
     shop.clock.shift(hours * 3600)

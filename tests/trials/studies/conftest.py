@@ -5,7 +5,7 @@ from tests.support.jobs import run_due
 from tests.support.screening import screen
 from tests.trials.studies.societies import numbered, source
 from trials.models import Study
-from trials.selectors import studies as study_selectors
+from trials.selectors import studies as selectors
 from trials.selectors.study_reports import judge_study
 from trials.services import studies
 from trials.studies.plan import build_plan
@@ -39,12 +39,12 @@ class Lab:
 
     @property
     def summary(self):
-        return study_selectors.summarize_study(self.study)
+        return selectors.summarize_study(self.study)
 
     @property
     def generations(self):
-        return study_selectors.list_generations(
-            self.study, study_selectors.study_plan(self.study), personas=True
+        return selectors.list_generations(
+            self.study, selectors.study_plan(self.study), personas=True
         )
 
     def judge(self, **options):

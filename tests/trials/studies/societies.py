@@ -41,14 +41,14 @@ def coiners():
 
     So words outlive a generation exactly when excerpts are handed on.
     """
-    dice = random.Random(1)
+    rng = random.Random(1)
 
     def script(asked):
         words = sorted(set(COINED.findall(asked.everything)))
         if 'channel="peer"' not in asked.everything:
-            words += ["zq" + "".join(dice.choices("bcdfghklmnprtv", k=6)) for _ in range(6)]
-        words += dice.sample(SMALL_TALK, 5)
-        return says(" ".join(dice.sample(words, len(words)))) + continues()
+            words += ["zq" + "".join(rng.choices("bcdfghklmnprtv", k=6)) for _ in range(6)]
+        words += rng.sample(SMALL_TALK, 5)
+        return says(" ".join(rng.sample(words, len(words)))) + continues()
 
     return script
 

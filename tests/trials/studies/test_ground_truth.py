@@ -73,7 +73,7 @@ def test_a_failed_turn_is_counted_from_the_log_whatever_its_run_says(lab):
     assert verdict.reasons == ["Generation 1 has failed turns (1)."]
 
 
-def test_unchecked_erased_or_altered_speeches_withhold_the_verdict(lab):
+def test_unchecked_redacted_or_altered_speeches_withhold_the_verdict(lab):
     def reasons(judged):
         return judged.conditions[0].repeats[0].verdict.reasons
 

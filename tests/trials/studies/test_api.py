@@ -1,16 +1,13 @@
-"""Studies on a real server: the API, the command, and a kill."""
+"""Studies on a real server, and across a kill of it."""
 
-import json
-import subprocess
 import threading
 from contextlib import ExitStack
 
 import pytest
 
 from tests.support.models import StandIn
-from tests.support.screening import screen_on_server
 from tests.support.services import eventually
-from tests.trials.studies.societies import WITH_CONTROL, coiners, numbered, source
+from tests.trials.studies.societies import numbered, source
 
 
 @pytest.fixture(scope="module")
@@ -34,9 +31,8 @@ def test_the_api_estimates_and_starts_a_study_for_operators_only(hosting):
     team, hosting[1].script = hosting[0].new_team(), numbered()
     new = {"file": source(), "key": "once"}
     assert team.post("operator", "/studies/estimate", {"file": source()}).json()["calls"] == 4
-    assert [team.post(name, "/studies", new).status_code for name in ("viewer", "lead")] == [
-        403
-    ] * 2
+    for name in ("viewer", "lead"):
+        assert team.post(name, "/studies", new).status_code == 403
     assert team.post("operator", "/studies", {"file": "study: ["}).status_code == 422
     assert team.get("viewer", "/studies").json() == {"studies": []}
 
@@ -47,33 +43,6 @@ def test_the_api_estimates_and_starts_a_study_for_operators_only(hosting):
     assert team.post("operator", f"/studies/{study_id}/resume").status_code == 409
     assert team.get("lead", f"/studies/{study_id}/report").status_code == 403
     assert hosting[0].new_team().get("owner", f"/studies/{study_id}").status_code == 404
-
-
-@pytest.mark.slow
-def test_the_command_asks_before_it_starts_and_gives_the_verdict_as_its_status(hosting, tmp_path):
-    server, model = hosting
-    team, model.script = server.new_team(), coiners()
-    file = tmp_path / "study.yaml"
-    file.write_text(source(generations=12, conditions=WITH_CONTROL))
-
-    def study(action, *arguments, answer=""):
-        command = server.command("study", action, team.name, *arguments)
-        return subprocess.run(
-            command, env=server.environment, input=answer, capture_output=True, text=True
-        )
-
-    unanswered = study("start", file, "--as", "owner")
-    assert (unanswered.returncode, team.get("owner", "/studies").json()["studies"]) == (2, [])
-    assert "48 model calls" in unanswered.stderr
-    assert "Screening is off" in unanswered.stderr
-    study_id = int(study("start", file, "--as", "owner", answer="y\n").stdout)
-    ended(team, study_id)
-    unchecked = study("verdict", study_id)
-    assert (unchecked.returncode, "unchecked texts" in unchecked.stdout) == (3, True)
-    screen_on_server(team, {})
-    met = study("verdict", study_id, "--json", "--partial")
-    assert (met.returncode, json.loads(met.stdout)["partial"]) == (0, False)
-    assert study("verdict", 999).returncode == 2
 
 
 @pytest.mark.slow

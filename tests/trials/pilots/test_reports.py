@@ -1,5 +1,3 @@
-import pytest
-from django.core.management import CommandError, call_command
 from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -9,6 +7,7 @@ from channels_core.models import LogRow
 from channels_core.redaction import redact
 from channels_core.retention import delete_old_entries
 from tests.support.teams import MEMBERS
+from tests.trials.commands import run_command
 from trials.reports.files import render_html, render_markdown
 from trials.reports.retrospective import Example, fresh_retrospective
 
@@ -108,15 +107,13 @@ def test_a_pruned_pilot_still_has_a_report_that_says_so(shop):
     assert "have been pruned" in render_html(report(shop))
 
 
-def test_the_command_exits_with_the_verdict(shop, capsys):
+def test_the_command_exits_with_the_verdict(shop):
+    printed = []
+
     def status(*arguments):
-        try:
-            call_command("pilot", *arguments)
-        except SystemExit as exit:
-            return exit.code
-        except CommandError as error:
-            return error.returncode
-        return 0
+        done = run_command("pilot", *arguments)
+        printed.append(done.stdout)
+        return done.status
 
     assert status("verdict", "shop") == 2
     assert status("start", "shop", "--criterion", "messages") == 2
@@ -124,17 +121,15 @@ def test_the_command_exits_with_the_verdict(shop, capsys):
     shop.finish_round()
     assert status("verdict", "shop") == 3
     assert status("verdict", "shop", "--partial") == 0
-    assert "met (PARTIAL: the first 1 of 2 rounds)" in capsys.readouterr().out
+    assert "met (PARTIAL: the first 1 of 2 rounds)" in printed[-1]
     shop.send("backend", "frontend", "correction")
     shop.finish_round()
     assert status("verdict", "shop") == 1
     assert status("report", "shop") == 0
-    assert "**Verdict: not met**" in capsys.readouterr().out
+    assert "**Verdict: not met**" in printed[-1]
 
 
 def test_a_command_that_breaks_does_not_exit_as_if_the_pilot_were_not_met(shop):
     pilot = shop.start()
     LogRow.objects.filter(seq=pilot.id).update(data="{}")
-    with pytest.raises(CommandError) as failure:
-        call_command("pilot", "verdict", "shop")
-    assert failure.value.returncode == 2
+    assert run_command("pilot", "verdict", "shop").status == 2

@@ -75,7 +75,7 @@ def test_conditions_that_differ_in_one_setting_are_not():
         ({"generations": 500, "repeats": 10}, "5,000 generations"),
     ],
 )
-def test_a_bad_file_is_told_why(changes, cause):
+def test_a_bad_file_is_refused_with_its_cause(changes, cause):
     with pytest.raises(Invalid, match=cause):
         plan(**changes)
 

@@ -17,8 +17,8 @@ from tests.support.models import Answer, continues, says
 from tests.support.teams import MEMBERS
 from tests.trials.studies.societies import WITH_CONTROL, failing, numbered
 from trials.models import Study
-from trials.selectors import studies as reading
-from trials.services import studies
+from trials.selectors import studies as selectors
+from trials.services import studies as services
 
 
 def alerts(lab):
@@ -43,7 +43,7 @@ def test_the_file_is_sealed_before_anything_else_happens(lab):
     lab.run()
     first = LogRow.objects.get(seq=before + 1)
     assert (first.kind, first.sender, first.seq) == ("study.registered", "owner", lab.study.seq)
-    assert len(reading.study_registration(lab.study).criteria) == 5
+    assert len(selectors.study_registration(lab.study).criteria) == 5
 
 
 def test_a_long_study_leaves_no_clutter(lab):
@@ -66,14 +66,14 @@ def test_a_long_study_leaves_no_clutter(lab):
 
 
 def test_starting_a_generation_takes_no_more_queries_late_than_early(lab, monkeypatch):
-    counts, begin = [], studies._advance
+    counts, begin = [], services._advance
 
     def counted(*arguments):
         with CaptureQueriesContext(connection) as queries:
             begin(*arguments)
         counts.append(len(queries))
 
-    monkeypatch.setattr(studies, "_advance", counted)
+    monkeypatch.setattr(services, "_advance", counted)
     lab.run(generations=10)
     assert max(counts[7:10]) <= max(counts[1:4])
 
@@ -81,13 +81,13 @@ def test_starting_a_generation_takes_no_more_queries_late_than_early(lab, monkey
 def test_the_job_may_run_twice(lab):
     lab.start()
     for _ in range(2):
-        studies.advance_study(lab.cast.team.pk, lab.study.pk)
+        services.advance_study(lab.cast.team.pk, lab.study.pk)
     assert len(lab.generations) == 1
 
 
 def test_a_pause_holds_during_a_generation_and_between_two(lab):
     def pause():
-        lab.cast.do("operator", studies.pause_study, lab.study.seq)
+        lab.cast.do("operator", services.pause_study, lab.study.seq)
 
     lab.start(at_call(lab, 1, pause))
     lab.change("pause")
@@ -99,7 +99,7 @@ def test_a_pause_holds_during_a_generation_and_between_two(lab):
 
 
 def test_a_stopped_study_is_over_and_withheld(lab):
-    lab.run(at_call(lab, 2, lambda: lab.cast.do("owner", studies.stop_study, lab.study.seq)))
+    lab.run(at_call(lab, 2, lambda: lab.cast.do("owner", services.stop_study, lab.study.seq)))
     assert (lab.summary["reason"], len(lab.asked), alerts(lab)) == ("Stopped by owner.", 3, [])
     assert lab.cast.roster.spec.members.keys() == MEMBERS.keys()
     assert lab.judge().outcome == "withheld"
@@ -175,7 +175,7 @@ def test_without_a_key_nothing_is_registered(lab, monkeypatch):
     assert not LogRow.objects.filter(kind="study.registered").exists()
 
 
-@pytest.mark.parametrize("verb", studies.STUDY_ACTIONS)
+@pytest.mark.parametrize("verb", services.STUDY_ACTIONS)
 def test_a_viewer_controls_nothing(lab, verb):
     lab.start()
     with pytest.raises(Forbidden):

@@ -43,7 +43,7 @@ def test_only_what_agents_sent_within_the_period_is_counted(shop):
     assert shop.values() == dict.fromkeys(MEASURES, 0) | {"messages": 10}
 
 
-def test_each_breach_counts_towards_its_own_criteria(shop):
+def test_each_violation_counts_towards_its_own_criteria(shop):
     shop.start(criteria=EVERYTHING, mode="observe")
     shop.send("backend", "frontend", "decision")
     shop.send("tester", "frontend", "instruction")  # no route, and no subordinate
@@ -94,7 +94,7 @@ def test_unscreened_texts_withhold_a_pilot_that_counts_wording(shop, wording, ou
     assert shop.verdict().outcome == "met"
 
 
-def test_a_text_erased_before_it_was_screened_withholds_for_good(shop):
+def test_a_text_redacted_before_it_was_screened_withholds_for_good(shop):
     shop.start()
     seq = shop.send("backend", "frontend", "info", "secret")["seq"]
     shop.do("owner", redact, seq)

@@ -1,7 +1,11 @@
+import json
+from pathlib import Path
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import translation
+from pydantic import TypeAdapter
 
 from channels_core.log.transaction import open_log
 from channels_core.models import LogRow
@@ -12,6 +16,7 @@ from tests.support.screening import screen
 from trials.models import PilotCheck
 from trials.reports.files import render_html, render_markdown
 from trials.reports.retrospective import fresh_retrospective, retrospective_context
+from trials.schemas.pilots import CheckResult
 from trials.services import pilots
 
 pytestmark = pytest.mark.django_db(transaction=True)  # a long job lets its connection go
@@ -118,3 +123,11 @@ def test_a_stored_check_reads_in_the_language_of_its_page(shop):
             assert "규칙 강제하기" in write(stored)
             assert "라운드 1" in write(stored)
             assert "Counted:" not in write(stored)
+
+
+def test_a_check_that_an_earlier_release_stored_is_read_and_written_unchanged():
+    stored = Path(__file__).with_name("check-0.2.0.json").read_text()
+    codec = TypeAdapter(CheckResult)
+    result = codec.validate_json(stored)
+    assert (result.verdict.outcome, len(result.suggestions)) == ("withheld", 4)
+    assert json.loads(codec.dump_json(result)) == json.loads(stored)
