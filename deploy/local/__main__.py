@@ -15,13 +15,16 @@ from deploy.local.programs import write_secret
 _SHARED = ["FIVEWIRE_HOME", "FIVEWIRE_PUBLIC_URL", "DATABASE_URL", "REDIS_URL"]
 _WELCOME = """\
 The cluster is serving at {cluster.url} with its data in {cluster.folder}
-{way_in}
+{sign_in}
 Its certificate is self-signed, so a browser will ask. For clients:
   export SSL_CERT_FILE={certificate} FIVEWIRE_URL={cluster.url}
 For commands such as `token` and `loginlink`:
   {manage} loginlink TEAM MEMBER
 Each process has a log in {cluster.logs}. Ctrl-C stops them all."""
-_ASK_THE_WAY_IN = "from accounts.services.welcome import welcome_lines;print(*welcome_lines(sample_teams=[]), sep='\\n')"
+_PRINT_SIGN_IN = """
+from accounts.services.welcome import welcome_lines
+print(*welcome_lines(sample_teams=[]), sep="\\n")
+"""
 
 
 def main() -> None:
@@ -61,7 +64,7 @@ def _welcome(cluster: Cluster) -> str:
     manage.chmod(0o700)
     return _WELCOME.format(
         cluster=cluster,
-        way_in=cluster.manage("shell", "--no-imports", "-c", _ASK_THE_WAY_IN).stdout,
+        sign_in=cluster.manage("shell", "--no-imports", "-c", _PRINT_SIGN_IN).stdout,
         certificate=shlex.quote(str(cluster.certificate)),
         manage=shlex.quote(str(manage)),
     )

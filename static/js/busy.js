@@ -1,5 +1,5 @@
-// A request or a form that takes longer than a glance shows a bar, and a spinner on its button.
-const GLANCE = 300;
+// A request or a form that takes over 300 ms shows a bar, and a spinner on its button.
+const BUSY_DELAY = 300;
 const bar = document.querySelector(".busy-bar");
 const slow = new Map(); // request: its button, if it has one
 
@@ -15,11 +15,11 @@ function end(request) {
   bar.hidden = !slow.size;
 }
 
-// The request is watched itself, as its element may have left the page by the time of the answer.
+// The request is watched itself, as its element may have left the page by the time of the response.
 document.addEventListener("htmx:beforeSend", ({ detail: { xhr, elt, requestConfig } }) => {
   const cause = requestConfig.triggeringEvent;
   const sender = cause?.type === "submit" ? (cause.submitter ?? elt.querySelector(".button.primary")) : elt;
-  const timer = setTimeout(begin, GLANCE, xhr, sender?.closest(".button"));
+  const timer = setTimeout(begin, BUSY_DELAY, xhr, sender?.closest(".button"));
   xhr.addEventListener("loadend", () => {
     clearTimeout(timer);
     end(xhr);
@@ -29,7 +29,7 @@ document.addEventListener("htmx:beforeSend", ({ detail: { xhr, elt, requestConfi
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
   if (form.getAttribute("method") === "dialog") return;
-  setTimeout(() => event.defaultPrevented || begin(form, submitter), GLANCE);
+  setTimeout(() => event.defaultPrevented || begin(form, submitter), BUSY_DELAY);
 });
 
 // A form's page is usually replaced. But Back may restore it, and Stop keeps it.

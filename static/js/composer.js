@@ -27,7 +27,7 @@ function showKind(form) {
   standing.disabled = standing.parentElement.hidden = kind.value !== "correction";
 }
 
-export function answer(form, seq = "", about = "") {
+export function setReplyTo(form, seq = "", about = "") {
   const note = form.querySelector(".answering");
   if (!note) return;
   const { kind, reply_to } = form.elements;
@@ -47,7 +47,7 @@ function restore(form) {
   body.value = draft.body;
   kind.value = draft.kind;
   if (standing) standing.checked = draft.standing;
-  answer(form, draft.replyTo, draft.about);
+  setReplyTo(form, draft.replyTo, draft.about);
 }
 
 function showFailure(form, text) {
@@ -74,7 +74,7 @@ document.addEventListener("input", (event) => {
 document.addEventListener("click", (event) => {
   if (!event.target.closest("[data-stop-answering]")) return;
   const form = composerOf(event);
-  answer(form);
+  setReplyTo(form);
   save(form);
   form.elements.body.focus();
 });
@@ -83,12 +83,12 @@ document.addEventListener("htmx:configRequest", (event) => {
   const form = composerOf(event);
   if (!form) return;
   if (!form.elements.body.value.trim()) return event.preventDefault();
-  // The same draft keeps its key, so sending it again after a lost answer cannot double it.
+  // The same draft keeps its key, so sending it again after a lost response cannot double it.
   const content = JSON.stringify([...new FormData(form)]);
   const draft = stored(form);
   const key = draft.content === content ? draft.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
   event.detail.parameters.key = key;
-  // The form may have left the page by the time of the answer, so it listens for itself.
+  // The form may have left the page by the time of the response, so it listens for itself.
   form.addEventListener("htmx:afterRequest", settle);
   save(form, { content, key, sent: form.elements.body.value });
 });
@@ -99,7 +99,7 @@ function settle({ currentTarget: form, detail: { xhr } }) {
     const { sent = "" } = stored(form);
     if (body.value.startsWith(sent)) body.value = body.value.slice(sent.length); // typed since
     if (standing) standing.checked = false;
-    answer(form);
+    setReplyTo(form);
     showFailure(form, "");
     save(form, { content: null });
     form.dispatchEvent(new Event("sent", { bubbles: true }));

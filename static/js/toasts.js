@@ -1,5 +1,5 @@
 const SHOWN_FOR = 6000;
-const MOST = 4;
+const MAX_TOASTS = 4;
 const toasts = document.querySelector(".toasts");
 
 // A failure stays until it is dismissed.
@@ -12,16 +12,16 @@ export function toast(text, tone = "danger") {
   element.classList.add(tone);
   element.querySelector("span").textContent = text;
   toasts.append(element);
-  if (toasts.children.length > MOST) toasts.firstElementChild.remove();
+  if (toasts.children.length > MAX_TOASTS) toasts.firstElementChild.remove();
   expire(element);
 }
 
-// The console's actions explain a refusal in plain text; anything else is a page or no answer.
+// The console's actions explain a refusal in plain text; anything else is a page or no response.
 export function causeOf(xhr) {
   if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
-  if (xhr.status === 0) return gettext("The server did not answer.");
+  if (xhr.status === 0) return gettext("The server did not respond.");
   if (xhr.status === 403) return gettext("You may not do this, or your sign-in has changed. Reload the page.");
-  return interpolate(gettext("The server answered with error %s."), [xhr.status]);
+  return interpolate(gettext("The server responded with error %s."), [xhr.status]);
 }
 
 [...toasts.children].forEach(expire);

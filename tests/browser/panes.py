@@ -30,5 +30,5 @@ def scroll(page, channel, from_end):
 
 def flood(team, count):
     messages = [{"to": "backend", "kind": "info", "body": f"note {n}"} for n in range(count)]
-    answer = team.post("frontend", "/messages/batch", {"messages": messages})
-    return [verdict["seq"] for verdict in answer.json()["results"]]
+    response = team.post("frontend", "/messages/batch", {"messages": messages})
+    return [verdict["seq"] for verdict in response.json()["results"]]

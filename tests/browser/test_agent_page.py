@@ -29,7 +29,7 @@ def test_a_message_lands_in_the_right_pane_only(team, visit):
     sent["alert"] = team.send("ci", "backend", "event")
     expect(page.locator(".row")).to_have_count(5)
     assert {name: seqs(page, name) for name in CHANNELS} == {
-        name: [answer.json()["seq"]] for name, answer in sent.items()
+        name: [response.json()["seq"]] for name, response in sent.items()
     }
     expect(page.locator("#brief")).to_contain_text("Ship refunds")
 
@@ -130,7 +130,7 @@ def test_a_long_body_folds_and_opens_whole(team, visit):
     expect(page.locator(".body")).to_contain_text("the end")
 
 
-def test_a_dead_delivery_can_be_retried(server, visit):
+def test_a_dead_letter_can_be_retried(server, visit):
     team = server.new_team(limits={"redeliver_after": "1s", "delivery_attempts": 1})
     page = open_agent_page(visit, team)
     seq = team.send("frontend", "backend", "request").json()["seq"]

@@ -59,7 +59,7 @@ def test_an_incident_pauses_its_owner_and_all_below_without_calling_them_stopped
     page.get_by_role("button", name="Pause backend and the 1 below it").click()
     expect(page.locator(".owner")).to_contain_text("0 paused, 2 asked to pause")
     gate = {name: team.post(name, "/gate", {"tool": "Bash"}) for name in ("tester", "frontend")}
-    assert [answer.json()["decision"] for answer in gate.values()] == ["deny", "allow"]
+    assert [response.json()["decision"] for response in gate.values()] == ["deny", "allow"]
     expect(page.locator(".owner")).to_contain_text("1 paused, 1 asked to pause")
     expect(page.locator(".owner")).to_contain_text("Pause requested")
 

@@ -8,8 +8,8 @@ from tests.audit.importing.files import FOLDER
 from tests.browser.panes import expect_connection, pane
 
 
-def seq_of(answer):
-    return answer.json()["seq"]
+def seq_of(response):
+    return response.json()["seq"]
 
 
 def test_one_click_on_a_row_shows_verified_and_inferred_links(team, visit):

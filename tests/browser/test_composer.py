@@ -5,7 +5,7 @@ from tests.browser.panes import expect_connection, open_agent_page, pane
 
 
 @pytest.mark.smoke
-def test_a_correction_goes_round(server, visit):
+def test_a_correction_is_delivered_acknowledged_and_answered(server, visit):
     team = server.new_team(limits={"overdue_after": "1s"})
     page = open_agent_page(visit, team)
     sideways = pane(page, "sideways")
@@ -49,7 +49,9 @@ def test_enter_does_not_send_during_composition(team, visit):
     assert [message["body"] for message in team.inbox("backend")] == ["한\n글"]
 
 
-def test_a_send_whose_answer_is_lost_keeps_its_text_and_arrives_once(team, visit, expected_errors):
+def test_a_send_whose_response_is_lost_keeps_its_text_and_arrives_once(
+    team, visit, expected_errors
+):
     expected_errors += ["ERR_FAILED", "htmx:afterRequest", "htmx:sendError"]
     page = open_agent_page(visit, team)
     page.route("**/send", lambda route: (route.fetch(), route.abort()), times=1)

@@ -38,15 +38,17 @@ def opened(page, demo, paths):
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
-def test_no_page_has_a_serious_fault_or_scrolls_sideways(visit, demo, paths, scheme, width):
+def test_no_page_has_an_accessibility_violation_or_scrolls_sideways(
+    visit, demo, paths, scheme, width
+):
     size = {"width": width, "height": 900}
     page = visit(demo, "visitor", color_scheme=scheme, viewport=size, reduced_motion="reduce")
-    faults = {}
+    violations = {}
     for path in opened(page, demo, paths):
         too_wide = page.evaluate("document.documentElement.scrollWidth > innerWidth")
         if found := accessibility_violations(page) + ["scrolls sideways"] * too_wide:
-            faults[path] = found
-    assert faults == {}
+            violations[path] = found
+    assert violations == {}
 
 
 def test_every_page_is_in_korean_for_a_korean_browser(visit, demo, paths):

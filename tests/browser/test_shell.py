@@ -75,7 +75,7 @@ def test_the_language_can_be_chosen_before_signing_in(team, new_page):
     expect(page).to_have_url(address)
 
 
-def test_a_slow_request_is_shown_as_busy_until_its_answer(team, visit):
+def test_a_slow_request_is_shown_as_busy_until_its_response(team, visit):
     page, waiting = open_agent_page(visit, team), []
     page.route("**/send", lambda route: waiting.append(route))
     page.keyboard.type("cSlow down\n")

@@ -8,8 +8,8 @@ from tests.support.screening import screen_on_server
 
 def orders(team, count, sender="frontend", to="backend"):
     messages = [{"to": to, "kind": "instruction", "body": f"Order {n}"} for n in range(count)]
-    answer = team.post(sender, "/messages/batch", {"messages": messages})
-    return [verdict["seq"] for verdict in answer.json()["results"]]
+    response = team.post(sender, "/messages/batch", {"messages": messages})
+    return [verdict["seq"] for verdict in response.json()["results"]]
 
 
 def decisions(team):

@@ -17,7 +17,7 @@ from tests.support.services import eventually, require_cluster, scratch_folder
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
-def test_it_shows_the_way_in_revives_a_dead_process_and_leaves_nothing_running(monkeypatch):
+def test_it_prints_a_link_restarts_a_dead_process_and_leaves_nothing_running(monkeypatch):
     require_cluster()
     monkeypatch.setenv("FIVEWIRE_SCREENING", "off")
     with scratch_folder() as folder, (folder / "output").open("w") as output:

@@ -61,10 +61,10 @@ def test_what_a_client_claims_about_itself_never_reaches_a_server(proxy):
 
 @pytest.mark.parametrize(("method", "tries"), [("GET", 2), ("POST", 1)])
 def test_only_a_safe_request_is_repeated_when_its_server_dies(proxy, method, tries):
-    answer = proxy.request(method, "/link/die-s3cr3t")
+    response = proxy.request(method, "/link/die-s3cr3t")
 
-    assert (answer.status_code, len(proxy.requests)) == (503, tries)
-    assert "No server answered" in answer.json()["detail"]
+    assert (response.status_code, len(proxy.requests)) == (503, tries)
+    assert "No server answered" in response.json()["detail"]
     assert "s3cr3t" not in proxy.log.read_text()
 
 
@@ -78,8 +78,8 @@ def test_a_post_goes_to_the_other_server_while_one_is_down(proxy):
 def test_a_body_over_the_limit_is_refused_before_any_server_sees_it(proxy):
     largest = b"x" * 25 * 1024 * 1024
 
-    answer = proxy.post("/", content=largest + b"x")
+    response = proxy.post("/", content=largest + b"x")
 
-    assert (answer.status_code, proxy.requests) == (413, [])
-    assert "25 MB" in answer.json()["detail"]
+    assert (response.status_code, proxy.requests) == (413, [])
+    assert "25 MB" in response.json()["detail"]
     assert proxy.post("/", content=largest).status_code == 204

@@ -154,22 +154,22 @@ def test_the_hook_wired_by_hand_stops_a_paused_agent(reader, example):
     reader.team.post("owner", "/members/backend/pause", {})
     event = {"hook_event_name": "PreToolUse", "session_id": "1", "cwd": str(reader.folder)}
     event |= {"tool_name": "Bash", "tool_input": {"command": "ls"}}
-    answer = json.loads(reader.shell(command, "backend", typed=json.dumps(event)))
-    assert answer["hookSpecificOutput"]["permissionDecision"] == "deny"
+    response = json.loads(reader.shell(command, "backend", typed=json.dumps(event)))
+    assert response["hookSpecificOutput"]["permissionDecision"] == "deny"
 
 
 @runs("docs/mcp.md", "mcpServers")
 def test_the_mcp_settings_reach_the_tools(reader, example):
     filled = Template(reader.fill(example)).substitute(FIVEWIRE_TOKEN=reader.team.tokens["backend"])
     entry = json.loads(filled)["mcpServers"]["fivewire"]
-    answer = httpx.post(
+    response = httpx.post(
         entry["url"],
         headers=entry["headers"] | {"Accept": "application/json, text/event-stream"},
         json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "whoami"}},
         timeout=60,
         trust_env=False,
     )
-    assert '"name":"backend"' in answer.json()["result"]["content"][0]["text"]
+    assert '"name":"backend"' in response.json()["result"]["content"][0]["text"]
 
 
 def without_seq(envelope):
@@ -316,7 +316,7 @@ def test_a_move_to_postgresql_keeps_the_head(reader, example, postgres):
 
 
 @runs("docs/deploying.md", '"checks"')
-def test_readiness_is_answered_as_shown(reader, example):
+def test_readiness_responds_as_shown(reader, example):
     shown, given = (
         json.loads(example),
         reader.server.call(None, "GET", f"{reader.server.url}/readyz"),

@@ -92,7 +92,7 @@ def real_calls():
     calls = {
         name.replace(" api/v1", " ") for name in list_routes() if re.match(r"\w+ api/v1/", name)
     }
-    calls.add("POST /hooks/<id>")  # answered before Django, so it has no pattern there
+    calls.add("POST /hooks/<id>")  # handled before Django, so it has no pattern there
     patterns = {call: re.sub("<verb>", "[a-z]+", re.escape(call)) for call in calls}
     return {call: re.sub("<.*?>", "[A-Z]+", pattern) for call, pattern in patterns.items()}
 

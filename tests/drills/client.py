@@ -85,7 +85,7 @@ class TeamClient:
                     return response
                 if response.status_code != 503:
                     raise DrillFailure(
-                        f"{method} {path} answered {response.status_code}: {response.text:.300}"
+                        f"{method} {path} got {response.status_code}: {response.text:.300}"
                     )
                 cause = "503"
             await self.back_off(patience, cause, f"{method} {path}")

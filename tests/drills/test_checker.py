@@ -20,7 +20,9 @@ def failures(**changes):
         "alerts_escalated": ["down"],
         "alerts_sent_out": {"down"},
     }
-    return [fault.partition(", first")[0] for fault in find_anomalies(History(**history | changes))]
+    return [
+        anomaly.partition(", first")[0] for anomaly in find_anomalies(History(**history | changes))
+    ]
 
 
 def test_a_clean_run_has_no_faults():
@@ -37,7 +39,7 @@ def test_a_clean_run_has_no_faults():
     ],
 )
 def test_the_log_must_hold_exactly_what_senders_were_told(log, expected):
-    assert failures(log=log) == [f"the log: {fault}" for fault in expected]
+    assert failures(log=log) == [f"the log: {anomaly}" for anomaly in expected]
 
 
 def test_a_senders_messages_must_be_logged_in_the_order_of_sending():

@@ -10,7 +10,7 @@ from django.urls import get_resolver, resolve
 from agents.tools import table
 from alerts import fast_path
 from alerts.selectors import notifications
-from console.api import fast_path as hot
+from console.api import fast_path as messages_fast_path
 from console.api.root import api
 from console.mcp import endpoint
 from console.sockets import routes
@@ -95,7 +95,10 @@ def list_routes():
     for path, operations in api.get_openapi_schema()["paths"].items():
         route = resolve(re.sub(r"\{\w+\}", "1", path)).route
         found |= {f"{method.upper()} {route}" for method in operations}
-    found |= {f"{method} {path[1:]}" for method, path in [*hot._ENDPOINTS, *fast_path.ENDPOINTS]}
+    found |= {
+        f"{method} {path[1:]}"
+        for method, path in [*messages_fast_path._ENDPOINTS, *fast_path.ENDPOINTS]
+    }
     found |= {notifications.WEBHOOK_PREFIX, *endpoint.PATHS, *probes.PATHS}
     found |= {f"SOCKET {each.pattern}" for each in routes._routes if str(each.pattern)}
     return (

@@ -96,7 +96,7 @@ def test_a_page_takes_no_method_that_the_table_leaves_out(world, admin):
     pages = [row for row in ROWS if row.credential != "token" and row.method in ("GET", "POST")]
     listed = {(row.method, *covered_by(row)) for row in pages}
     headers = {"X-CSRFToken": admin.cookies["csrftoken"]}
-    answered = []
+    accepted = []
     for row in {frozenset(covered_by(row)): row for row in pages}.values():
         path = Template(row.target).safe_substitute(team=world.ours.name, imported=world.imported())
         path = re.sub(r"\$\w+", "1", path)
@@ -104,8 +104,8 @@ def test_a_page_takes_no_method_that_the_table_leaves_out(world, admin):
             if (method, *covered_by(row)) in listed or path.startswith("/api/"):
                 continue
             if admin.request(method, path, headers=headers).status_code != 405:
-                answered.append(f"{method} {row.target}")
-    assert not answered
+                accepted.append(f"{method} {row.target}")
+    assert not accepted
 
 
 def test_the_table_has_every_route_and_none_that_is_gone():

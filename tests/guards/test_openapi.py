@@ -71,7 +71,7 @@ def real_parameters(api_world, method, path):
 
 
 def pin(case, api_world):
-    """Call no other host, wait for nothing, and revoke none of the cast's tokens."""
+    """Call no other host, wait for nothing, and revoke none of the members' tokens."""
     for part in (case.query, case.body):
         if isinstance(part, dict):
             if "url" in part:

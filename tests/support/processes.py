@@ -20,10 +20,10 @@ def probe(server, path, **headers):
 
 def scrape(server):
     """Each sample under its name and then its labels' values, in the order of their names."""
-    answer = probe(server, "/metrics", authorization=f"Bearer {'m' * 32}").raise_for_status()
+    response = probe(server, "/metrics", authorization=f"Bearer {'m' * 32}").raise_for_status()
     return {
         " ".join([name, *(labels[key] for key in sorted(labels))]): value
-        for family in text_string_to_metric_families(answer.text)
+        for family in text_string_to_metric_families(response.text)
         for name, labels, value, *_ in family.samples
     }
 

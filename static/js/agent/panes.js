@@ -1,5 +1,5 @@
 // The agent page: five panes, which of them is expanded, and the keys.
-import { answer } from "../composer.js";
+import { setReplyTo } from "../composer.js";
 import { isComposing, isField, shortcutOf } from "../keys.js";
 import { watchPanes } from "../live/socket.js";
 import { Pane } from "./pane.js";
@@ -46,7 +46,7 @@ document.addEventListener("click", (event) => {
   const { tab, answer: seq, composer, about } = control.dataset;
   if (seq) {
     const form = document.getElementById(composer);
-    answer(form, seq, about);
+    setReplyTo(form, seq, about);
     focusIn(paneOf(form), "textarea");
   } else if (tab) expand(paneNamed(tab));
   else expand(paneOf(control) === expanded ? undefined : paneOf(control));

@@ -19,9 +19,9 @@ function watching(report) {
 }
 
 async function save({ href, download }, report) {
-  const answer = await fetch(href, { redirect: "error" }); // or the sign-in page would be saved
-  if (!answer.ok) throw new Error(answer.statusText);
-  const file = URL.createObjectURL(await new Response(answer.body.pipeThrough(watching(report))).blob());
+  const response = await fetch(href, { redirect: "error" }); // or the sign-in page would be saved
+  if (!response.ok) throw new Error(response.statusText);
+  const file = URL.createObjectURL(await new Response(response.body.pipeThrough(watching(report))).blob());
   Object.assign(document.createElement("a"), { href: file, download }).click();
   setTimeout(() => URL.revokeObjectURL(file), 60_000);
 }

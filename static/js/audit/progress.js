@@ -8,7 +8,7 @@ export function showProgress(id, firstStep) {
   const [bar, status, figure] = ["progress", "[role=status]", "output"].map((part) => box.querySelector(part));
   const began = performance.now();
 
-  function tell() {
+  function showStatus() {
     const elapsed = seconds.format(Math.floor((performance.now() - began) / 1000));
     figure.value = bar.position < 0 ? elapsed : `${percent.format(bar.position)} · ${elapsed}`;
   }
@@ -17,10 +17,10 @@ export function showProgress(id, firstStep) {
     if (status.textContent !== text) status.textContent = text;
     if (share === undefined) bar.removeAttribute("value");
     else bar.value = share;
-    tell();
+    showStatus();
   }
 
-  const timer = setInterval(tell, 1000);
+  const timer = setInterval(showStatus, 1000);
   latest.set(box, timer);
   box.hidden = false;
   box.scrollIntoView({ block: "nearest" });

@@ -6,16 +6,16 @@ const title = document.title;
 const allow = document.querySelector("[data-allow-notifications]");
 const permission = () => window.Notification?.permission;
 const notices = () => [...document.querySelectorAll("[data-notify]")].map(({ dataset }) => dataset);
-const told = new Set(notices().map(({ notify }) => notify));
+const notified = new Set(notices().map(({ notify }) => notify));
 
-export function raiseAttention() {
+export function updateTitleAndNotify() {
   const counted = [...document.querySelectorAll("[data-title-count]")];
   const count = counted.reduce((sum, { dataset }) => sum + Number(dataset.titleCount), 0);
   const alert = document.querySelector("[data-title-alert]")?.dataset.titleAlert;
   document.title = (count ? `(${count}) ` : "") + (alert ? `⚠ ${alert} · ` : "") + title;
   for (const { notify, notifyTitle, notifyBody } of notices()) {
-    if (told.has(notify)) continue;
-    told.add(notify);
+    if (notified.has(notify)) continue;
+    notified.add(notify);
     if (permission() !== "granted") continue;
     try {
       // The tag makes several open tabs show it once.
@@ -31,4 +31,4 @@ allow.addEventListener("click", async () => {
   await Notification.requestPermission();
   allow.hidden = permission() !== "default";
 });
-raiseAttention();
+updateTitleAndNotify();

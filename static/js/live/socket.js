@@ -1,11 +1,11 @@
 // The page's one socket. It says what the page shows, applies what comes back, and reconnects.
 import { markCurrentPage } from "../nav.js";
 import { setServerTime, showTimes } from "../times.js";
-import { raiseAttention } from "./attention.js";
+import { updateTitleAndNotify } from "./attention.js";
 import { parse, patchChildren } from "./patch.js";
 import { afterPress } from "./press.js";
 
-const SILENCE = 5000; // the server sends a pulse every second
+const HEARTBEAT_TIMEOUT = 5000; // the server sends a pulse every second
 const LAST_FRAME = ".".charCodeAt(0);
 const SIGNED_OUT = 4401;
 
@@ -26,7 +26,7 @@ export function request(frame) {
   if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(frame));
 }
 
-function showLink(state) {
+function showConnection(state) {
   if (document.body.dataset.link === state) return;
   document.body.dataset.link = state;
   document.querySelector(".link-state").textContent = state === "live" ? gettext("Live") : gettext("Offline");
@@ -43,26 +43,26 @@ function apply(update) {
     patchChildren(region, parse(update.html));
     htmx.process(region);
     markCurrentPage();
-    raiseAttention();
+    updateTitleAndNotify();
   }
   if (update.type === "pulse" && update.current) {
     setServerTime(update.now);
     failures = 0;
     currentAt = Date.now();
-    showLink("live");
+    showConnection("live");
   }
 }
 
-function expectLife() {
+function resetWatchdog() {
   clearTimeout(watchdog);
-  watchdog = setTimeout(reconnect, SILENCE);
+  watchdog = setTimeout(reconnect, HEARTBEAT_TIMEOUT);
 }
 
 function reconnect(closed) {
   clearTimeout(watchdog);
   socket.onmessage = socket.onclose = socket.onopen = null;
   socket.close();
-  afterPress(() => showLink("stale"));
+  afterPress(() => showConnection("stale"));
   // Once may be only a renewed session, whose cookie the next socket carries.
   if (closed?.code === SIGNED_OUT && failures) location.replace(location.pathname + location.search);
   else setTimeout(connect, Math.min(200 * 2 ** failures++, 2500) * (0.75 + Math.random() / 2));
@@ -84,7 +84,7 @@ function connect() {
   };
   socket.onmessage = ({ data }) => {
     const bytes = new Uint8Array(data);
-    expectLife();
+    resetWatchdog();
     request({ type: "ack" });
     text += decoder.decode(bytes.subarray(1), { stream: true });
     if (bytes[0] !== LAST_FRAME) return;
@@ -92,7 +92,7 @@ function connect() {
     text = "";
     afterPress(() => apply(update));
   };
-  expectLife();
+  resetWatchdog();
 }
 
 // By then every module of the page has run.

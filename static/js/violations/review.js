@@ -26,12 +26,12 @@ const onShow = () => panel.querySelector(`[data-case="${CSS.escape(current)}"]`)
 const named = (seqs) => (seqs.length === 1 ? interpolate(gettext("message %s"), [seqs[0]]) : interpolate(gettext("%s messages"), [seqs.length.toLocaleString()]));
 
 async function call(path, options) {
-  const answer = await fetch(url + path, { signal: AbortSignal.timeout(15000), ...options }).catch(() => {
-    throw new Error(gettext("The server did not answer. Check the list before you try again."));
+  const response = await fetch(url + path, { signal: AbortSignal.timeout(15000), ...options }).catch(() => {
+    throw new Error(gettext("The server did not respond. Check the list before you try again."));
   });
-  if (answer.ok) return answer.text();
-  const explained = answer.headers.get("Content-Type")?.startsWith("text/plain");
-  throw new Error(explained ? await answer.text() : interpolate(gettext("The server answered with error %s."), [answer.status]));
+  if (response.ok) return response.text();
+  const explained = response.headers.get("Content-Type")?.startsWith("text/plain");
+  throw new Error(explained ? await response.text() : interpolate(gettext("The server responded with error %s."), [response.status]));
 }
 
 async function load(row) {

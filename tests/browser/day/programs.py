@@ -37,8 +37,8 @@ class ClaudeCode(Terminal):
     def hook(self, event, **fields):
         hooks = json.loads((self.folder / ".claude/settings.local.json").read_text())["hooks"]
         common = {"hook_event_name": event, "session_id": "today", "cwd": str(self.folder)}
-        answer = self.run(hooks[event][0]["hooks"][0]["command"], json.dumps(common | fields))
-        return json.loads(answer or "{}").get("hookSpecificOutput", {})
+        response = self.run(hooks[event][0]["hooks"][0]["command"], json.dumps(common | fields))
+        return json.loads(response or "{}").get("hookSpecificOutput", {})
 
     def starts(self):
         """What its model is told."""
@@ -46,9 +46,9 @@ class ClaudeCode(Terminal):
 
     def refusal(self, tool, **given):
         """Why it may not use a tool, or None."""
-        answer = self.hook("PreToolUse", tool_name=tool, tool_input=given)
-        denied = answer.get("permissionDecision") == "deny"
-        return answer["permissionDecisionReason"] if denied else None
+        response = self.hook("PreToolUse", tool_name=tool, tool_input=given)
+        denied = response.get("permissionDecision") == "deny"
+        return response["permissionDecisionReason"] if denied else None
 
     def between_tools(self):
         """What goes into its next model request."""
