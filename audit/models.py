@@ -1,11 +1,25 @@
+from enum import StrEnum
+
 from django.db import models
 from django.db.models import Q
 
 from channels_core.models import PerTeam, Team
+from channels_core.vocabulary import Violation
+from screening.vocabulary import FLAGS
+
+CASE_TYPES = [each.value for each in (*Violation, *FLAGS)]
+
+
+class Decision(StrEnum):
+    OPEN = "open"
+    CONFIRMED = "confirmed"
+    DISMISSED = "dismissed"
+    RELEASED = "released"
+    CORRECTED = "corrected"
 
 
 class Case(PerTeam):
-    """A message that broke a rule or was flagged, with what a reviewer made of it. No text."""
+    """A message that broke a rule or was flagged, with its reviewer's decision. No text."""
 
     pk = models.CompositePrimaryKey("team", "seq")
     seq = models.BigIntegerField()
@@ -28,9 +42,12 @@ class Case(PerTeam):
         ]
 
 
-class Filed(models.Model):
-    """Up to which seq violations, and screening's flags, have their cases."""
+class CaseCursor(models.Model):
+    """The seqs up to which violations, and screening's flags, have their cases."""
 
     team = models.OneToOneField(Team, models.PROTECT, primary_key=True, related_name="+")
     violations = models.BigIntegerField(default=0)
     flags = models.BigIntegerField(default=0)
+
+    class Meta:
+        db_table = "audit_filed"

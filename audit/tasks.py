@@ -1,11 +1,11 @@
-"""The recurring jobs: keeping the search index up with the log, and retention."""
+"""The audit's jobs: following the log with cases and the search index, and retention."""
 
 import logging
 import time
 
-from audit.importing.staging import discard_unpublished
-from audit.search.index import catch_up
-from audit.violations.filing import file_every_team
+from audit.projections.cases import sync_cases
+from audit.projections.search_index import update_index
+from audit.services.imports import discard_staged_team
 from channels_core import clock
 from channels_core.jobs.queue import JobHandler
 from channels_core.log.transaction import open_log
@@ -17,15 +17,21 @@ from channels_core.teams.roster import current_roster
 
 logger = logging.getLogger(__name__)
 
-_TURN_SECONDS = 10
+_INDEX_SECONDS = 10
+
+
+def sync_all_cases() -> int:
+    for team_id in Head.objects.values_list("pk", flat=True):
+        sync_cases(team_id)
+    return clock.now() + 10 * clock.SECOND
 
 
 def index_new_entries() -> int:
-    """Index in short steps, resting in between for as long as this process serves agents."""
-    deadline = time.monotonic() + _TURN_SECONDS
+    """Indexes in batches, and sleeps between them while this process is serving agents."""
+    deadline = time.monotonic() + _INDEX_SECONDS
     behind, rounds = set(Head.objects.values_list("pk", flat=True)), writer.rounds
     while behind and (began := time.monotonic()) < deadline:
-        behind = {team_id for team_id in behind if catch_up(team_id, 500)}
+        behind = {team_id for team_id in behind if update_index(team_id, 500)}
         if behind and writer.rounds != rounds:
             rounds = writer.rounds
             time.sleep(4 * (time.monotonic() - began))
@@ -40,21 +46,21 @@ def apply_retention() -> int:
         if fault := verify_log(team).fault:
             logger.error("The log of %s is broken, so it is not pruned: %s", team.name, fault)
             continue
-        while _prune_some(team.pk):
-            time.sleep(0.05)  # the writer's turn
+        while _delete_batch(team.pk):
+            time.sleep(0.05)  # lets the writer in
         delete_expired_rows(team.pk, clock.now() - retention)
     return clock.now() + clock.HOUR
 
 
-def _prune_some(team_id: int) -> int:
+def _delete_batch(team_id: int) -> int:
     with open_log(team_id) as log:
         retention = log.roster.spec.retention
         return delete_old_entries(log, log.now - retention) if retention else 0
 
 
 JOBS = {
-    "cases.file": JobHandler(file_every_team, lease=clock.MINUTE, recurring=True),
-    "import.discard": JobHandler(discard_unpublished),
+    "cases.file": JobHandler(sync_all_cases, lease=clock.MINUTE, recurring=True),
+    "import.discard": JobHandler(discard_staged_team),
     "retention": JobHandler(apply_retention, lease=clock.HOUR, recurring=True),
     "search.index": JobHandler(index_new_entries, lease=clock.MINUTE, recurring=True),
 }

@@ -22,22 +22,22 @@ DAY = 24 * clock.HOUR
 _BUILD = """
 import json, time, time_machine
 from django.db import connection
-from audit.search import index
-from audit.violations import filing
+from audit.projections.cases import sync_cases
+from audit.projections.search_index import update_index
 from channels_core.team_changes import apply_team
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import parse
 from channels_core.database import migrate_if_needed
 from tests.support.teams import team_data
-from tests.support.large_team import DAYS; from tests.support.large_team import large_team_members; from tests.support.large_team import write_history
+from tests.support.large_team import DAYS, large_team_members, write_history
 migrate_if_needed()
 with time_machine.travel(time.time() - DAYS * 86400):
     team, _ = apply_team(parse(TeamSpec, team_data("crowd", members=large_team_members())))
 write_history(team.pk, {messages})
 times = [time.perf_counter()]
-filing.catch_up(team.pk)
+sync_cases(team.pk)
 times.append(time.perf_counter())
-while index.catch_up(team.pk, 500):
+while update_index(team.pk, 500):
     pass
 times.append(time.perf_counter())
 if connection.vendor == "postgresql":  # as autovacuum would have done over the month
@@ -53,7 +53,7 @@ _SEARCHES = {
 
 
 def build(server, messages=MESSAGES):
-    """Make the team `crowd`. Returns the seconds that filing cases and indexing took."""
+    """Make the team `crowd`. Returns the seconds that creating cases and indexing took."""
     built = server.manage("shell", "--no-imports", "-c", _BUILD.format(messages=messages))
     return json.loads(built.stdout)
 
@@ -108,10 +108,10 @@ def served(server):
 
 async def measure(database):
     with new_server(database) as server:
-        filing, indexing = build(server)
+        syncing, indexing = build(server)
         agents = sum(member["type"] == "agent" for member in large_team_members().values())
         yield Row(f"messages among {agents} agents, one in 20 a violation", MESSAGES, "")
-        yield Row("filing cases catches up at", MESSAGES / filing, "/s")
+        yield Row("filing cases catches up at", MESSAGES / syncing, "/s")
         yield Row("search indexing catches up at", MESSAGES / indexing, "/s")
         server.start()
         for row in served(server):

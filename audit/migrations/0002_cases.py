@@ -14,7 +14,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Filed",
+            name="CaseCursor",
             fields=[
                 (
                     "team",
@@ -29,6 +29,7 @@ class Migration(migrations.Migration):
                 ("violations", models.BigIntegerField(default=0)),
                 ("flags", models.BigIntegerField(default=0)),
             ],
+            options={"db_table": "audit_filed"},
         ),
         migrations.CreateModel(
             name="Case",

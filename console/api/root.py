@@ -8,8 +8,7 @@ from ninja.errors import HttpError, ValidationError
 from accounts import api as accounts_api
 from agents import api as agents_api
 from alerts import api as alerts_api
-from audit.api import review
-from audit.api import routes as audit
+from audit import api as audit_api
 from channels_core.errors import NO_DATABASE, Invalid, Rejected, Unavailable
 from channels_core.validation import format_errors
 from console.api import history, messages, team
@@ -33,8 +32,7 @@ api.add_router("", messages.router)
 api.add_router("", history.router)
 api.add_router("", alerts_api.router)
 api.add_router("", control_api.router)
-api.add_router("", audit.router)
-api.add_router("", review.router)
+api.add_router("", audit_api.router)
 api.add_router("", agents_api.router)
 api.add_router("", trials_api.router)
 api.add_router("", team.router)

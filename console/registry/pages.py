@@ -7,8 +7,8 @@ from agents import urls as agents_urls
 from alerts import urls as alerts_urls
 from alerts.views.overview import incident_needs
 from audit import urls as audit_urls
-from audit.views.violations.marks import marks_for
-from audit.views.violations.replay import replay_edit
+from audit.selectors.cases import get_review_notes
+from audit.views.replay import replay_edit
 from console.views import urls as console_urls
 from control import urls as control_urls
 from control.views.decisions import approval_details, loop_details
@@ -40,7 +40,7 @@ REGISTRY = PageRegistry(
     session_account=session_account,
     session_actor=session_actor,
     session_teams=session_teams,
-    message_marks=marks_for,
+    message_marks=get_review_notes,
     replay_edit=replay_edit,
     pilot_spoiled_by=pilot_spoiled_by,
 )

@@ -9,8 +9,8 @@ from alerts.redaction import redact_alerts_of_entry
 from alerts.retention import delete_old_alerts
 from alerts.routing.config import check_alerts_section
 from audit import tasks as audit_tasks
-from audit.importing.storing import redact_imported_fields
-from audit.violations.filing import prune_cases
+from audit.redaction import redact_imported_fields
+from audit.retention import delete_old_cases
 from channels_core import tasks as core_tasks
 from channels_core.registry import Registry
 from control import tasks as control_tasks
@@ -45,7 +45,7 @@ REGISTRY = Registry(
     ],
     retention_barriers=[first_held_message],
     retained_entries=[open_offers, goals_of_open_runs, trial_records, trial_records],
-    delete_with_entries=[prune_cases, delete_old_alerts],
+    delete_with_entries=[delete_old_cases, delete_old_alerts],
     delete_expired=[expire_rows, expire_studies, expire_runs],
     on_activity=record_activity,
     on_delivery=record_delivery,

@@ -5,15 +5,16 @@ from itertools import pairwise
 from urllib.parse import parse_qsl, urlsplit
 from zoneinfo import ZoneInfo
 
-import console.team_urls  # noqa: F401 (registers the regions)
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audit.violations import cases
-from audit.violations.figures import figures
-from audit.violations.periods import DAY, Period, local, seqs_before
-from audit.violations.review import Review, review
+from audit.periods import DAY, Period, local_time
+from audit.schemas.violations import CaseQuery, Review, TopSender
+from audit.selectors.cases import get_queue_page, list_cases
+from audit.selectors.dashboard import summarise_violations
+from audit.services.review import review_cases
+from audit.sql.violations import seqs_before
 from channels_core import clock as times
 from channels_core.errors import NotFound
 from channels_core.log.history import head_seq, seq_at
@@ -41,7 +42,7 @@ def test_bars_cover_any_range_without_gaps(since, length, power, zone):
 def test_days_start_at_the_viewers_midnight_across_a_change_of_clocks():
     zone, since = ZoneInfo("America/New_York"), int(datetime(2027, 3, 1, tzinfo=UTC).timestamp())
     edges = Period(since * 1000, since * 1000 + 30 * DAY).edges(zone)[1:-1]
-    assert {f"{local(edge, zone):%H:%M}" for edge in edges} == {"00:00"}
+    assert {f"{local_time(edge, zone):%H:%M}" for edge in edges} == {"00:00"}
     assert {end - start for start, end in pairwise(edges)} == {DAY, DAY - times.HOUR}
 
 
@@ -55,7 +56,7 @@ def test_many_times_find_the_same_entries_as_one_at_a_time(clock, shop):
     assert found == [seq_at(shop.team.pk, at - 1) for at in asked]
 
 
-def test_it_counts_each_message_once_and_leaves_out_false_alarms(clock, shop):
+def test_it_counts_each_message_once_and_leaves_out_false_positives(clock, shop):
     shop.send("frontend", "backend", "goal")
     clock.shift(3600)
     since = times.now()
@@ -63,17 +64,22 @@ def test_it_counts_each_message_once_and_leaves_out_false_alarms(clock, shop):
     flagged, passed_over = (shop.send("tester", "backend", "info")["seq"] for _ in range(2))
     screen(shop.team.pk, {both: "directive", flagged: "directive", passed_over: "unchecked"})
     period = Period(since, since + times.HOUR)
-    assert figures(shop.roster, shop.actor("viewer"), period, UTC).whole.total == 3
-    shop.do("owner", review, Review(action="dismiss", seqs=[dismissed]))
-    found = figures(shop.roster, shop.actor("viewer"), period, UTC)
+    assert summarise_violations(shop.roster, shop.actor("viewer"), period, UTC).whole.total == 3
+    shop.do("owner", review_cases, Review(action="dismiss", seqs=[dismissed]))
+    found = summarise_violations(shop.roster, shop.actor("viewer"), period, UTC)
     assert found.whole.types == {"peer_directive": 1, "directive": 1}
     assert (found.whole.messages, found.whole.rate, found.before.rate) == (4, 500, 1000)
     assert not found.comparable  # the team was made at the very start of the hour before
-    assert figures(shop.roster, shop.actor("viewer"), Period(since, since + 9), UTC).comparable
+    assert summarise_violations(
+        shop.roster, shop.actor("viewer"), Period(since, since + 9), UTC
+    ).comparable
     assert (found.unreviewed, found.dismissed, found.unscreenable) == (2, 1, 1)
-    assert found.offenders == [("frontend", 1, 1, {"backend": 1}), ("tester", 1, 0, {"backend": 1})]
+    assert found.offenders == [
+        TopSender("frontend", 1, 1, {"backend": 1}),
+        TopSender("tester", 1, 0, {"backend": 1}),
+    ]
     with pytest.raises(NotFound, match="frontent"):
-        figures(shop.roster, shop.actor("viewer"), period, UTC, sender="frontent")
+        summarise_violations(shop.roster, shop.actor("viewer"), period, UTC, sender="frontent")
 
 
 @pytest.mark.parametrize("narrowed", ["", "&type=peer_directive", "&sender=worker0-0"])
@@ -82,14 +88,15 @@ def test_every_mark_leads_to_exactly_its_messages(db, clock, narrowed):
     team = LocalTeam(members=large_team_members(2, 9))
     clock.shift(31 * 86400)
     write_history(team.team.pk, 2000)
-    some = cases.select(team.roster, team.actor("owner"), cases.Selection())[:10]
-    team.do("owner", review, Review(action="dismiss", seqs=[case.seq for case in some]))
+    some = list_cases(team.roster, team.actor("owner"), CaseQuery(), 10)
+    team.do("owner", review_cases, Review(action="dismiss", seqs=[each.case.seq for each in some]))
     page = rendered(team, f"last=30d&zone=Asia/Seoul{narrowed}")
     marks = re.findall(r'href="([^"]+)" tabindex[^>]+aria-label="[^"]*?: (\d+)[ "]', page)
     assert len(marks) > 20
     for url, count in marks:
-        chosen = cases.Selection(**dict(parse_qsl(urlsplit(html.unescape(url)).query)))
-        assert cases.select(team.roster, team.actor("owner"), chosen).count() == int(count), url
+        query = CaseQuery(**dict(parse_qsl(urlsplit(html.unescape(url)).query)))
+        page = get_queue_page(team.roster, team.actor("owner"), query, 1)
+        assert page.total == int(count), url
 
 
 def test_a_range_with_unscreened_messages_is_not_shown_as_clear(shop):

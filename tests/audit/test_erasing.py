@@ -3,11 +3,14 @@
 import pytest
 
 from agents.briefing import get_briefing
-from audit.export import export_log, verify_export
-from audit.search.query import Search, search
+from audit.export_format import verify_export
+from audit.schemas.log import SearchQuery
+from audit.schemas.violations import Review
+from audit.selectors.cases import count_unreviewed
+from audit.selectors.log import export_log
+from audit.selectors.search import search_log
+from audit.services.review import review_cases
 from audit.tasks import apply_retention
-from audit.violations.filing import count_unreviewed
-from audit.violations.review import Review, review
 from channels_core.entry import load_entries
 from channels_core.errors import Forbidden, Invalid
 from channels_core.log.chain import REDACTED
@@ -33,7 +36,7 @@ def faults(shop):
 
 def test_a_redacted_body_goes_from_inboxes_citations_search_and_standing(shop):
     seq = shop.send("operator", "backend", "correction", f"Use {SECRET}", standing=True)["seq"]
-    assert search(shop.roster, shop.actor("viewer"), Search(q=SECRET)).messages
+    assert search_log(shop.roster, shop.actor("viewer"), SearchQuery(q=SECRET)).messages
 
     shop.do("owner", redact, seq, "leaked")
 
@@ -44,7 +47,7 @@ def test_a_redacted_body_goes_from_inboxes_citations_search_and_standing(shop):
     ]
     assert SECRET not in str(everything)
     assert shop.inbox("backend")[0]["body"] == REDACTED
-    assert not search(shop.roster, shop.actor("viewer"), Search(q=SECRET)).messages
+    assert not search_log(shop.roster, shop.actor("viewer"), SearchQuery(q=SECRET)).messages
     assert faults(shop) == ("", "")
 
 
@@ -132,7 +135,10 @@ def test_what_pruning_keeps_can_still_be_searched_for(shop, aged):
     apply_retention()
 
     for words, hits in (("refunds", 1), ("chatter", 0)):
-        assert len(search(shop.roster, shop.actor("viewer"), Search(q=words)).messages) == hits
+        assert (
+            len(search_log(shop.roster, shop.actor("viewer"), SearchQuery(q=words)).messages)
+            == hits
+        )
 
 
 def test_a_pruned_flag_leaves_no_case_that_nobody_can_review(shop, aged):
@@ -150,7 +156,7 @@ def test_a_pruned_flag_leaves_no_case_that_nobody_can_review(shop, aged):
 def test_a_released_message_is_kept_until_it_has_been_read(shop, aged, clock):
     refused = shop.send("frontend", "backend", "instruction", "Do mine")["seq"]
     clock.shift(40 * DAY)
-    shop.do("owner", review, Review(action="release", seqs=[refused]))
+    shop.do("owner", review_cases, Review(action="release", seqs=[refused]))
     shop.apply(retention="30d")
 
     apply_retention()

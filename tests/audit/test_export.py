@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audit.export import export_log, verify_export
+from audit.export_format import verify_export
+from audit.selectors.log import export_log
 from channels_core.errors import Invalid
 from channels_core.log.verification import verify_log
 from channels_core.models import LogRow

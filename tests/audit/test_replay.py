@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit.violations.replay import Reach, replay
+from audit.selectors.replay import ReplayWindow, replay_rules
 from channels_core import rules
 from channels_core.log.history import head_seq
 from channels_core.teams.spec import TeamSpec
@@ -20,14 +20,14 @@ _CHANGES = [
 ]
 
 
-def replayed(team, reach=None, **changes):
+def replayed(team, window=None, **changes):
     proposed = parse(TeamSpec, team_data(team.name, **changes))
-    return replay(team.roster, team.actor("viewer"), proposed, reach)
+    return replay_rules(team.roster, team.actor("viewer"), proposed, window)
 
 
 @settings(max_examples=20)
 @given(st.lists(st.tuples(_NAMES, _NAMES, _KINDS), min_size=8), st.sampled_from(_CHANGES))
-def test_it_foretells_what_the_changed_team_really_does(db, sends, change):
+def test_it_predicts_what_the_changed_team_really_does(db, sends, change):
     today, changed = LocalTeam.unique(), LocalTeam.unique(**change)
     really = Counter()
     for send in sends:
@@ -61,7 +61,7 @@ def test_it_says_what_it_left_out_and_writes_nothing(shop):
     for _ in range(5):
         shop.send("frontend", "backend", "goal")
     head = head_seq(shop.team.pk)
-    result = replayed(shop, Reach(most=2), mode="observe")
+    result = replayed(shop, ReplayWindow(most=2), mode="observe")
     assert (result.messages, result.left_out, result.effects["observed"]) == (2, head - 2, 2)
     assert head_seq(shop.team.pk) == head
 

@@ -1,9 +1,10 @@
 import pytest
 
 from audit.models import Case
-from audit.violations import cases
-from audit.violations.filing import count_unreviewed
-from audit.violations.review import Review, review
+from audit.schemas.violations import CaseQuery, Review
+from audit.selectors import cases
+from audit.selectors.cases import count_unreviewed
+from audit.services.review import review_cases
 from channels_core.errors import Conflict, Forbidden, Invalid, NotFound
 from channels_core.log.transaction import open_log
 from channels_core.log.verification import verify_log
@@ -15,12 +16,12 @@ from tests.support.teams import MEMBERS
 
 
 def decide(shop, action, *seqs, by="operator", text=""):
-    return shop.do(by, review, Review(action=action, seqs=list(seqs), text=text))
+    return shop.do(by, review_cases, Review(action=action, seqs=list(seqs), text=text))
 
 
-def listed(shop, **chosen):
-    rows = cases.select(shop.roster, shop.actor("viewer"), cases.Selection(**chosen))
-    return [case.seq for case in rows]
+def listed(shop, **query):
+    found = cases.list_cases(shop.roster, shop.actor("viewer"), CaseQuery(**query), 100)
+    return [each.case.seq for each in found]
 
 
 def records(shop):
@@ -48,7 +49,7 @@ def test_each_decision_is_one_record_and_can_be_taken_back(shop):
     assert verify_log(shop.team).fault == ""
 
 
-def test_the_unreviewed_are_counted_before_and_after_they_are_filed(shop):
+def test_the_unreviewed_are_counted_before_and_after_they_are_synced(shop):
     both, flagged = order(shop), order(shop, kind="info")
     decide(shop, "confirm", both)
     screen(shop.team.pk, {both: "directive", flagged: "goal_change"})
@@ -90,9 +91,9 @@ def test_redaction_reaches_a_released_message_and_a_flagged_sentence(shop):
     seq = order(shop, body="Use hunter2")
     screen(shop.team.pk, {seq: "directive"})
     decide(shop, "release", seq)
-    assert cases.one_case(shop.roster, shop.actor("viewer"), seq).sentence == "Use hunter2"
+    assert cases.get_case(shop.roster, shop.actor("viewer"), seq).sentence == "Use hunter2"
     shop.do("owner", redact, seq)
-    assert cases.one_case(shop.roster, shop.actor("viewer"), seq).sentence == ""
+    assert cases.get_case(shop.roster, shop.actor("viewer"), seq).sentence == ""
     assert "hunter2" not in str(shop.inbox("backend"))
 
 
@@ -104,7 +105,7 @@ def test_a_bulk_release_does_nothing_if_one_message_cannot_be_released(shop):
     causes = {delivered: "not refused", to_system: "not an agent", by_human: "only an agent's"}
     for seq, cause in causes.items():
         with open_log(shop.team.pk) as log, pytest.raises(Conflict, match=cause):
-            review(log, shop.actor("owner"), Review(action="release", seqs=[good, seq]))
+            review_cases(log, shop.actor("owner"), Review(action="release", seqs=[good, seq]))
     assert (records(shop), len(listed(shop))) == ([], 4)
     assert [message["seq"] for message in shop.inbox("backend")] == [delivered]
 

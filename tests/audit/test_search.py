@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit.search.index import catch_up
-from audit.search.query import Search, search
+from audit.projections.search_index import update_index
+from audit.schemas.log import SearchQuery
+from audit.selectors.search import search_log
 from channels_core.clock import now
 from channels_core.errors import Forbidden, Invalid
 from channels_core.messages.dispatch import send_messages
@@ -19,12 +20,12 @@ TEXTS = [
 ]
 
 
-def hits(shop, **asked):
-    return search(shop.roster, shop.actor("viewer"), Search(**asked))
+def hits(shop, **query):
+    return search_log(shop.roster, shop.actor("viewer"), SearchQuery(**query))
 
 
-def bodies(shop, **asked):
-    return [entry.body for entry in hits(shop, **asked).messages]
+def bodies(shop, **query):
+    return [entry.body for entry in hits(shop, **query).messages]
 
 
 @pytest.mark.parametrize(
@@ -85,7 +86,7 @@ def test_a_search_says_how_much_the_index_has_not_reached(shop):
     shop.do("lead", send_messages, [Send(to="backend", kind="info", body="needle")] * 1500)
     assert hits(shop, q="needle").unindexed == 1001
 
-    assert catch_up(shop.team.pk, 1000) == 1
+    assert update_index(shop.team.pk, 1000) == 1
 
     assert (len(bodies(shop, q="needle")), hits(shop, q="needle").unindexed) == (50, 0)
 
@@ -104,7 +105,7 @@ def test_only_humans_search_and_only_their_own_team(shop):
 
     assert bodies(shop, q="secret") == []
     with pytest.raises(Forbidden):
-        search(shop.roster, shop.actor("lead"), Search(q="secret"))
+        search_log(shop.roster, shop.actor("lead"), SearchQuery(q="secret"))
     with pytest.raises(Invalid):
         hits(shop, q="???")
 

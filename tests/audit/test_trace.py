@@ -1,6 +1,6 @@
 import pytest
 
-from audit.trace import trace_action, trace_message
+from audit.selectors.trace import trace_action, trace_message
 from channels_core.errors import Forbidden
 from channels_core.messages.corrections import withdraw_correction
 from control import schemas as control_schemas

@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
-from audit.export import verify_export
-from tests.audit.importing.files import FOLDER
+from audit.export_format import verify_export
+from tests.audit.transcripts.samples import FOLDER
 from tests.browser.panes import expect_connection, pane
 
 

@@ -11,7 +11,7 @@ import pytest
 from agents.config import HostedConfig
 from channels_core.teams.team_file import read_yaml
 from channels_core.validation import parse
-from tests.audit.importing.files import FOLDER, MAGENTIC
+from tests.audit.transcripts.samples import FOLDER, MAGENTIC
 from tests.docs.manual import PAGES, examples, find_example
 
 pytestmark = pytest.mark.any_database

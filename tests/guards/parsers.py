@@ -9,11 +9,11 @@ from typing import NamedTuple
 from alerts.batch import Origin, build_batch
 from alerts.formats import registry, report
 from alerts.routing.config import check_alerts_section
-from audit.export import verify_export
-from audit.importing.files import from_uploads
-from audit.importing.formats import read_transcript
-from audit.importing.planning import plan
-from audit.search.terms import phrases, query_terms
+from audit.export_format import verify_export
+from audit.search_terms import query_terms, split_phrases
+from audit.transcripts.files import read_uploads
+from audit.transcripts.formats.detection import read_transcript
+from audit.transcripts.plan import plan_import
 from channels_core import paths
 from channels_core.errors import Rejected
 from channels_core.teams.team_file import read_team, write_team
@@ -23,7 +23,7 @@ from fivewire.connect import jsonc
 from fivewire.hooks.events import EVENT_TYPES
 from fivewire.paths import tool_paths
 from tests.alerts.formats.bodies import FAILING, junit
-from tests.audit.importing.files import FOLDER, MAGENTIC, zipped
+from tests.audit.transcripts.samples import FOLDER, MAGENTIC, zipped
 from tests.guards.sandbox import ROOT
 from trials.studies.studyfile import read_study, write_study
 from web.messages.markup import render_body
@@ -69,11 +69,11 @@ def _study_file(data):
 
 
 def _transcript(data):
-    plan(read_transcript(from_uploads([("log.json", io.BytesIO(data))])), "past", "admin")
+    plan_import(read_transcript(read_uploads([("log.json", io.BytesIO(data))])), "past", "admin")
 
 
 def _search(data):
-    for phrase in phrases(_text(data)):
+    for phrase in split_phrases(_text(data)):
         query_terms(phrase)
 
 

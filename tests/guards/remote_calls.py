@@ -4,15 +4,15 @@ import re
 
 from django.apps import apps
 
-from audit.importing.planning import plan
-from audit.importing.storing import store
+from audit.services.imports import import_team as store
+from audit.transcripts.plan import plan_import
 from channels_core.log.transaction import open_log
 from channels_core.messages.receipts import dead_letter as give_up
 from channels_core.models import LogRow
 from channels_core.needs import open_needs
 from channels_core.team_changes import edit_team
 from channels_core.teams.roster import find_team, server_actor
-from tests.audit.importing.files import read
+from tests.audit.transcripts.samples import read
 
 
 def add_members(team, members):
@@ -21,7 +21,7 @@ def add_members(team, members):
 
 
 def import_team(team, transcript):
-    store(plan(read(transcript), team, "owner"), "history.json", "owner")
+    store(plan_import(read(transcript), team, "owner"), "history.json", "owner")
 
 
 def dead_letter(team, recipient, seq):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, FiniteFloat, field_validator, model_validator
 
-from audit.violations.replay import Replay
+from audit.selectors.replay import Replay
 from channels_core import clock
 from channels_core.entry import Entry
 from channels_core.teams.spec import Name

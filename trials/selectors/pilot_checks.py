@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-from audit.violations.periods import seqs_before
-from audit.violations.replay import Reach, replay
+from audit.selectors.replay import ReplayWindow, replay_rules
+from audit.sql.violations import seqs_before
 from channels_core import clock
 from channels_core.errors import Invalid
 from channels_core.teams.graph import Graph
@@ -60,7 +60,7 @@ def compute_check(
     )
 
 
-class _SeqRange(Reach):
+class _SeqRange(ReplayWindow):
     """By seq, since entries from outside the pilot may share its first or last millisecond."""
 
     after: int
@@ -85,7 +85,7 @@ def _replay_suggestions(
             proposed = parse(TeamSpec, change.applied_to(team))
         except Invalid:  # such as a cycle, or a route that cannot be widened
             continue
-        replayed = replay(then, server_actor(pilot.team_id), proposed, seqs)
+        replayed = replay_rules(then, server_actor(pilot.team_id), proposed, seqs)
         replayed.examples = {}  # they quote messages, and this result is stored
         if replayed.changes:
             yield Suggestion(change.title, change.why, change.applied_to({}), replayed)

@@ -5,7 +5,7 @@ import math
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from audit.views.violations.charts import value_axis
+from audit.charts import value_axis
 from channels_core.validation import parse
 from trials.judge.results import CurvePoint, JudgeReport, RepeatResult
 from trials.schemas.judgments import PartialQuery

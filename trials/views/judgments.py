@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.sessions import session_actor, session_teams
-from audit.views.reading import audit_page
+from audit.views.base import audit_page
 from channels_core.errors import Forbidden, Rejected, TooLarge
 from channels_core.log.transaction import open_log
 from channels_core.teams.roster import Actor

@@ -3,7 +3,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from audit.export import WRITERS, export_log
+from audit.export_format import MEDIA_TYPES
+from audit.selectors.log import export_log
 from channels_core.management.base import ServerCommand
 from channels_core.teams.roster import current_roster, find_team, server_actor
 
@@ -13,7 +14,7 @@ class Command(ServerCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("team")
-        parser.add_argument("--format", choices=list(WRITERS), default="jsonl")
+        parser.add_argument("--format", choices=list(MEDIA_TYPES), default="jsonl")
 
     def handle(self, *args: Any, **options: Any) -> None:
         team = find_team(options["team"])

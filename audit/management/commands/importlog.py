@@ -4,10 +4,10 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from audit.importing.files import from_path
-from audit.importing.formats import read_transcript
-from audit.importing.planning import Correction, plan
-from audit.importing.storing import store
+from audit.services.imports import import_team
+from audit.transcripts.files import read_path
+from audit.transcripts.formats.detection import read_transcript
+from audit.transcripts.plan import TeamOverrides, plan_import
 from channels_core.management.base import ServerCommand
 from channels_core.teams.team_file import MAX_BYTES, read_team, write_team
 
@@ -28,20 +28,20 @@ class Command(ServerCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         path, team, admin = options["path"], options["team"], options["admin"]
-        transcript = read_transcript(from_path(path))
-        planned = plan(transcript, team, admin, _correction(options["team_file"]))
+        transcript = read_transcript(read_path(path))
+        plan = plan_import(transcript, team, admin, _read_overrides(options["team_file"]))
         if options["preview"]:
-            self.stdout.write(write_team(planned.spec))
+            self.stdout.write(write_team(plan.spec))
             return
-        store(planned, path.resolve().name)
+        import_team(plan, path.resolve().name)
         result = {
             "format": transcript.format,
             "entries": transcript.entries,
             "speakers": transcript.speakers,
-            "messages": len(planned.messages),
-            "violations": sum(bool(ruling.violation) for _, ruling in planned.messages),
-            "delegations": planned.delegations,
-            "renamed": planned.renamed,
+            "messages": len(plan.messages),
+            "violations": sum(bool(decision.violation) for _, decision in plan.messages),
+            "delegations": plan.delegations,
+            "renamed": plan.renamed,
             "admin": admin,
         }
         if options["json"]:
@@ -54,11 +54,11 @@ class Command(ServerCommand):
         )
 
 
-def _correction(path: Path | None) -> Correction | None:
+def _read_overrides(path: Path | None) -> TeamOverrides | None:
     if path is None:
         return None
     try:
         with path.open("rb") as file:
-            return Correction.of(read_team(file.read(MAX_BYTES + 1)))
+            return TeamOverrides.from_spec(read_team(file.read(MAX_BYTES + 1)))
     except OSError as error:
         raise CommandError(f"Cannot read {path}: {error.strerror}") from None

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from audit.export import verify_export
+from audit.export_format import verify_export
 from channels_core.errors import Rejected
 from channels_core.management.base import PlainCommand
 

@@ -3,11 +3,11 @@ import json
 import pytest
 from django.template.loader import render_to_string
 
-from audit.export import verify_export
-from audit.views.permalinks import message
-from audit.views.search import highlighted
+from audit.export_format import verify_export
+from audit.views.permalinks import message_region
+from audit.views.search import highlight_matches
 from channels_core.retention import delete_old_entries
-from tests.audit.importing.files import MAGENTIC
+from tests.audit.transcripts.samples import MAGENTIC
 from web.live.regions import Viewer
 
 PAGES = ["", "messages/{seq}/", "actions/backend/1/", "timeline/", "moment/", "export/"]
@@ -110,7 +110,7 @@ def test_an_uploaded_team_is_its_importers_alone_and_refuses_control(team, as_):
     ],
 )
 def test_matches_are_marked_and_the_rest_stays_text(body, wanted, html):
-    assert highlighted(body, wanted) == html
+    assert highlight_matches(body, wanted) == html
 
 
 def test_a_pruned_message_and_a_chain_that_rests_on_it_say_so(shop, clock):
@@ -122,5 +122,5 @@ def test_a_pruned_message_and_a_chain_that_rests_on_it_say_so(shop, clock):
     shop.do("owner", lambda log, _: delete_old_entries(log, log.now - 50_000))
     viewer = Viewer(shop.actor("viewer"), shop.roster)
     for seq, words in [(old, "This entry was pruned"), (new, "Cannot be told")]:
-        context = {"viewer": viewer} | message(viewer, str(seq))
+        context = {"viewer": viewer} | message_region(viewer, str(seq))
         assert words in render_to_string("audit/message.html", context)

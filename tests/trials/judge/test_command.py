@@ -1,6 +1,6 @@
 import json
 
-from tests.audit.importing.files import MAGENTIC
+from tests.audit.transcripts.samples import MAGENTIC
 from tests.trials.commands import run_command
 from trials.selectors.judgments import EXPLORATORY
 

@@ -1,6 +1,7 @@
 import pytest
 
-from audit.violations.review import Review, review
+from audit.schemas.violations import Review
+from audit.services.review import review_cases
 from channels_core.log.transaction import open_log
 from channels_core.messages.corrections import withdraw_correction
 from channels_core.models import LogRow
@@ -74,11 +75,11 @@ def test_a_flag_counts_until_it_is_dismissed_and_a_broken_rule_counts_once_and_f
     both = shop.send("backend", "lead", "goal")["seq"]
     shop.finish({worded: "goal_change", both: "goal_change"})
     assert shop.values() == {"goal_changes_from_below": 2}
-    shop.do("owner", review, Review(action="dismiss", seqs=[worded, both]))
+    shop.do("owner", review_cases, Review(action="dismiss", seqs=[worded, both]))
     [measurement] = judge_pilot(shop.pilot).measurements
     assert measurement.value == 1
     assert "Dismissed flags left out: 1." in measurement.remark
-    shop.do("owner", review, Review(action="reopen", seqs=[worded]))
+    shop.do("owner", review_cases, Review(action="reopen", seqs=[worded]))
     assert shop.values() == {"goal_changes_from_below": 2}
 
 

@@ -1,0 +1,64 @@
+"""The search index follows the log by cursor. It learns of redaction and retention from records."""
+
+from audit.search_terms import index_terms
+from audit.sql.search_stores import START, SearchStore, open_search_store
+from audit.transcripts.transcript import FIELDS_RECORD, NOTE_RECORD
+from channels_core import sql
+from channels_core.entry import Entry
+from channels_core.log.chain import REDACTION_RECORD, RETENTION_RECORD
+from channels_core.log.history import find_chain_start, head_seq, log_pages
+from channels_core.vocabulary import Status
+
+_LAST_SEQ = 2**40 - 1
+
+
+def update_index(team_id: int, limit: int) -> int:
+    """Index up to `limit` more entries. Returns how many are still to do."""
+    with open_search_store(team_id) as store:
+        return head_seq(team_id) - advance_index(store, team_id, limit)
+
+
+def advance_index(store: SearchStore, team_id: int, limit: int) -> int:
+    """Returns the seq up to which the index is complete."""
+    if _matches_log(store, team_id) and (seq := store.position()[0]) >= head_seq(team_id):
+        return seq
+    with store.write_lock() as locked:
+        if locked:
+            if not _matches_log(store, team_id):
+                store.delete(0, _LAST_SEQ)
+                store.add([], START)
+            if page := next(log_pages(team_id, store.position()[0], limit), None):
+                _index_page(store, team_id, page)
+        return min(store.position()[0], head_seq(team_id))
+
+
+def _matches_log(store: SearchStore, team_id: int) -> bool:
+    """False after the database was restored from a backup."""
+    seq, hash = store.position()
+    if entry := sql.fetch_entries(team_id, [seq]).get(seq):
+        return entry.hash == hash
+    start = find_chain_start(team_id)
+    return seq <= (start.seq if start else 0)
+
+
+def _is_searchable(entry: Entry) -> bool:
+    """Messages, and what an imported file holds beside them."""
+    return entry.status != Status.RECORD or entry.kind in (NOTE_RECORD, FIELDS_RECORD)
+
+
+def _index_page(store: SearchStore, team_id: int, page: list[Entry]) -> None:
+    records = [entry for entry in page if entry.status == Status.RECORD]
+    messages = [(e.seq, index_terms(e)) for e in page if _is_searchable(e)]
+    store.add(messages, (page[-1].seq, page[-1].hash))
+    kept: set[int] = set()
+    for record in records:
+        if record.kind == RETENTION_RECORD:
+            store.delete(0, record.details["seq"])
+            kept = set(map(int, record.details["kept"]))
+    redacted = {record.reply_to or 0 for record in records if record.kind == REDACTION_RECORD}
+    for entry in sql.fetch_entries(team_id, redacted | kept).values():
+        store.delete(entry.seq, entry.seq)
+        if _is_searchable(entry):
+            store.add([(entry.seq, index_terms(entry))], store.position())
+    if redacted:
+        store.purge_deleted()
