@@ -32,16 +32,15 @@ app.conf.update(
     task_publish_retry=False,
     broker_connection_max_retries=None,
     worker_pool="threads",  # jobs mostly wait on the network
-    worker_concurrency=216,  # rows.LONG_JOBS at most go to hosted turns, so 16 are always left
+    worker_concurrency=216,  # queue.LONG_JOBS at most go to hosted turns, so 16 are always left
     worker_prefetch_multiplier=1,
 )
 
 
 @app.task(name="fivewire.run_job")  # type: ignore[untyped-decorator]
 def run_job_task(job_id: int) -> bool:
-    from channels_core.jobs.queue import (
-        run_job,  # Celery sets Django up after importing this module
-    )
+    # Celery sets Django up after importing this module.
+    from channels_core.jobs.queue import run_job
 
     return run_job(job_id)
 

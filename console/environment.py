@@ -5,10 +5,10 @@ import secrets
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
+from dj_database_url import DBConfig
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
@@ -28,7 +28,7 @@ _SQLITE_OPTIONS = {
 @dataclass(frozen=True)
 class Environment:
     home: Path
-    database: dict[str, Any]
+    database: DBConfig
     redis_url: str
     public_url: str
     allowed_hosts: list[str]
@@ -96,14 +96,15 @@ def _url(variable: str, *schemes: str) -> str:
     return url
 
 
-def _database(home: Path) -> dict[str, Any]:
+def _database(home: Path) -> DBConfig:
     url = _url("DATABASE_URL", "postgres", "postgresql", "sqlite")
-    database: dict[str, Any] = dict(dj_database_url.parse(url)) if url else {}
+    database = dj_database_url.parse(url) if url else DBConfig()
     if url.startswith("postgres"):
-        return database | {"OPTIONS": {"connect_timeout": 5, **database.get("OPTIONS", {})}}
+        database["OPTIONS"] = {"connect_timeout": 5, **database.get("OPTIONS", {})}
+        return database
     path = Path(database.get("NAME") or home / "fivewire.sqlite3")
     if path.name == ":memory:":
         raise ImproperlyConfigured("DATABASE_URL must name a file: memory would lose every message")
     if not path.exists():
         path.touch(0o600)  # SQLite gives its journal the same permissions
-    return {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": _SQLITE_OPTIONS}
+    return {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path), "OPTIONS": _SQLITE_OPTIONS}

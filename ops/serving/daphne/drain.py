@@ -48,7 +48,6 @@ async def drain(server: Any) -> None:
     def close_sockets() -> None:
         for socket in open_sockets(server):
             socket.sendCloseFrame(code=_SERVICE_RESTART)
-            server.protocol_disconnected(socket)  # or the application would write to it
             closed.append(socket)
 
     await _wait_until(is_idle, deadline)

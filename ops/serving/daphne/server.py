@@ -1,7 +1,7 @@
 """Daphne, set up for this application.
 
-This package depends on the internals of Daphne and Twisted, so pyproject.toml bounds both. A test
-fails without each override: see tests/ops/serving/test_daphne.py.
+This package depends on the internals of Daphne and Twisted, so pyproject.toml bounds both. Each
+override has a test that fails without it: see tests/ops/serving/test_daphne.py.
 """
 
 import asyncio
@@ -53,7 +53,7 @@ class _Factory(HTTPFactory):
     server: Server  # Daphne's requests look for it here
 
     def protocol(self) -> Any:
-        channel: Any = LimitedChannel()
+        channel: Any = LimitedChannel()  # type: ignore[no-untyped-call]
         # Twisted would parse forms on the event loop.
         channel.requestFactory = partial(_Request, parsePOSTFormSubmission=False)
         return channel

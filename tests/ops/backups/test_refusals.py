@@ -10,7 +10,7 @@ from tests.ops.backups.contents import connect, contents, table_names
 
 @pytest.fixture(scope="module")
 def source(site):
-    server = site()
+    server = site(migrated=True)
     server.new_team("shop")
     (server.home / "hosted.yaml").write_text("tools: {}\n")
     return server
@@ -141,7 +141,7 @@ def test_a_backup_of_a_database_without_a_team_fails(site, tmp_path):
 
 
 def test_a_file_that_appears_during_a_backup_is_not_replaced(site, tmp_path):
-    server, path = site(), tmp_path / "nightly.zip"
+    server, path = site(migrated=True), tmp_path / "nightly.zip"
     server.new_team("shop")
     os.mkfifo(slow := server.home / "hosted.yaml")  # holds the backup just before its end
     with ThreadPoolExecutor() as pool:

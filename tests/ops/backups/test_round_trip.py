@@ -16,7 +16,7 @@ from tests.support.services import eventually
 def moved(site, service, tmp_path_factory):
     """One data set, taken from SQLite to PostgreSQL and back."""
     with StandIn() as model:
-        first = site(**model.environment).start()
+        first = site(migrated=True, **model.environment).start()
         known = fill(first, model, service)
         first.kill()
     with connect(first) as database:
@@ -59,7 +59,8 @@ def test_everything_works_after_a_move(moved, service, database):
 
 @pytest.mark.parametrize("database", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def test_a_backup_amid_writes_is_one_moment(site, database, tmp_path):
-    team, stop, accepted = site(database).start().new_team("shop"), threading.Event(), []
+    team = site(database, migrated=True).start().new_team("shop")
+    stop, accepted = threading.Event(), []
 
     def write(sender):
         for number in itertools.takewhile(lambda _: not stop.wait(0.005), itertools.count()):
@@ -90,7 +91,7 @@ def test_a_backup_amid_writes_is_one_moment(site, database, tmp_path):
 
 def test_a_redaction_during_a_backup_holds_up_no_sender(site):
     """Its checkpoint would otherwise wait for the backup, with the writer locked out."""
-    team = site().start().new_team()
+    team = site(migrated=True).start().new_team()
     leak = team.send("backend", "lead", "report", LEAK).json()["seq"]
     tries = "SELECT count(*) FROM channels_core_job WHERE name = 'checkpoint' AND due_at > ?"
     with connect(team.server) as backup, connect(team.server) as watcher:

@@ -67,7 +67,12 @@ async def application(scope, receive, send):
     from console import asgi
 
     path = scope["path"]
-    if not path.startswith("/test/"):
+    if path == "/api/test/hold":  # reads its body, and waits for the client to leave
+        while (await receive())["more_body"]:
+            pass
+        _progress[path] = _progress.get(path, 0) + 1
+        await receive()
+    elif not path.startswith("/test/"):
         await asgi.application(scope, receive, send)
     elif scope["type"] == "websocket":
         await send({"type": "websocket.accept"})

@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 import pytest
 
+from tests.support.processes import execute
 from tests.support.teams import team_data
 
 
@@ -50,10 +51,7 @@ def test_a_command_fails_with_its_cause(own_server, arguments, environment, caus
 def test_verify_fails_on_a_changed_log(own_server):
     server = own_server()
     team = server.new_team()
-    change = (
-        "from channels_core.models import LogRow; LogRow.objects.filter(seq=2).update(body='x')"
-    )
-    server.manage("shell", "-c", change)
+    execute(server, "UPDATE log SET body = 'x' WHERE seq = 2")
 
     done = server.manage("verify", team.name, check=False)
 

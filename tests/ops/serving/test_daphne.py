@@ -11,7 +11,6 @@ import httpx
 import pytest
 
 from tests.ops.serving import patched
-from tests.support.processes import probe
 from tests.support.services import eventually
 
 pytestmark = pytest.mark.any_database
@@ -35,8 +34,13 @@ def request(server, line, headers=""):
     return connection
 
 
-def chunks_sent(server, path):
-    return probe(server, "/test/progress").json().get(path, 0)
+def progress(server, path):
+    return server.call(None, "GET", f"{server.url}/test/progress").json().get(path, 0)
+
+
+def settled_progress(server, path):
+    """Each request takes several turns of the server's event loop."""
+    return max(progress(server, path) for _ in range(30))
 
 
 @pytest.mark.parametrize(
@@ -44,16 +48,14 @@ def chunks_sent(server, path):
 )
 def test_a_sender_waits_for_a_client_that_does_not_read_until_it_disconnects(server, path, headers):
     with request(server, f"GET {path}", headers):
-        eventually(lambda: chunks_sent(server, path))
-        for _ in range(10):  # each takes several turns of the event loop
-            sent = chunks_sent(server, path)
-        assert sent < 20
-    eventually(lambda: chunks_sent(server, path) == patched.CHUNKS, timeout=8)
+        eventually(lambda: progress(server, path))
+        assert settled_progress(server, path) < 20
+    eventually(lambda: progress(server, path) == patched.CHUNKS, timeout=8)
 
 
 def test_a_send_on_a_closing_socket_is_dropped_without_an_error(server):
     with request(server, "GET /test/late", UPGRADE):
-        eventually(lambda: chunks_sent(server, "/test/late") == patched.CHUNKS, timeout=8)
+        eventually(lambda: progress(server, "/test/late") == patched.CHUNKS, timeout=8)
 
 
 def test_a_response_that_fails_halfway_is_cut_off_and_so_is_the_next(server):
@@ -66,6 +68,23 @@ def test_a_large_body_that_stalls_times_out(server):
     with request(server, "POST /api/v1/alerts", f"Content-Length: {2**22}\r\n") as stalled:
         stalled.sendall(bytes(2**21))
         assert stalled.recv(4096).startswith(b"HTTP/1.1 408")
+
+
+def test_a_body_without_a_length_is_refused_before_it_ends(server):
+    with request(server, "POST /sign-in/", "Transfer-Encoding: chunked\r\n") as endless:
+        endless.sendall(b"20000\r\n" + bytes(0x20000))
+        assert endless.recv(4096).startswith(b"HTTP/1.1 413")
+
+
+def test_only_two_large_bodies_are_read_at_a_time(server):
+    path, length = "/api/test/hold", f"Content-Length: {2**21}\r\n"
+    with ExitStack() as stack:
+        callers = [stack.enter_context(request(server, f"POST {path}", length)) for _ in range(3)]
+        for caller in callers:
+            caller.sendall(bytes(2**21))
+        eventually(lambda: progress(server, path) >= 2)
+        assert settled_progress(server, path) == 2
+    eventually(lambda: progress(server, path) == 3, timeout=8)
 
 
 def test_a_form_is_not_parsed_before_authentication(server):

@@ -64,7 +64,7 @@ def test_two_servers_on_one_database_keep_one_gapless_log_and_wake_each_other(ow
         twin = Team(second.start(), team.name, team.tokens)
         waiting = pool.submit(twin.inbox, "tester", wait=50)
         # Each key goes to both servers at once.
-        sends = [pool.submit(send, door, [str(n)]) for n in range(100) for door in (team, twin)]
+        sends = [pool.submit(send, each, [str(n)]) for n in range(100) for each in (team, twin)]
         seqs = [seq for sent in sends for seq in sent.result().values()]
         team.send("backend", "tester", "instruction", "Across")
 

@@ -30,6 +30,7 @@ def test_a_commit_is_announced_on_the_channel_layer(own_server):
 def test_a_celery_worker_runs_the_jobs(own_server, tmp_path):
     log = tmp_path / "worker.log"
     command = [sys.executable, "-m", "celery", "-A", "console", "worker", "--loglevel=INFO"]
+    command += ["--without-mingle"]  # or it would wait a second for other workers
     with run_redis() as url, log.open("w") as output:
         server = own_server(REDIS_URL=url).start()
         team = server.new_team(limits={"overdue_after": "1s"})

@@ -189,6 +189,7 @@ def test_a_worker_releases_such_a_job_too(own_server, tmp_path):
     assert server.run(endless_lease) == 0
 
 
+@pytest.mark.serial
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds children through /proc")
 def test_the_screener_has_ended_when_its_server_has(own_server, tmp_path):
     server = own_server(FIVEWIRE_SCREENING="on", FIVEWIRE_ENCODER=str(tmp_path)).start()
