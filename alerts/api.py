@@ -6,9 +6,7 @@ from typing import TypeVar
 
 from ninja import Query
 
-from alerts import redaction, schemas
-from alerts.selectors import alerts, incidents, notifications
-from alerts.selectors.dry_run import dry_run
+from alerts import redaction, schemas, selectors
 from alerts.services import actions, receivers, uploads, webhooks
 from channels_core.log.transaction import Log, open_log
 from channels_core.teams.roster import Actor, Roster, current_roster
@@ -58,25 +56,26 @@ def list_notifications(
     request: Request, query: Query[schemas.NotificationQuery]
 ) -> schemas.Notifications:
     """The operator's notifications, newest first. For humans."""
-    return {"notifications": notifications.list_notifications(*_caller(request), query)}
+    return {"notifications": selectors.list_notifications(*_caller(request), query)}
 
 
 @router.get("/alerts")
 def list_alerts(request: Request, query: Query[schemas.AlertQuery]) -> schemas.Alerts:
     """Newest first. A human sees all, an agent what it owns, and a system what it sent."""
-    return {"alerts": alerts.list_alerts(*_caller(request), query)}
+    return {"alerts": selectors.list_alerts(*_caller(request), query)}
 
 
 @router.post("/alerts/dry-run")
 def dry_run_alerts(request: Request, run: schemas.DryRunRequest) -> schemas.DryRunResult:
     """How an alert or a report would be routed. Nothing is stored. For humans."""
     body = (run.alert if isinstance(run.alert, str) else json.dumps(run.alert)).encode()
-    return {"outcomes": dry_run(*_caller(request), body, run, sender=run.sender, draft=run.section)}
+    found = selectors.dry_run(*_caller(request), body, run, sender=run.sender, draft=run.section)
+    return {"outcomes": found}
 
 
 @router.get("/alerts/{int:id}", response=errors(404))
 def get_alert(request: Request, id: int) -> schemas.Alert:
-    return alerts.get_alert(*_caller(request), id)
+    return selectors.get_alert(*_caller(request), id)
 
 
 @router.post("/alerts/{int:id}/acknowledge", response=errors(404, 409))
@@ -98,7 +97,7 @@ def redact_alert(request: Request, id: int) -> schemas.Done:
 
 @router.get("/incidents")
 def list_incidents(request: Request, query: Query[schemas.StatusQuery]) -> schemas.Incidents:
-    return {"incidents": incidents.list_incidents(*_caller(request), query)}
+    return {"incidents": selectors.list_incidents(*_caller(request), query)}
 
 
 @router.post("/incidents/{int:id}/acknowledge", response=errors(404))
@@ -114,12 +113,12 @@ def resolve_incident(request: Request, id: int) -> schemas.Done:
 
 @router.get("/digests")
 def list_pending_digests(request: Request) -> schemas.Digests:
-    return {"digests": notifications.list_pending_digests(*_caller(request))}
+    return {"digests": selectors.list_pending_digests(*_caller(request))}
 
 
 @router.get("/silences")
 def list_silences(request: Request) -> schemas.Silences:
-    return {"silences": alerts.list_silences(*_caller(request))}
+    return {"silences": selectors.list_silences(*_caller(request))}
 
 
 @router.post("/silences", response=errors(status=201))
@@ -135,7 +134,7 @@ def end_silence(request: Request, id: int) -> schemas.Done:
 
 @router.get("/webhooks")
 def list_webhooks(request: Request) -> schemas.Webhooks:
-    return {"webhooks": notifications.list_webhooks(*_caller(request))}
+    return {"webhooks": selectors.list_webhooks(*_caller(request))}
 
 
 @router.post("/webhooks", response=errors(409, status=201))
@@ -157,7 +156,7 @@ def delete_webhook(request: Request, name: str) -> schemas.Done:
 
 @router.get("/receivers")
 def list_receivers(request: Request) -> schemas.Receivers:
-    return {"receivers": notifications.list_receivers(*_caller(request))}
+    return {"receivers": selectors.list_receivers(*_caller(request))}
 
 
 @router.post("/receivers", response=errors(409, status=201))

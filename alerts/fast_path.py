@@ -4,7 +4,7 @@ from collections.abc import Awaitable
 
 from alerts import schemas
 from alerts.formats.registry import MAX_BYTES
-from alerts.selectors.notifications import WEBHOOK_PREFIX, wait_for_notifications
+from alerts.selectors import WEBHOOK_PREFIX, wait_for_notifications
 from alerts.services import uploads, webhooks
 from channels_core.teams.roster import Actor
 from channels_core.threads import in_thread

@@ -3,6 +3,7 @@
 from django.db import models
 from django.db.models import Q
 
+from alerts.routing.matcher import Routing, load_routing
 from channels_core.models import PerTeam
 
 _UNRESOLVED = Q(resolved_at=None)
@@ -73,6 +74,10 @@ class Group(PerTeam):
                 for name in ("incident_id", "notification_id", "message_seq")
             ),
         ]
+
+    @property
+    def routing(self) -> Routing:
+        return load_routing(self.verdict)
 
 
 class Alert(PerTeam):

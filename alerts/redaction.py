@@ -53,10 +53,8 @@ def _erase_alerts(log: Log, alerts: QuerySet[Alert]) -> None:
     titles = set(alerts.values_list("title", flat=True))
     incidents = Incident.objects.filter(pk__in=groups.values("incident_id"))
     notifications = Notification.objects.filter(team_id=log.team_id)
-    about_them = Q(pk__in=groups.values("notification_id")) | Q(
-        incident_id__in=incidents.values("pk")
-    )
-    copies = set(notifications.filter(about_them).values_list("seq", flat=True))
+    quoting = Q(pk__in=groups.values("notification_id")) | Q(incident_id__in=incidents.values("pk"))
+    copies = set(notifications.filter(quoting).values_list("seq", flat=True))
     copies.update(filter(None, groups.values_list("message_seq", flat=True)))
     copies |= _find_quotes(log, titles, since, max(copies, default=0))
     entries = LogRow.objects.filter(team_id=log.team_id).exclude(salt=b"")

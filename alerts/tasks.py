@@ -4,8 +4,7 @@ import logging
 
 from alerts import holds, retention, sql, transport
 from alerts.models import Group, Incident, Memo
-from alerts.routing.matcher import load_routing
-from alerts.selectors.policy import Muter, get_policy
+from alerts.policy import Muter, get_policy
 from alerts.services import agent_messages, dispatch, incidents, internal, receivers
 from alerts.services.rate_limits import schedule_release
 from channels_core import clock
@@ -74,7 +73,7 @@ def _apply_team_change(log: Log) -> None:
         routing = policy.route(next(sql.facts_in_group(group, 1)))
         if routing.owner == group.owner:
             continue
-        if load_routing(group.verdict).operator == "never":
+        if group.routing.operator == "never":
             to_operator.append(group)
         sql.update_groups([group], owner=routing.owner, verdict=routing.dump())
         Incident.objects.filter(pk=group.incident_id or 0).update(owner=routing.owner)

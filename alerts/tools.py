@@ -4,7 +4,7 @@ import orjson
 from pydantic import Field
 
 from alerts.schemas import AlertQuery
-from alerts.selectors.alerts import list_alerts
+from alerts.selectors import list_alerts
 from channels_core.messages.envelope import escape
 from channels_core.teams.roster import Actor, Roster
 from channels_core.validation import Seq, Strict

@@ -58,21 +58,21 @@ async def failure_times(team, times):
         newest = (await operator.call("GET", "/notifications?limit=1"))["notifications"]
         after = newest[0]["id"] if newest else 0
 
-        async def hear(title):
+        async def wait_for(title):
             nonlocal after
             while True:
-                answer = await operator.call("GET", f"/notifications?after={after}&wait=30")
-                after = answer["notifications"][-1]["id"]
-                if any(found["title"] == title for found in answer["notifications"]):
+                response = await operator.call("GET", f"/notifications?after={after}&wait=30")
+                after = response["notifications"][-1]["id"]
+                if any(found["title"] == title for found in response["notifications"]):
                     return time.perf_counter()
 
         for number in itertools.islice(_numbers, times):
-            heard = asyncio.create_task(hear(f"Build {number} failed"))
+            notified = asyncio.create_task(wait_for(f"Build {number} failed"))
             await asyncio.sleep(0.02)
             start = time.perf_counter()
             failure = {"type": "build.failed", "title": f"Build {number} failed"}
             await ci.call("POST", f"/alerts?branch=b{number}", failure)
-            taken.append(await heard - start)
+            taken.append(await notified - start)
     return taken
 
 
@@ -139,7 +139,7 @@ async def alertmanager():
 
 async def measure(database):
     with new_server(database) as server:
-        # Hundreds of failures a minute would otherwise be a storm, and be told together.
+        # Hundreds of failures a minute would otherwise be a storm, and share one notification.
         team = server.start().new_team(alerts={"storm_after": 1000})
         send = partial(flood, partial(client, team, "ci"), "/alerts", lint)
         idle = await failure_times(team, 100)

@@ -30,7 +30,7 @@ def read_with_metadata(data: Json) -> Report:
 
 def _report(files: list[Json], rules: Json) -> Report:
     findings = (finding for file in files for finding in _findings(file, rules))
-    report = findings_report("eslint", findings, complete_scopes=["eslint"])
+    report = findings_report("eslint", findings, scopes=["eslint"])
     if any(optional(message, "fatal", bool) for file in files for message in file["messages"]):
         # No rule ran on a file that did not parse, so its earlier findings are not fixed.
         report.complete_scopes = frozenset()

@@ -42,10 +42,10 @@ def lint_alert(
 def findings_report(
     format: str,
     findings: Iterable[Alert],
-    complete_scopes: Iterable[str],
+    scopes: Iterable[str],
     notes: Iterable[str] = (),
 ) -> Report:
-    """Fingerprints leave out the line, so a finding that only moved is not new."""
+    """`scopes` are listed in full. Fingerprints omit the line, so a moved finding is not new."""
     alerts: list[Alert] = []
     repeats: dict[str, int] = {}
     for alert in findings:
@@ -54,6 +54,4 @@ def findings_report(
         alert.fingerprint = f"{key}-{repeats[key]}"
         alerts.append(alert)
         check_alert_count(len(alerts))
-    return Report(
-        format, format, alerts, complete_scopes=frozenset(complete_scopes), notes=tuple(notes)
-    )
+    return Report(format, format, alerts, complete_scopes=frozenset(scopes), notes=tuple(notes))

@@ -55,8 +55,8 @@ def read(document: str) -> Report:
         raise InvalidReport(
             Sentence("The XML is cut off or malformed: %(cause)s.", cause=str(error))
         ) from None
-    notes = [] if reader.complete_scopes or reader.alerts else ["No tests ran."]
-    return findings_report("junit", reader.alerts, reader.complete_scopes, notes)
+    notes = [] if reader.scopes or reader.alerts else ["No tests ran."]
+    return findings_report("junit", reader.alerts, reader.scopes, notes)
 
 
 def _number(attributes: dict[str, str], name: str) -> int:
@@ -68,7 +68,7 @@ def _number(attributes: dict[str, str], name: str) -> int:
 class _Parser:
     def __init__(self) -> None:
         self.alerts: list[Alert] = []
-        self.complete_scopes: set[str] = set()
+        self.scopes: set[str] = set()
         self.open: list[_Node] = []
         self.counts_tests = False
         self.depth = 0
@@ -117,9 +117,7 @@ class _Parser:
                 self.end_case(node, self.open[-1])
             else:
                 self.end_suite(node)
-            self.complete_scopes.update(
-                hash_key("junit", node.suite, name) for name in node.classes_run
-            )
+            self.scopes.update(hash_key("junit", node.suite, name) for name in node.classes_run)
             if self.open:
                 parent = self.open[-1]
                 parent.cases += node.cases

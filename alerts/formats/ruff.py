@@ -14,7 +14,7 @@ def matches(first: Json) -> bool:
 
 
 def read(items: list[Json]) -> Report:
-    return findings_report("ruff", map(_finding, items), complete_scopes=["ruff"])
+    return findings_report("ruff", map(_finding, items), scopes=["ruff"])
 
 
 def _finding(item: Json) -> Alert:

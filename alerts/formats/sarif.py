@@ -40,7 +40,7 @@ def read(data: Json) -> Report:
     report = findings_report(
         "sarif",
         (finding for run in runs for finding in run.findings()),
-        complete_scopes={run.scope for run in runs} - {run.scope for run in unfinished},
+        scopes={run.scope for run in runs} - {run.scope for run in unfinished},
         notes=[run.error for run in unfinished] if runs else ["The file holds no runs."],
     )
     failed = [run for run in unfinished if not run.claims_success()]

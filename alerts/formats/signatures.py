@@ -16,7 +16,7 @@ MAX_CLOCK_SKEW_SECONDS = 300
 
 # The first that is present stays the same when a delivery is repeated. Alertmanager and
 # Grafana send none: their repeats are recognised by fingerprint.
-DELIVERY_HEADERS: dict[str, tuple[str, ...]] = {
+_DELIVERY_HEADERS: dict[str, tuple[str, ...]] = {
     "github": ("x-github-delivery",),
     "gitlab": ("webhook-id", "idempotency-key"),
     "alertmanager": (),
@@ -29,27 +29,24 @@ def verify_signature(
 ) -> bool:
     """Check a delivery the way `source` signs it. `now` is in seconds since the epoch."""
     if source == "github":
-        return github_signature(secret, headers, body)
+        return _github_signature(secret, headers, body)
     if source == "gitlab":
-        return gitlab_signature(secret, headers, body, now=now) or gitlab_token(secret, headers)
-    return source in DELIVERY_HEADERS and authorization(secret, headers)
+        token = _header(headers, "x-gitlab-token")
+        return _gitlab_signature(secret, headers, body, now=now) or _same(secret, token)
+    return source in _DELIVERY_HEADERS and _authorization(secret, headers)
 
 
 def delivery_id(source: str, headers: Headers) -> str | None:
-    values = (_header(headers, name) for name in DELIVERY_HEADERS.get(source, ()))
+    values = (_header(headers, name) for name in _DELIVERY_HEADERS.get(source, ()))
     return next((truncate(value, MAX_NAME) for value in values if value), None)
 
 
-def github_signature(secret: str, headers: Headers, body: bytes) -> bool:
+def _github_signature(secret: str, headers: Headers, body: bytes) -> bool:
     expected = "sha256=" + hmac.digest(_bytes(secret), body, "sha256").hex()
     return bool(secret) and _same(expected, _header(headers, "x-hub-signature-256"))
 
 
-def gitlab_token(secret: str, headers: Headers) -> bool:
-    return _same(secret, _header(headers, "x-gitlab-token"))
-
-
-def gitlab_signature(secret: str, headers: Headers, body: bytes, *, now: float) -> bool:
+def _gitlab_signature(secret: str, headers: Headers, body: bytes, *, now: float) -> bool:
     """The Standard Webhooks scheme, whose secret is `whsec_` and a key in base64."""
     key = _from_base64(secret.removeprefix("whsec_"))
     timestamp = _header(headers, "webhook-timestamp")
@@ -62,7 +59,7 @@ def gitlab_signature(secret: str, headers: Headers, body: bytes, *, now: float) 
     return any(_same(expected, given) for given in _header(headers, "webhook-signature").split())
 
 
-def authorization(secret: str, headers: Headers) -> bool:
+def _authorization(secret: str, headers: Headers) -> bool:
     """The secret as a bearer token, or as the password of any user name."""
     scheme, _, credentials = _header(headers, "authorization").partition(" ")
     if scheme.lower() == "basic":

@@ -46,6 +46,9 @@ class Routing:
     repeat: int | None
     escalate_after: int | None
 
+    def __hash__(self) -> int:
+        return hash(self.reason)  # called for each alert, and a string caches its hash
+
     def dump(self) -> str:
         return orjson.dumps({k: v for k, v in vars(self).items() if v is not None}).decode()
 
@@ -78,7 +81,7 @@ def _glob(pattern: str) -> Callable[[str], object]:
     return re.compile(translate(pattern.replace("[", "[[]")), re.IGNORECASE).match
 
 
-def _any_glob_matches(patterns: list[str] | None, *values: str) -> bool:
+def _globs_match(patterns: list[str] | None, *values: str) -> bool:
     return patterns is None or any(_glob(p)(value) for p in patterns for value in values if value)
 
 
@@ -87,27 +90,25 @@ def _path_matches(patterns: list[str] | None, path: str) -> bool:
     if patterns is None:
         return True
     whole = [p.removeprefix("./") + ("*" if p.endswith("/") else "") for p in patterns]
-    return _any_glob_matches(whole + [f"*/{pattern}" for pattern in whole], path)
+    return _globs_match(whole + [f"*/{pattern}" for pattern in whole], path)
 
 
 def could_match(match: Match, facts: Facts) -> bool:
     """Checks only what all the alerts of a group share."""
     return (
         (match.severity is None or SEVERITY_RANK[facts.severity] >= SEVERITY_RANK[match.severity])
-        and _any_glob_matches(match.type, facts.type)
-        and _any_glob_matches(match.source, facts.source, facts.sender)
-        and _any_glob_matches(match.branch, facts.branch)
+        and _globs_match(match.type, facts.type)
+        and _globs_match(match.source, facts.source, facts.sender)
+        and _globs_match(match.branch, facts.branch)
     )
 
 
 def matches(match: Match, facts: Facts) -> bool:
     return (
         could_match(match, facts)
-        and _any_glob_matches(match.title, facts.title)
+        and _globs_match(match.title, facts.title)
         and _path_matches(match.path, facts.path)
-        and all(
-            _any_glob_matches(wanted, facts.value(name)) for name, wanted in match.labels.items()
-        )
+        and all(_globs_match(wanted, facts.value(name)) for name, wanted in match.labels.items())
     )
 
 

@@ -9,12 +9,11 @@ from collections.abc import Sequence
 
 from django.db.models import Min
 
-from alerts import holds, sql
+from alerts import holds, sql, summaries
 from alerts.formats.report import hash_key
 from alerts.models import Group
-from alerts.routing.matcher import load_routing, max_severity
-from alerts.selectors import summaries
-from alerts.selectors.policy import Muter, get_policy
+from alerts.policy import Muter, get_policy
+from alerts.routing.matcher import max_severity
 from alerts.services import rate_limits
 from channels_core.log.transaction import Log
 from channels_core.messages.notices import send_signal
@@ -33,7 +32,7 @@ def notify_agents(log: Log, groups: Sequence[Group], muter: Muter, released: boo
     policy = get_policy(log.roster)
     messages: dict[tuple[str, str, bool], list[Group]] = defaultdict(list)
     for group in groups:
-        agent = load_routing(group.verdict).agent
+        agent = group.routing.agent
         if agent == "never" or not policy.is_agent(group.owner):
             sql.update_groups([group], agent_wait="")
         # An inhibition mutes only for the operator: the agent needs the symptom to fix the cause.
@@ -44,11 +43,10 @@ def notify_agents(log: Log, groups: Sequence[Group], muter: Muter, released: boo
     for (_, _, quiet), together in messages.items():
         if released or not _is_over_limit(log, together[0], quiet):
             send_summary(log, together, quiet=quiet)
-            continue
-        name, wait = (
-            (holds.STORM, holds.STORM_WINDOW) if quiet else (holds.BURST, holds.BURST_WINDOW)
-        )
-        rate_limits.hold_groups(log, together, "agent_wait", holds.Hold(name, log.now + wait))
+        else:
+            name = holds.STORM if quiet else holds.BURST
+            until = log.now + (holds.STORM_WINDOW if quiet else holds.BURST_WINDOW)
+            rate_limits.hold_groups(log, together, "agent_wait", holds.Hold(name, until))
 
 
 def release_bursts(log: Log, muter: Muter) -> None:

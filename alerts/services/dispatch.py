@@ -8,12 +8,12 @@ from alerts import holds, sql
 from alerts.formats.report import hash_key
 from alerts.holds import Hold
 from alerts.models import Group
+from alerts.policy import Muter, get_policy
 from alerts.routing.config import quiet_until
-from alerts.routing.matcher import Routing, load_routing
-from alerts.selectors.policy import Muter, get_policy
-from alerts.selectors.summaries import count_firing
+from alerts.routing.matcher import Routing
 from alerts.services import agent_messages, incidents, rate_limits
 from alerts.services.rate_limits import exceeds_rate, hold_groups, schedule_release
+from alerts.summaries import count_firing
 from channels_core import clock
 from channels_core.log.transaction import Log, open_log
 
@@ -28,7 +28,7 @@ def notify_operator(
     digests: dict[str, list[Group]] = defaultdict(list)
     storms: dict[tuple[object, ...], list[Group]] = defaultdict(list)
     for group in groups:
-        routing = load_routing(group.verdict)
+        routing = group.routing
         if routing.operator == "never":
             sql.update_groups([group], operator_wait="")
         elif _hold_if_muted(log, group, routing, muter):
@@ -131,7 +131,7 @@ def _load_groups(log: Log, **filters: object) -> list[Group]:
 
 def count_towards_promotion(log: Log, group: Group, events: int, muter: Muter) -> None:
     """At its rule's threshold, an alert opens an incident, with those that led up to it."""
-    routing = load_routing(group.verdict)
+    routing = group.routing
     threshold, within = routing.promote_count, routing.promote_within
     if not (threshold and within) or routing.operator == "now":
         return
@@ -144,7 +144,7 @@ def count_towards_promotion(log: Log, group: Group, events: int, muter: Muter) -
         return
     groups = []
     for candidate in _load_groups(log, pk__in=ids, firing__gt=0, incident_id=None):
-        own = load_routing(candidate.verdict)
+        own = candidate.routing
         promoted = replace(own, operator="now", reason=f"Promoted to now. {own.reason}")
         if own.operator != "now":
             sql.update_groups([candidate], verdict=promoted.dump())

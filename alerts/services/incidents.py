@@ -1,17 +1,18 @@
 """Incidents, from opening through repeats and escalation to closing, and their notifications."""
 
 from collections.abc import Collection, Sequence
+from itertools import filterfalse
 
 from django.db.models import Exists, OuterRef
 
 from alerts import holds, sql
 from alerts.formats.report import MAX_TITLE, truncate
 from alerts.models import Group, Incident, Notification, Unsent
-from alerts.routing.matcher import SEVERITY_RANK, load_routing, max_severity
-from alerts.selectors.policy import Muter, get_policy
-from alerts.selectors.summaries import count_firing, headline, summarise
+from alerts.policy import Muter, get_policy
+from alerts.routing.matcher import SEVERITY_RANK, max_severity
 from alerts.services.rate_limits import schedule_release
 from alerts.services.receivers import schedule_send
+from alerts.summaries import count_firing, headline, summarise
 from channels_core import clock, needs
 from channels_core.jobs.queue import cancel, schedule
 from channels_core.log.transaction import Log, open_log
@@ -98,8 +99,7 @@ def _title(groups: Sequence[Group]) -> str:
 
 def _create_incident(log: Log, cause: str, groups: Sequence[Group], title: str) -> Incident:
     """The caller writes the next entry, whose seq identifies the incident under "Needs you"."""
-    first = groups[0]
-    routing = load_routing(first.verdict)
+    first, routing = groups[0], groups[0].routing
     incident = Incident(
         team_id=log.team_id,
         cause=cause,
@@ -161,9 +161,7 @@ def repeat_or_escalate(team_id: int, incident_id: int) -> None:
         policy = get_policy(log.roster)
         muter = Muter(policy, log.now)
         firing = Group.objects.filter(team_id=team_id, incident_id=incident_id, firing__gt=0)
-        groups = [
-            g for g in firing.order_by("pk")[:_MAX_REMINDED_GROUPS] if not muter.mutes_group(g)
-        ]
+        groups = list(filterfalse(muter.mutes_group, firing.order_by("pk")[:_MAX_REMINDED_GROUPS]))
         if not groups or (incident.severity != "critical" and policy.is_quiet(log.now)):
             # A silence or the quiet hours can be ended early, so check again soon.
             _schedule_reminder(log, incident, log.now + clock.MINUTE)

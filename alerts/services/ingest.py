@@ -13,8 +13,8 @@ from django.db.models import F
 from alerts import holds, sql
 from alerts.batch import CHUNK_SIZE, Batch, Item
 from alerts.models import Group
+from alerts.policy import Muter, get_policy
 from alerts.routing.matcher import SEVERITY_RANK, Routing, load_routing
-from alerts.selectors.policy import Muter, get_policy
 from alerts.services import agent_messages, dispatch, incidents
 from alerts.services.rate_limits import schedule_release
 from channels_core import clock
@@ -227,15 +227,13 @@ class _Step:
         for group in groups:
             dispatch.count_towards_promotion(log, group, group.firing, self.muter)
         for group_id, events in self.repeats.items():
-            dispatch.count_towards_promotion(
-                log, Group.objects.get(pk=group_id), events, self.muter
-            )
+            group = Group.objects.get(pk=group_id)
+            dispatch.count_towards_promotion(log, group, events, self.muter)
 
     def note_throttling(self, key: _GroupKey, group: Group) -> None:
-        routing = load_routing(group.verdict)
         if (
-            (group.agent_wait == holds.STORM or routing.agent == "never")
+            (group.agent_wait == holds.STORM or group.routing.agent == "never")
             and dispatch.is_digest_throttled(self.log, group.operator_wait)
-            and not routing.promote_count
+            and not group.routing.promote_count
         ):
             _throttled.setdefault(self.log, {})[key] = (group.operator_wait, group.agent_wait)

@@ -98,11 +98,11 @@ def raise_internal_alert(
     identity: object,
     *,
     body: str = "",
-    tell_supervisor: bool = True,
+    notify_supervisor: bool = True,
     needs_listing: bool = True,
 ) -> None:
     graph = log.roster.graph
-    owner = graph.supervisor(subject) if tell_supervisor and subject in graph.members else None
+    owner = graph.supervisor(subject) if notify_supervisor and subject in graph.members else None
     labels, key = {"agent": subject} if subject else {}, hash_key(type, identity)
     alert = report.Alert(type, title, severity, body=body, labels=labels, fingerprint=key)
     ingest_batch(log, _batch(log.team_id, [alert], owner or ""), needs_listing)
@@ -134,7 +134,7 @@ def apply_triggers(log: Log, record: Entry) -> None:
         *(log, trigger.type, trigger.severity, title or trigger.type),
         subject=record.recipient,
         identity=trigger.identity(record),
-        tell_supervisor=trigger.notify_supervisor,
+        notify_supervisor=trigger.notify_supervisor,
         needs_listing=not listed.exists(),
     )
 

@@ -9,7 +9,7 @@ from functools import partial
 from alerts.batch import CHUNK_SIZE, Batch, Origin, parse_batch, parse_batch_in_child
 from alerts.formats.report import InvalidReport
 from alerts.schemas import IngestResult, UploadQuery
-from alerts.selectors.alerts import check_owner
+from alerts.selectors import check_owner
 from alerts.services.ingest import Progress, ingest_batch, ingest_step
 from channels_core.errors import Forbidden
 from channels_core.log.transaction import Log

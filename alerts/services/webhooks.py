@@ -1,16 +1,15 @@
 """Signed URLs for services that cannot send a bearer token of ours."""
 
 import secrets
-from collections.abc import Mapping
 from functools import partial
 
 from alerts import sql
 from alerts.batch import Origin
 from alerts.formats.report import UnsupportedEvent
-from alerts.formats.signatures import delivery_id, verify_signature
+from alerts.formats.signatures import Headers, delivery_id, verify_signature
 from alerts.models import Memo, Webhook
 from alerts.schemas import IgnoredDelivery, IngestResult, NewWebhook, WebhookWithSecret
-from alerts.selectors.notifications import describe_webhook
+from alerts.selectors import describe_webhook
 from alerts.services import uploads
 from alerts.services.ingest import Progress
 from channels_core import clock
@@ -23,6 +22,7 @@ from channels_core.text import clean, join_names, quoted
 from channels_core.threads import in_thread
 from channels_core.vocabulary import MemberType, Role
 
+DeliveryResult = IngestResult | IgnoredDelivery
 _DELIVERY_ID_TTL = 30 * 24 * clock.HOUR
 
 
@@ -79,9 +79,7 @@ def get_webhook_by_slug(slug: str) -> Webhook:
     raise NotFound("There is no such webhook.")
 
 
-async def receive_delivery(
-    hook: Webhook, headers: Mapping[str, str], body: bytes
-) -> IngestResult | IgnoredDelivery:
+async def receive_delivery(hook: Webhook, headers: Headers, body: bytes) -> DeliveryResult:
     try:
         return await _ingest_delivery(hook, headers, body)
     except Rejected as error:
@@ -91,9 +89,7 @@ async def receive_delivery(
         raise
 
 
-async def _ingest_delivery(
-    hook: Webhook, headers: Mapping[str, str], body: bytes
-) -> IngestResult | IgnoredDelivery:
+async def _ingest_delivery(hook: Webhook, headers: Headers, body: bytes) -> DeliveryResult:
     now = clock.now() / clock.SECOND
     if not await in_thread(verify_signature, hook.kind, hook.secret, headers, body, now=now):
         raise Unauthorized("The signature or secret is missing or wrong.")

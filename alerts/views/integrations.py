@@ -6,10 +6,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
-from alerts.schemas import NewReceiver, NewWebhook
-from alerts.selectors.notifications import list_receivers, list_webhooks
+from alerts.schemas import NewReceiver, NewWebhook, Webhook
+from alerts.selectors import list_receivers, list_webhooks
 from alerts.services import receivers, webhooks
-from alerts.views.labels import severity_choices
+from alerts.views.rules import severity_choices
 from channels_core.log.transaction import open_log
 from channels_core.text import clean
 from channels_core.validation import parse
@@ -69,9 +69,13 @@ class ReceiverForm(Form):
         return parse(NewReceiver, given)
 
 
+def _with_service(hook: Webhook) -> Context:
+    return {**hook, "service": _SERVICES[hook["kind"]]}
+
+
 def webhook_list(viewer: Viewer, argument: str) -> Context:
     found = list_webhooks(viewer.roster, viewer.actor)
-    return {"webhooks": [{**hook, "service": _SERVICES[hook["kind"]]} for hook in found]}
+    return {"webhooks": list(map(_with_service, found))}
 
 
 def receiver_list(viewer: Viewer, argument: str) -> Context:
@@ -95,9 +99,7 @@ def edit_webhooks(request: TeamRequest) -> HttpResponse:
         with form.showing_refusals(), open_log(actor.team_id) as log:
             hook = webhooks.create_webhook(log, actor, parse(NewWebhook, given))
     if hook:
-        return render_tab(
-            request, here, "webhook", hook={**hook, "service": _SERVICES[hook["kind"]]}
-        )
+        return render_tab(request, here, "webhook", hook=_with_service(hook))
     return render_tab(request, here, "webhooks", form=form)
 
 

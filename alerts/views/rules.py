@@ -1,23 +1,31 @@
-"""The rule editor, and a dry run of the rules as they stand in it."""
+"""The editors of a team's `alerts` section: rules, with their dry run, and quiet hours."""
+
+from functools import cache
+from zoneinfo import available_timezones
 
 import orjson
+from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from alerts.routing.config import AlertsSection, parse_section
+from alerts.policy import Policy, get_policy
+from alerts.routing.config import AlertsSection, QuietHours, is_quiet, parse_section, quiet_until
 from alerts.routing.matcher import SEVERITY_RANK, with_defaults
 from alerts.schemas import UploadQuery
-from alerts.selectors.dry_run import dry_run
-from alerts.selectors.policy import Policy, get_policy
-from alerts.views.labels import describe_hold, severity_choices
+from alerts.selectors import dry_run
+from alerts.views.pages import describe_hold
+from channels_core import clock
 from channels_core.errors import Invalid, Rejected
 from channels_core.text import quoted
 from channels_core.validation import parse
 from web.auth import TeamRequest, team_view
+from web.forms.base import VERBATIM
 from web.forms.formsets import Column, Formset, SectionForm, agent_choices
-from web.forms.team_spec import Data
+from web.forms.team_spec import Data, SpecForm
+from web.live.regions import Context, Viewer
 from web.settings_pages import is_admin, settings_view
 
 
@@ -113,7 +121,7 @@ class AlertRulesForm(SectionForm):
             terms = {key: rule.pop(key) for key in ("every", "or_count") if key in rule}
             if terms and rule.get("operator") == "digest":
                 rule["operator"] = terms
-        owners = [{"match": {}} | owner for owner in items["owners"]]
+        owners: list[Data] = [{"match": {}} | owner for owner in items["owners"]]
         quiet_hours = self.spec.as_data().get("alerts", {}).get("quiet_hours")  # set elsewhere
         section: Data = {"rules": items["rules"], "owners": owners, "quiet_hours": quiet_hours}
         section = {key: value for key, value in section.items() if value} | items["storm"][0]
@@ -177,3 +185,67 @@ def _alert_from_form(given: Data) -> bytes:
     labels |= {"file": given["path"]} if given.get("path") else {}
     alert = {name: given[name] for name in ("type", "severity") if given.get(name)}
     return orjson.dumps(alert | {"title": given.get("title") or "A trial", "labels": labels})
+
+
+def quiet_hours_status(viewer: Viewer, argument: str) -> Context:
+    hours, now = get_policy(viewer.roster).section.quiet_hours, clock.now()
+    if hours is None:
+        return {}
+    if is_quiet(hours, now):
+        return {"hours": hours, "ends_at": quiet_until(hours, now)}
+    waking = hours.model_copy(update={"start": hours.end, "end": hours.start})
+    return {"hours": hours, "starts_at": quiet_until(waking, now)}
+
+
+class QuietHoursForm(SpecForm):
+    _time = forms.TextInput({"type": "time"})
+    start = forms.CharField(label=gettext_lazy("Start"), initial="22:00", widget=_time)
+    end = forms.CharField(label=gettext_lazy("End"), initial="07:00", widget=_time)
+    timezone = forms.CharField(
+        label=gettext_lazy("Time zone"), widget=forms.TextInput(VERBATIM | {"list": "zones"})
+    )
+
+    def __init__(self, request: TeamRequest) -> None:
+        super().__init__(request)
+        self.hours = get_policy(request.roster).section.quiet_hours
+        self.initial |= dict(self.hours or {})
+        if "off" in self.data:
+            for name in QuietHours.model_fields:
+                self.fields[name].required = False
+
+    def part(self, data: Data) -> object:
+        return data.get("alerts", {}).get("quiet_hours")
+
+    def change(self, data: Data) -> None:
+        section = data.setdefault("alerts", {})
+        if "off" in self.data:
+            section.pop("quiet_hours", None)
+        else:
+            given = {name: self.cleaned_data[name] for name in QuietHours.model_fields}
+            section["quiet_hours"] = dict(parse(QuietHours, given))
+        if not section:
+            del data["alerts"]
+
+
+@cache
+def _zones() -> list[str]:
+    return sorted(available_timezones())
+
+
+@settings_view
+def edit_quiet_hours(request: TeamRequest) -> HttpResponse:
+    form = QuietHoursForm(request)
+    context = {"form": form, "may_edit": is_admin(request), "zones": _zones()}
+    return form.save("quiet_hours") or render(
+        request, "alerts/quiet_hours.html", context, status=form.status
+    )
+
+
+def severity_choices() -> list[tuple[str, str]]:
+    return [
+        ("", _("Any")),
+        ("info", _("Info or worse")),
+        ("warning", _("Warning or worse")),
+        ("error", _("Error or worse")),
+        ("critical", _("Critical only")),
+    ]

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.sessions import session_account, session_actor, session_teams
 from agents import urls as agents_urls
 from alerts import urls as alerts_urls
-from alerts.views.overview import incident_needs
+from alerts.views.pages import incident_needs
 from audit import urls as audit_urls
 from audit.selectors.cases import get_review_notes
 from audit.views.replay import replay_edit

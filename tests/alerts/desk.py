@@ -3,8 +3,7 @@
 import json
 
 from alerts.schemas import AlertQuery, NotificationQuery, UploadQuery
-from alerts.selectors.alerts import list_alerts
-from alerts.selectors.notifications import list_notifications
+from alerts.selectors import list_alerts, list_notifications
 from alerts.services.uploads import raise_alerts
 from channels_core import clock, needs
 from channels_core.jobs.queue import list_due_jobs

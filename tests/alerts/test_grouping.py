@@ -9,8 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from alerts.batch import Origin, parse_batch
 from alerts.redaction import redact_alert
 from alerts.schemas import StatusQuery
-from alerts.selectors.incidents import list_incidents
-from alerts.selectors.notifications import list_pending_digests
+from alerts.selectors import list_incidents, list_pending_digests
 from alerts.services import actions, ingest
 from alerts.services.uploads import raise_alerts
 from channels_core.log.transaction import open_log

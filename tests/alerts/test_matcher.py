@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from alerts.policy import Policy
 from alerts.routing import matcher
 from alerts.routing.config import AlertsSection, Match, QuietHours, Rule, is_quiet, quiet_until
 from alerts.routing.facts import Facts
-from alerts.selectors.policy import Policy
 from channels_core import clock
 from channels_core.errors import Invalid
 

@@ -7,7 +7,7 @@ import pytest
 
 from alerts import ssrf, transport
 from alerts.schemas import NewReceiver
-from alerts.selectors.notifications import list_receivers
+from alerts.selectors import list_receivers
 from alerts.services.receivers import add_receiver, send_test_notification
 from alerts.tasks import watch_teams
 from channels_core.errors import Forbidden, Invalid

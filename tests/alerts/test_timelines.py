@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from alerts.schemas import NewSilence, StatusQuery
-from alerts.selectors.incidents import list_incidents
+from alerts.selectors import list_incidents
 from alerts.services import actions
 from alerts.tasks import watch_teams
 from channels_core import clock, needs

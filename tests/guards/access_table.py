@@ -9,7 +9,7 @@ from django.urls import get_resolver, resolve
 
 from agents.tools import table
 from alerts import fast_path
-from alerts.selectors import notifications
+from alerts import selectors as alerts_selectors
 from console.api import fast_path as messages_fast_path
 from console.api.root import api
 from console.mcp import endpoint
@@ -99,7 +99,7 @@ def list_routes():
         f"{method} {path[1:]}"
         for method, path in [*messages_fast_path._ENDPOINTS, *fast_path.ENDPOINTS]
     }
-    found |= {notifications.WEBHOOK_PREFIX, *endpoint.PATHS, *probes.PATHS}
+    found |= {alerts_selectors.WEBHOOK_PREFIX, *endpoint.PATHS, *probes.PATHS}
     found |= {f"SOCKET {each.pattern}" for each in routes._routes if str(each.pattern)}
     return (
         found
@@ -120,8 +120,8 @@ def covered_by(row):
         return {next(f"SOCKET {r.pattern}" for r in routes._routes if r.pattern.match(path[1:]))}
     if path in (*endpoint.PATHS, *probes.PATHS):
         return {path}
-    if path.startswith(notifications.WEBHOOK_PREFIX):
-        return {notifications.WEBHOOK_PREFIX}
+    if path.startswith(alerts_selectors.WEBHOOK_PREFIX):
+        return {alerts_selectors.WEBHOOK_PREFIX}
     route = resolve(path).route
     is_call = row.credential == "token" and path.startswith("/api/")
     return {route, f"{row.verb} {route}"} if is_call else {route}

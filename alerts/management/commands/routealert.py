@@ -7,7 +7,7 @@ from django.core.management import CommandError, CommandParser
 
 from alerts.formats.registry import MAX_BYTES
 from alerts.schemas import UploadQuery
-from alerts.selectors.dry_run import dry_run
+from alerts.selectors import dry_run
 from channels_core.management.base import ServerCommand
 from channels_core.teams.roster import current_roster, find_team, server_actor
 from channels_core.teams.team_file import read_team

@@ -1,6 +1,4 @@
-"""Acknowledging, resolving and silencing."""
-
-from collections.abc import Callable
+"""The form for a new silence."""
 
 from django import forms
 from django.contrib import messages
@@ -15,18 +13,8 @@ from channels_core.errors import Invalid
 from channels_core.log.transaction import open_log
 from channels_core.validation import parse
 from channels_core.vocabulary import Role
-from web.actions import action, commit
-from web.auth import TeamRequest, View, team_view
+from web.auth import TeamRequest, team_view
 from web.forms.base import VERBATIM, Form, Translatable, posted, require_form_methods
-
-
-def post_to(service: Callable[..., None]) -> View:
-    """A button's view, which passes the id in its URL to a service."""
-
-    async def view(request: TeamRequest, **ids: int) -> None:
-        await commit(request, service, **ids)
-
-    return action(view)
 
 
 def _pattern(label: Translatable, hint: Translatable = "") -> forms.CharField:

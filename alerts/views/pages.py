@@ -1,0 +1,206 @@
+"""The pages that show alerts, and their live regions: also the banner and "Needs you" items."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from urllib.parse import parse_qsl, urlencode
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_safe
+
+from alerts import redaction, schemas, selectors
+from alerts.holds import digest_hold
+from alerts.services import actions
+from channels_core.errors import Invalid
+from channels_core.log.chain import REDACTED
+from channels_core.validation import parse, write_duration
+from channels_core.vocabulary import AgentState
+from control.selectors import Presence, team_presence
+from web.actions import action, commit
+from web.auth import TeamRequest, View, team_view
+from web.errors import bad_query_page
+from web.labels import label
+from web.live.regions import Context, Viewer
+
+_PAGE_SIZE = 50
+_MAX_COUNTED = 2000  # the newest rows that a summary is counted from
+_TOP = 6
+_LEASE_TYPES = ("lease.conflict", "handoff.timed_out", "agent.lost")
+_SILENCED_BY = ("type", "source", "branch")
+
+
+@team_view()
+@require_safe
+def alerts_page(request: TeamRequest) -> HttpResponse:
+    return render(request, "alerts/page.html")
+
+
+def banner(viewer: Viewer, argument: str) -> Context:
+    return {"incident": selectors.get_banner(viewer.team_id)}
+
+
+def open_incidents(viewer: Viewer, argument: str) -> Context:
+    items = _incident_cards(viewer, selectors.list_open_incidents(viewer.team_id, _PAGE_SIZE))
+    return {"items": items, "count": selectors.count_open_incidents(viewer.team_id)}
+
+
+def incident_needs(viewer: Viewer, seqs: Collection[int]) -> dict[int, Context]:
+    cards = _incident_cards(viewer, selectors.find_open_incidents(viewer.team_id, seqs))
+    return {card["incident"].seq: card for card in cards}
+
+
+def _incident_cards(viewer: Viewer, found: list[selectors.IncidentDetail]) -> list[Context]:
+    presence = team_presence(viewer.roster) if found else {}
+    return [
+        {
+            "incident": incident,
+            "group": group,
+            "firing": firing,
+            "owner": _owner_status(viewer, incident.owner, presence),
+            "about_leases": group.type in _LEASE_TYPES,
+            "matcher": urlencode({name: getattr(group, name) for name in _SILENCED_BY}),
+        }
+        for incident, group, firing in found
+    ]
+
+
+def _owner_status(viewer: Viewer, name: str, presence: dict[str, Presence]) -> Context | None:
+    """The state of the owner and its subtree. None if it is not an active agent."""
+    if name not in presence:
+        return None
+    subtree = viewer.roster.graph.subtree(name)
+    states = [presence[each].state for each in subtree if each in presence]
+    paused, requested = states.count(AgentState.PAUSED), states.count(AgentState.PAUSE_REQUESTED)
+    return {
+        "state": presence[name].state,
+        "below": len(states) - 1,
+        "stopped": paused,
+        "unmet": requested,
+        "all_asked": paused + requested == len(states),
+    }
+
+
+def pending_digests(viewer: Viewer, argument: str) -> Context:
+    pending = selectors.list_pending_digests(viewer.roster, viewer.actor)
+    return {
+        "digests": [_digest_card(viewer, digest) for digest in pending if digest["count"]],
+        "max_counted": _MAX_COUNTED,
+        "latest": selectors.find_latest_digest(viewer.team_id, _MAX_COUNTED),
+    }
+
+
+def _digest_card(viewer: Viewer, digest: schemas.PendingDigest) -> Context:
+    schedule = digest["every"], digest["or_count"]
+    hold = digest_hold(*schedule)
+    types, rules, files = selectors.count_held_alerts(viewer.team_id, hold, _MAX_COUNTED)
+    rankings = [
+        (heading, counts.most_common(_TOP), max(len(counts) - _TOP, 0))
+        for heading, counts in ((_("By rule"), rules), (_("By file"), files))
+        if counts
+    ]
+    terms = _describe_schedule(*schedule)
+    return {**digest, "terms": terms, "types": types.most_common(_TOP), "rankings": rankings}
+
+
+def also_firing(viewer: Viewer, argument: str) -> Context:
+    rows = selectors.list_groups_without_incident(viewer.team_id, _MAX_COUNTED)
+    counts: Counter[tuple[str, ...]] = Counter()
+    for type, source, owner, hold, notification, firing in rows:
+        status = _("Told in a digest") if notification else _("Not for the operator")
+        counts[type, source, owner, describe_hold(hold) or status] += firing
+    return {"kinds": counts.most_common(_PAGE_SIZE), "partial": len(rows) == _MAX_COUNTED}
+
+
+def active_silences(viewer: Viewer, argument: str) -> Context:
+    silences = []
+    for silence in selectors.list_silences(viewer.roster, viewer.actor):
+        match = dict(silence["match"])
+        pairs = [*match.pop("labels", {}).items(), *match.items()]
+        terms = [(k, v if isinstance(v, str) else ", ".join(v)) for k, v in pairs]
+        silences.append({**silence, "terms": terms})
+    return {"silences": silences}
+
+
+def describe_hold(hold: str | None) -> str:
+    """Without the numbers that identify a silence or a digest."""
+    if not hold:
+        return ""
+    return _("Held back: %(cause)s") % {"cause": label(hold.rstrip(" 0123456789"))}
+
+
+def _describe_schedule(every: int, or_count: int | None) -> str:
+    terms = {"interval": write_duration(every), "count": or_count}
+    if or_count:
+        return _("Every %(interval)s, or at %(count)s") % terms
+    return _("Every %(interval)s") % terms
+
+
+def _list_page(request: TeamRequest, model: type[schemas.PageQuery], template: str) -> HttpResponse:
+    given = {name: value for name, value in request.GET.dict().items() if value}
+    try:
+        query = parse(model, given)
+    except Invalid as problem:
+        return bad_query_page(request, problem)
+    return render(request, template, {"query": query, "argument": urlencode(given)})
+
+
+@team_view()
+@require_safe
+def history_page(request: TeamRequest) -> HttpResponse:
+    return _list_page(request, schemas.AlertQuery, "alerts/history.html")
+
+
+@team_view()
+@require_safe
+def notifications_page(request: TeamRequest) -> HttpResponse:
+    return _list_page(request, schemas.PageQuery, "alerts/notifications.html")
+
+
+def _paginate(found: Sequence[Mapping[str, object]], given: dict[str, str]) -> Context:
+    filters = {name: value for name, value in given.items() if name != "before"}
+    page, rest = found[:_PAGE_SIZE], found[_PAGE_SIZE:]
+    older = rest and f"?{urlencode({**filters, 'before': page[-1]['id']})}"
+    newest = "before" in given and f"?{urlencode(filters)}"
+    return {"found": page, "newest": newest, "older": older}
+
+
+def alert_list(viewer: Viewer, argument: str) -> Context:
+    given = dict(parse_qsl(argument))
+    query = parse(schemas.AlertQuery, given | {"limit": _PAGE_SIZE + 1})
+    rows = list(map(_alert_row, selectors.list_alerts(viewer.roster, viewer.actor, query)))
+    found = selectors.find_incident(viewer.team_id, query.incident) if query.incident else []
+    return _paginate(rows, given) | {"item": found and _incident_cards(viewer, found)[0]}
+
+
+def _alert_row(alert: schemas.Alert) -> Context:
+    has_text = alert["body"] or alert["labels"] or alert["path"] or alert["url"]
+    return {
+        **alert,
+        "held_back": describe_hold(alert["waits_for"]),
+        "redacted": alert["title"] == REDACTED and not has_text,
+        "labels": list(alert["labels"].items()),  # a label named "items" would hide the method
+    }
+
+
+def notification_list(viewer: Viewer, argument: str) -> Context:
+    given = dict(parse_qsl(argument))
+    page = {"before": given.get("before"), "limit": _PAGE_SIZE + 1}
+    query = parse(schemas.NotificationQuery, page)
+    return _paginate(selectors.list_notifications(viewer.roster, viewer.actor, query), given)
+
+
+def _post_to(service: Callable[..., None]) -> View:
+    """A button's view, which passes the id in its URL to a service."""
+
+    async def view(request: TeamRequest, **ids: int) -> None:
+        await commit(request, service, **ids)
+
+    return action(view)
+
+
+acknowledge_incident = _post_to(actions.acknowledge_incident)
+resolve_incident = _post_to(actions.resolve_incident)
+resolve_alert = _post_to(actions.resolve_alert)
+redact_alert = _post_to(redaction.redact_alert)
+end_silence = _post_to(actions.end_silence)
