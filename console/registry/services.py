@@ -44,7 +44,7 @@ REGISTRY = Registry(
         forget_rendered,
     ],
     retention_barriers=[first_held_message],
-    retained_entries=[open_offers, goals_of_open_runs, trial_records, trial_records],
+    retained_entries=[open_offers, goals_of_open_runs, trial_records],
     delete_with_entries=[delete_old_cases, delete_old_alerts],
     delete_expired=[expire_rows, expire_studies, expire_runs],
     on_activity=record_activity,

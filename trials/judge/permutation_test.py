@@ -30,7 +30,7 @@ def is_tradition(
 def sample_null(
     seen: IntArray, sizes: IntArray, settings: JudgeSettings, random: np.random.Generator
 ) -> NullDistribution:
-    """Give each term as many generations as it had, drawn afresh, `settings.shuffles` times.
+    """Give each term as many generations as it had, drawn at random, `settings.shuffles` times.
 
     A generation is drawn in proportion to its words. Otherwise a team that merely talks more as
     time goes on would beat the null. A term takes the start of one of many random orders of the

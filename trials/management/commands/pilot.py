@@ -51,7 +51,7 @@ class Command(VerdictCommand):
         roster = current_roster(find_team(options["team"]).pk)
         actor = server_actor(roster.team_id)
         if options["action"] == "start":
-            self._start(roster, options)
+            self._start(roster, **options)
             return
         pilot = find_pilot(roster, actor, options.get("id"))
         if options["action"] == "stop":
@@ -64,7 +64,7 @@ class Command(VerdictCommand):
         else:
             self._verdict(pilot, options["partial"])
 
-    def _start(self, roster: Roster, options: dict[str, Any]) -> None:
+    def _start(self, roster: Roster, **options: Any) -> None:
         given = {key: options[key] for key in ("name", "period", "mode", "rounds", "replace")}
         if options["criterion"]:
             given["criteria"] = _limits(options["criterion"])
