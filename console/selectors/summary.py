@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from django.db.models import F, Max
 from django.db.models.functions import Left
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from agents.models import Run
-from alerts.models import Group
+from alerts.selectors import list_severe_alerts
 from channels_core import clock
 from channels_core.errors import Invalid
 from channels_core.log.history import head_seq, seq_at
@@ -91,19 +90,14 @@ def _waiting(viewer: Viewer) -> Context:
 
 def _failed(viewer: Viewer, since: int, runs: list[Run]) -> EventList:
     """Alerts of error or worse, also those that quiet hours or a silence kept from you."""
-    floor = (Group.objects.aggregate(newest=Max("pk"))["newest"] or 0) - ENTRIES
-    # The team is compared as a sum, so that the range of ids is what the database walks.
-    groups = Group.objects.alias(of=F("team_id") + 0).filter(pk__gt=floor, of=viewer.team_id)
-    severe = groups.filter(at__gte=since, severity__in=("error", "critical"))
-    causes = severe.values_list("type", "title").annotate(last=Max("at"), on=Max("firing"))
+    causes, has_older = list_severe_alerts(viewer.team_id, since, scan=ENTRIES, limit=_ROWS + 1)
     history = reverse("alert_history", args=[viewer.team])
     events = [
         Event(at, "", title, f"{history}?{urlencode({'type': type})}", over=not firing)
-        for type, title, at, firing in causes.order_by("-last")[: _ROWS + 1]
+        for type, title, at, firing in causes
     ]
     events += [_run_event(viewer, run) for run in runs if run.status == Run.TURN_LIMIT]
-    older = Group.objects.filter(pk__lte=floor).order_by("-pk").values_list("at", flat=True).first()
-    return _event_list(events, partial=len(events) > _ROWS or (older or 0) >= since)
+    return _event_list(events, partial=len(events) > _ROWS or has_older)
 
 
 def _finished(viewer: Viewer, since: int, runs: list[Run]) -> EventList:
