@@ -42,8 +42,12 @@ def run_goals(team_id: int, runs: Iterable[Run]) -> dict[int, str]:
     return {pk: found[seq].body if seq in found else "" for pk, seq in seqs.items()}
 
 
+def find_goal_entry(run: Run) -> Entry | None:
+    return fetch_entries(run.team_id, [run.goal_seq]).get(run.goal_seq)
+
+
 def run_goal(run: Run) -> str:
-    return run_goals(run.team_id, [run])[run.pk]
+    return goal.body if (goal := find_goal_entry(run)) else ""
 
 
 def list_messages(

@@ -1,25 +1,10 @@
-from collections.abc import Callable
-from functools import lru_cache, wraps
+"""What the SDKs' clients have in common."""
+
 from threading import Lock
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
-Arguments = ParamSpec("Arguments")
-Client = TypeVar("Client")
-
-_creation_lock = Lock()
-
-
-def shared_client(make: Callable[Arguments, Client]) -> Callable[Arguments, Client]:
-    """One client for all threads: each takes long to make, and importing an SDK longer."""
-    cached: Any = lru_cache(16)(make)
-
-    @wraps(make)
-    def get(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Client:
-        with _creation_lock:
-            client: Client = cached(*args, **kwargs)
-        return client
-
-    return get
+# Held to get a cached client, so that threads make only one: that is slow, and an import slower.
+CLIENT_LOCK = Lock()
 
 
 def http_options() -> dict[str, Any]:

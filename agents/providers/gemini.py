@@ -4,11 +4,12 @@ Unlike Interactions, it keeps no conversation with Google, its errors are a publ
 quota failure says in fields which quota it was.
 """
 
-from typing import TYPE_CHECKING
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 from agents.providers import connections, failures
 from agents.providers.catalogue import Model
-from agents.providers.failures import Cause, Failure
+from agents.providers.failures import Cause, Failure, classify_http_error
 from agents.providers.schemas import FunctionCall, Prompt, Reply, Tokens, sanitize_json
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ _CUT_OFF = {"MAX_TOKENS", "CONTINUATION"}
 _BLOCKED = {"SAFETY", "RECITATION", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "MODEL_ARMOR"}
 
 
-@connections.shared_client
+@lru_cache(16)
 def _client(url: str | None, key: str, version: str, timeout: int) -> "Client":
     from google.genai import Client, types
 
@@ -34,7 +35,8 @@ def _client(url: str | None, key: str, version: str, timeout: int) -> "Client":
 
 def generate_content(model: Model, prompt: Prompt) -> Reply:
     version = "v1beta" if model.name.endswith("-latest") else "v1"  # v1 has no aliases
-    client = _client(model.server.url, model.server.key, version, prompt.timeout)
+    with connections.CLIENT_LOCK:
+        client = _client(model.server.url, model.server.key, version, prompt.timeout)
     import httpx2
     from google.genai import errors, types
 
@@ -55,9 +57,7 @@ def generate_content(model: Model, prompt: Prompt) -> Reply:
             client.models.generate_content(model=model.name, contents=contents, config=config)
         )
     except errors.APIError as error:
-        raise failures.classify_http_error(
-            error.code, error.details, error.response.headers
-        ) from None
+        raise classify_http_error(error.code, error.details, error.response.headers) from None
     except httpx2.TimeoutException:
         raise failures.timeout_failure(prompt.timeout) from None
     except httpx2.HTTPError as error:
@@ -66,25 +66,24 @@ def generate_content(model: Model, prompt: Prompt) -> Reply:
         raise failures.parse_failure(error) from None
 
 
-def _contents(prompt: Prompt) -> list["types.ContentUnion"]:
-    from google.genai.types import Content, Part, UserContent
+def _contents(prompt: Prompt) -> list["types.ContentUnionDict"]:
+    """As the SDK's typed dicts, which it converts twice as fast as its models."""
+    from google.genai import types
 
     # Another version of the SDK may have stored a field that this one would reject.
-    known = {field.alias for field in Part.model_fields.values()}
-    contents: list[types.ContentUnion] = []
+    known = {field.alias for field in types.Part.model_fields.values()}
+    contents: list[types.ContentUnionDict] = []
     for text, reply, results in prompt.earlier:
-        parts = [
-            Part.model_validate({key: value for key, value in part.items() if key in known})
-            for part in reply.native.get("parts", ())
-        ]
-        contents += [UserContent(text), Content(role="model", parts=parts)]
-        responses = [
-            Part.from_function_response(name=call.name, response=dict(result), id=call.id or None)
+        stored = reply.native.get("parts", ())
+        parts: list[Any] = [{key: part[key] for key in part.keys() & known} for part in stored]
+        responses: list[types.PartDict] = [
+            {"function_response": {"id": call.id, "name": call.name, "response": dict(result)}}
             for call, result in zip(reply.calls, results, strict=True)
         ]
+        contents += [{"role": "user", "parts": [{"text": text}]}, {"role": "model", "parts": parts}]
         if responses:
-            contents.append(Content(role="user", parts=responses))
-    return [*contents, UserContent(prompt.text)]
+            contents.append({"role": "user", "parts": responses})
+    return [*contents, {"role": "user", "parts": [{"text": prompt.text}]}]
 
 
 def _parse_reply(response: "types.GenerateContentResponse") -> Reply:
@@ -95,29 +94,18 @@ def _parse_reply(response: "types.GenerateContentResponse") -> Reply:
         )
     if response.prompt_feedback and (blocked := response.prompt_feedback.block_reason):
         raise Failure(Cause.BLOCKED, f"The prompt was blocked: {blocked.value}.", tokens=tokens)
-    if not response.candidates:
-        return Reply("", [], {}, tokens)
-    candidate = response.candidates[0]
-    finish = candidate.finish_reason.value if candidate.finish_reason else "STOP"
+    candidate = response.candidates[0] if response.candidates else None
+    finish = candidate.finish_reason.value if candidate and candidate.finish_reason else "STOP"
     if finish != "STOP":
         cause = Cause.BLOCKED if finish in _BLOCKED else Cause.MALFORMED
         cause = Cause.CUT_OFF if finish in _CUT_OFF else cause
         raise Failure(cause, f"The reply ended with {finish}.", tokens=tokens)
-    content = (
-        candidate.content.model_dump(mode="json", by_alias=True, exclude_none=True)
-        if candidate.content
-        else {}
-    )
+    if not candidate or not candidate.content:
+        return Reply("", [], {}, tokens)
+    content = candidate.content.model_dump(mode="json", by_alias=True, exclude_none=True)
     native = sanitize_json(content) | {"role": "model"}
     parts = native.get("parts", [])
-    calls = [part["functionCall"] for part in parts if "functionCall" in part]
-    return Reply(
-        "".join(part.get("text", "") for part in parts if not part.get("thought")),
-        [
-            FunctionCall(call.get("id"), call.get("name", ""), call.get("args", {}))
-            for call in calls
-        ],
-        native,
-        tokens,
-        sanitize_json(response.model_version or ""),
-    )
+    text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
+    made = [part["functionCall"] for part in parts if "functionCall" in part]
+    calls = [FunctionCall(c.get("id") or None, c.get("name", ""), c.get("args", {})) for c in made]
+    return Reply(text, calls, native, tokens, sanitize_json(response.model_version or ""))

@@ -2,11 +2,12 @@
 
 import json
 import os
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from agents.providers import connections, failures
 from agents.providers.catalogue import OPENAI, Model
-from agents.providers.failures import Cause, Failure
+from agents.providers.failures import Cause, Failure, classify_http_error
 from agents.providers.schemas import FunctionCall, Prompt, Reply, Tokens, sanitize_json
 from channels_core import clock
 
@@ -19,7 +20,7 @@ _UNFINISHED = {"length": Cause.CUT_OFF, "content_filter": Cause.BLOCKED}
 _FINISHED = (None, "stop", "tool_calls")
 
 
-@connections.shared_client
+@lru_cache(16)
 def _client(name: str, url: str | None, key: str) -> "OpenAI":
     import openai
 
@@ -38,7 +39,8 @@ def _client(name: str, url: str | None, key: str) -> "OpenAI":
 
 
 def create_completion(model: Model, prompt: Prompt) -> Reply:
-    client = _client(model.server.name, model.server.url, model.server.key)
+    with connections.CLIENT_LOCK:
+        client = _client(model.server.name, model.server.url, model.server.key)
     import openai
 
     tools: list[chat.ChatCompletionFunctionToolParam] = [
@@ -55,9 +57,7 @@ def create_completion(model: Model, prompt: Prompt) -> Reply:
         )
         return _parse_reply(sanitize_json(completion.to_dict(warnings=False)))
     except openai.APIStatusError as error:
-        raise failures.classify_http_error(
-            error.status_code, error.body, error.response.headers
-        ) from None
+        raise classify_http_error(error.status_code, error.body, error.response.headers) from None
     except openai.APITimeoutError:
         raise failures.timeout_failure(prompt.timeout) from None
     except openai.APIConnectionError as error:

@@ -9,8 +9,10 @@ from agents.providers.catalogue import find_model
 from agents.providers.failures import CREDENTIAL_CAUSES, PER_MODEL_CAUSES, Failure
 from agents.selectors import agent_names, get_run
 from agents.services import members
-from alerts.services.actions import resolve_alerts
-from alerts.services.internal import firing_internal_alerts, raise_internal_alert
+from alerts.services.internal import (
+    raise_internal_alert,
+    resolve_internal_alerts,
+)
 from channels_core.errors import Conflict, Invalid
 from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log, open_log
@@ -165,10 +167,7 @@ def _resolve_alerts(log: Log, run: Run, by: str) -> None:
         for outage in {_Outage(key, model) for key, name in used for model in (name, "")}
         if run.status == Run.RUNNING or not outage.runs(log, Run.HALTED)
     ]
-    for pk, title in (
-        firing_internal_alerts(log.team_id).filter(title__in=titles).values_list("pk", "title")
-    ):
-        resolve_alerts(log, [pk], by, title)
+    resolve_internal_alerts(log, titles, by)
 
 
 def _halt_title(run: Run) -> str:

@@ -17,9 +17,10 @@ from channels_core.messages import async_api
 from channels_core.teams.roster import Actor, Roster
 from channels_core.validation import Strict
 from channels_core.vocabulary import Kind
-from control import schemas as control_schemas
-from control import selectors as control_selectors
-from control.services import leases, usage, work
+from control.schemas import LeaseRequest, NewWork, Usage
+from control.selectors import list_leases
+from control.services import usage, work
+from control.services.leases import acquire_leases, release_leases
 
 
 class Tool(NamedTuple):
@@ -32,7 +33,7 @@ class Tool(NamedTuple):
     write: Callable[[Log, Actor, Any], ToolResult] | None = None
     on_event_loop: Callable[[Actor, Any], Awaitable[str | ToolResult]] | None = None  # MCP only
     in_turn: Callable[[TurnActions, Any], ToolResult] | None = None  # hosted only
-    read_only: bool = False
+    read_only: bool = False  # a hint to MCP clients, which `read` implies
     mcp_only_arguments: tuple[str, ...] = ()
     pattern: Pattern | None = None  # offered only in runs of this pattern
 
@@ -91,9 +92,9 @@ TOOLS = [
         "take_leases",
         "Lease files (relative to the project) or named resources before you change them, so that "
         "peers keep off. All or none: a refusal names the holder. Asking again renews.",
-        control_schemas.LeaseRequest,
+        LeaseRequest,
         "both",
-        write=leases.acquire_leases,
+        write=acquire_leases,
         mcp_only_arguments=("work",),
     ),
     Tool(
@@ -101,23 +102,19 @@ TOOLS = [
         "Give up one of your leases, or all of them.",
         arguments.LeaseId,
         "both",
-        write=lambda log, actor, given: {
-            "released": leases.release_leases(log, actor, given.lease)
-        },
+        write=lambda log, actor, given: {"released": release_leases(log, actor, given.lease)},
     ),
     Tool(
         "list_leases",
         "Who has leased what.",
         Strict,
         "mcp",
-        read=lambda roster, actor, _: text.escaped_json(
-            {"leases": control_selectors.list_leases(roster, actor)}
-        ),
+        read=lambda roster, actor, _: text.escaped_json({"leases": list_leases(roster, actor)}),
     ),
     Tool(
         "open_work",
         "Begin a piece of work, held by you, that you can later hand off or finish.",
-        control_schemas.NewWork,
+        NewWork,
         "mcp",
         write=work.open_work,
     ),
@@ -159,7 +156,7 @@ TOOLS = [
     Tool(
         "report_usage",
         "Add tokens or money to your spend. Report only figures that you were given: never guess.",
-        control_schemas.Usage,
+        Usage,
         "mcp",
         write=usage.report_usage,
     ),

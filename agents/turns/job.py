@@ -35,9 +35,7 @@ from channels_core.wakeups import WATCHERS
 logger = logging.getLogger(__name__)
 
 LEASE = 10 * clock.SECOND
-_TIME_SLICE = (
-    clock.MINUTE
-)  # then the job is given back, so that runs beyond the threads get a share
+_TIME_SLICE = clock.MINUTE  # then the job yields, so that runs beyond the threads get a share
 _POLL_INTERVAL = clock.SECOND
 
 
@@ -128,8 +126,8 @@ def _take_over(state: RunState) -> None:
     _close_open_call(state, Failure(Cause.INTERRUPTED, "The worker stopped during the call."))
 
 
-def _halt_on_error(fault: str, state: RunState) -> Wait:
-    reason = f"Fivewire met a fault of its own ({fault}); the server's log has more."
+def _halt_on_error(error_type: str, state: RunState) -> Wait:
+    reason = f"Fivewire met a fault of its own ({error_type}); the server's log has more."
     _close_open_call(state, Failure(Cause.INTERNAL, reason))
     if state.run.status == Run.RUNNING:
         lifecycle.halt_run(state.log, state.run, reason)
@@ -154,13 +152,11 @@ def _call_tool(call: mcp_client.ExternalCall) -> Finish:
 
 
 def _list_tools(team: str, servers: list[str]) -> Finish:
+    listed, problem = None, ""
     try:
-        listed, problem = mcp_client.list_tools(team, servers), ""
+        listed = mcp_client.list_tools(team, servers)
     except Exception as error:
-        listed, problem = (
-            None,
-            f"An MCP server did not list its tools. {mcp_client.describe_error(error)}",
-        )
+        problem = f"An MCP server did not list its tools. {mcp_client.describe_error(error)}"
 
     def finish(state: RunState) -> None:
         if state.run.tools is None:

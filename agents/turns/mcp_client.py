@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from agents.config import ToolServer, read_config
+from agents.config import read_config
 from agents.models import ExternalTool, Seat, Turn
 from agents.providers.schemas import FunctionCall, ToolResult, sanitize_json
 from agents.services.state import RunState
@@ -46,16 +46,14 @@ class ExternalCall(NamedTuple):
 def next_call(state: RunState, seat: Seat) -> ExternalCall | None:
     """The seat's next tool call that the gate allows. Those that it denies get their results."""
     turn = Turn.objects.get(run=state.run, number=seat.tool_turn or 0)
-    offered = {tool["name"]: tool for tool in state.run.tools or ()}
+    team, offered = state.log.roster.name, {tool["name"]: tool for tool in state.run.tools or ()}
     for position, call in enumerate(turn.get_reply().calls):
         if turn.results[position] == PENDING:
             denial = _denial(state, seat, turn, call)
             turn.results[position] = denial or _UNKNOWN
             turn.save(update_fields=["results"])
             if denial is None:
-                return ExternalCall(
-                    state.log.roster.name, offered[call.name], call.arguments, turn.pk, position
-                )
+                return ExternalCall(team, offered[call.name], call.arguments, turn.pk, position)
     seat.tool_turn = None
     seat.save()
     presence.record_activity(state.log, seat.name, AgentState.IDLE)
@@ -133,16 +131,15 @@ async def _connect(team: str, name: str) -> AsyncIterator["Client"]:
     from mcp import Client, StdioServerParameters
     from mcp.client.streamable_http import streamable_http_client
 
-    server: ToolServer = read_config().tools_for(team)[name]
+    server = read_config().tools_for(team)[name]
     key = os.environ[server.key_variable].strip() if server.key_variable else ""
     async with asyncio.timeout(TIMEOUT_SECONDS), AsyncExitStack() as stack:
         transport: Any
         if server.url:
             headers = {"Authorization": f"Bearer {key}"} if key else {}
             http = httpx2.AsyncClient(headers=headers, timeout=TIMEOUT_SECONDS)
-            transport = streamable_http_client(
-                server.url, http_client=await stack.enter_async_context(http)
-            )
+            await stack.enter_async_context(http)
+            transport = streamable_http_client(server.url, http_client=http)
         else:  # the SDK passes on only a few harmless variables, and so none of the models' keys
             program, *arguments = server.command
             env = {server.key_variable: key} if key else None

@@ -11,7 +11,6 @@ from agents import selectors
 from agents.models import Pattern, Run
 from agents.views.path_diagram import draw_path
 from channels_core.entry import Entry
-from channels_core.sql import fetch_entries
 from channels_core.validation import Strict, parse
 from web.labels import label
 from web.live.regions import Context, Viewer
@@ -65,22 +64,21 @@ def progress(viewer: Viewer, argument: str) -> Context:
 
 def handoff_path(viewer: Viewer, argument: str) -> Context:
     run = _parse_argument(viewer, argument)[0]
-    return {
-        "run": run,
-        "drawing": draw_path(selectors.agent_names(run), selectors.handoff_path(run)),
-    }
+    drawing = draw_path(selectors.agent_names(run), selectors.handoff_path(run))
+    return {"run": run, "drawing": drawing}
 
 
 def transcript(viewer: Viewer, argument: str) -> Context:
     run, before = _parse_argument(viewer, argument)
     found = selectors.list_messages(run, limit=_TRANSCRIPT_PAGE, before=before, refused=True)[::-1]
     older = found[0].seq if len(found) == _TRANSCRIPT_PAGE else None
-    goal = [] if older else list(fetch_entries(viewer.team_id, [run.goal_seq]).values())
-    if run.pattern == Pattern.ROUNDTABLE:
-        goal = [entry._replace(recipient=_("everyone")) for entry in goal]
+    entries = _merge_copies(found)
+    if not older and (goal := selectors.find_goal_entry(run)):
+        to_all = run.pattern == Pattern.ROUNDTABLE
+        entries.insert(0, goal._replace(recipient=_("everyone")) if to_all else goal)
     return {
         "run": run,
-        "rows": message_rows(viewer, goal + _merge_copies(found)),
+        "rows": message_rows(viewer, entries),
         "before": before,
         "older": older,
         "calling": selectors.find_open_turn(run) if run.status == Run.RUNNING else None,

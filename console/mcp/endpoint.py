@@ -33,7 +33,7 @@ async def handle(scope: Scope, receive: Receive, send: SendEvent) -> None:
         return
     _loading = _loading or asyncio.create_task(_load())
     server = await asyncio.shield(_loading)
-    await server.handle({**scope, "caller": caller}, receive, send)
+    await server.manager.handle_request({**scope, "caller": caller}, receive, send)
 
 
 async def _authenticate(scope: Scope) -> Caller:

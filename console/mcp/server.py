@@ -12,10 +12,8 @@ from agents.tools.arguments import input_schema
 from agents.tools.table import MCP_TOOLS
 from agents.tools.text import describe_contacts
 from channels_core.threads import in_thread
-from console.mcp.endpoint import Caller
 from console.mcp.tools import call_tool
 from web.api.fast_path import ClientDisconnected, cancel_on_disconnect
-from web.asgi import Receive, Scope, SendEvent
 
 _INSTRUCTIONS = (
     "You are a member of a Fivewire team. whoami gives your goal and whom you may address. "
@@ -36,14 +34,14 @@ class McpServer:
             on_call_tool=_call_tool,
         )
         # Host and origin are checked earlier, against the same settings as everywhere else.
-        self._manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+        self.manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
 
     async def start(self) -> Self:
         """Daphne sends no lifespan events, so a task of our own keeps the manager running."""
         ready = asyncio.Event()
 
         async def keep_running() -> None:
-            async with self._manager.run():
+            async with self.manager.run():
                 ready.set()
                 await asyncio.Future()
 
@@ -51,20 +49,12 @@ class McpServer:
         await ready.wait()
         return self
 
-    async def handle(self, scope: Scope, receive: Receive, send: SendEvent) -> None:
-        await self._manager.handle_request(scope, receive, send)
-
-
-def _caller(context: ServerRequestContext[Any]) -> Caller:
-    request: Any = context.request
-    caller: Caller = request.scope["caller"]
-    return caller
-
 
 async def _list_tools(
     context: ServerRequestContext[Any], page: types.PaginatedRequestParams | None
 ) -> types.ListToolsResult:
-    actor, roster = _caller(context)
+    request: Any = context.request
+    actor, roster = request.scope["caller"]
     addressing = await in_thread(describe_contacts, roster, actor)
     return types.ListToolsResult(
         tools=[
@@ -88,7 +78,7 @@ async def _call_tool(
 ) -> types.CallToolResult:
     request: Any = context.request
     arguments = call.arguments or {}
-    pending: Any = call_tool(_caller(context), call.name, arguments)
+    pending: Any = call_tool(request.scope["caller"], call.name, arguments)
     if arguments.get("wait"):
         pending = cancel_on_disconnect(pending, request.receive)
     try:
