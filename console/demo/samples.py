@@ -57,7 +57,7 @@ def _start(team: str, sample: Callable[[Log], None]) -> None:
 def _pilot(log: Log) -> None:
     if team_pilots(log.team_id):
         return
-    criteria = {name: measure.usual for name, measure in MEASURES.items()} | {"messages": 20}
+    criteria = {name: measure.default for name, measure in MEASURES.items()} | {"messages": 20}
     del criteria["seconds_to_acknowledge"]  # it times corrections, and only the visitor sends those
     # Wording is left out, so that the verdict need not wait for screening's download.
     terms = {"name": "scripted-sample", "period": "40s", "criteria": criteria, "wording": False}
