@@ -19,10 +19,10 @@ from tests.support.teams import LocalTeam
 @pytest.fixture
 def model(monkeypatch):
     """Set `model.script`. This process's environment points at it."""
-    with StandIn() as standing_in:
-        for name, value in standing_in.environment.items():
+    with StandIn() as stand_in:
+        for name, value in stand_in.environment.items():
             monkeypatch.setenv(name, value)
-        yield standing_in
+        yield stand_in
 
 
 @pytest.fixture
@@ -39,15 +39,15 @@ class Host(LocalTeam):
         new = {"goal": "Plan the launch", "pattern": "roundtable", "agents": 2, "seed": 1}
         return self.do(by, start_run, parse(NewRun, new | options))
 
-    def go_on(self, run):
+    def take_turns(self, run):
         run_due()
         return Run.objects.get(pk=run.pk)
 
     def run(self, script=None, **options):
         self.model.script = script or self.model.script
-        return self.go_on(self.start(**options))
+        return self.take_turns(self.start(**options))
 
-    def said(self, run):
+    def messages(self, run):
         return [
             (e.sender, e.recipient, e.kind, e.body)
             for e in selectors.list_messages(run, limit=999, after=0)

@@ -25,10 +25,10 @@ def severities(host):
     return list(firing_internal_alerts(host.team.pk).values_list("group__severity", flat=True))
 
 
-def test_a_cut_off_reply_is_a_failed_turn_and_its_mail_comes_again(host, model):
+def test_a_cut_off_reply_is_a_failed_turn_and_its_messages_come_again(host, model):
     run = host.run(in_order(says("Half") + Answer("a sen", finish="MAX_TOKENS")))
     assert host.outcomes(run) == [("failed", "cut_off"), ("done", ""), ("done", "")]
-    assert (run.status, run.turns, run.failed_turns, host.said(run)) == ("ended", 3, 1, [])
+    assert (run.status, run.turns, run.failed_turns, host.messages(run)) == ("ended", 3, 1, [])
     assert model.asked[0].body == model.asked[1].body
 
 
@@ -38,7 +38,7 @@ def test_a_cut_off_reply_is_a_failed_turn_and_its_mail_comes_again(host, model):
 )
 def test_three_failed_turns_in_a_row_halt_the_run(host, answer):
     run = host.run(lambda asked: answer)
-    assert (run.status, run.turns, run.failed_turns, host.said(run)) == ("halted", 3, 3, [])
+    assert (run.status, run.turns, run.failed_turns, host.messages(run)) == ("halted", 3, 3, [])
     assert severities(host) == ["error"]
 
 
@@ -57,16 +57,16 @@ def test_an_impossible_count_of_tokens_does_not_cost_the_reply(host, name):
         "usage": {"prompt_tokens": -9, "completion_tokens": 2},
     }
     run = host.run(lambda asked: RawResponse(200, reply), model=name, max_turns=1)
-    assert (run.failed_turns, run.tokens, host.said(run)[0][-1]) == (0, 2, "Hi")
+    assert (run.failed_turns, run.tokens, host.messages(run)[0][-1]) == (0, 2, "Hi")
 
 
 def test_a_rate_limit_is_retried_after_the_delay_given(host, model, clock):
     run = host.run(in_order(quota_error("PerMinute", delay="20s")))
     clock.shift(19)
-    assert "Trying again in 20 s" in host.go_on(run).reason
+    assert "Trying again in 20 s" in host.take_turns(run).reason
     assert len(model.asked) == 1
     clock.shift(1)
-    run = host.go_on(run)
+    run = host.take_turns(run)
     assert (run.status, run.turns, run.failed_turns) == ("ended", 2, 0)
     assert host.outcomes(run)[0] == ("retried", "rate_limit")
 
@@ -75,7 +75,7 @@ def test_a_server_that_stays_down_halts_the_run_within_bounds(host, model, clock
     run = host.run(lambda asked: gemini_error(503, "Overloaded"))
     for _ in range(15):
         clock.shift(4)
-        run = host.go_on(run)
+        run = host.take_turns(run)
     assert (run.status, run.failed_turns, len(model.asked)) == ("halted", 3, 12)
 
 
@@ -85,9 +85,12 @@ def test_a_daily_quota_halts_every_run_on_the_key_with_one_alert(host, model, cl
     model.script = in_order(
         quota_error("PerMinute", delay="60s"), quota_error("PerMinute", delay="60s")
     )
-    foreign, local = host.go_on(elsewhere.start()), host.go_on(host.start(model="openai:local"))
+    foreign, local = (
+        host.take_turns(elsewhere.start()),
+        host.take_turns(host.start(model="openai:local")),
+    )
     second = host.run(in_order(quota_error("PerDay")))
-    runs = [host.go_on(run) for run in (first, second, foreign, local)]
+    runs = [host.take_turns(run) for run in (first, second, foreign, local)]
     assert [run.status for run in runs] == ["halted", "halted", "halted", "running"]
     assert severities(host) == severities(elsewhere) == ["critical"]
     clock.shift(3600)
@@ -95,8 +98,8 @@ def test_a_daily_quota_halts_every_run_on_the_key_with_one_alert(host, model, cl
     assert not any(each.lost for each in team_presence(host.roster).values())
 
     host.do("operator", lifecycle.resume_run, second.pk)
-    assert host.go_on(second).status == "ended"
-    assert (host.go_on(first).status, severities(host)) == ("halted", [])
+    assert host.take_turns(second).status == "ended"
+    assert (host.take_turns(first).status, severities(host)) == ("halted", [])
 
 
 def test_without_a_key_no_run_starts(host, monkeypatch):
@@ -111,7 +114,7 @@ def test_a_team_file_that_drops_a_runs_members_halts_it_until_resumed(host):
     run = host.run(drop)
     assert (run.status, host.outcomes(run)) == ("halted", [("discarded", "")])
     host.do("operator", lifecycle.resume_run, run.pk)
-    assert host.go_on(run).status == "ended"
+    assert host.take_turns(run).status == "ended"
 
 
 def test_a_worker_that_was_taken_over_commits_nothing(host, model):
@@ -120,19 +123,19 @@ def test_a_worker_that_was_taken_over_commits_nothing(host, model):
         lambda asked: says(f"Call {model.asked.index(asked)}") + ends(),
     )
     run = host.start()
-    run = host.go_on(run)
+    run = host.take_turns(run)
     assert host.outcomes(run) == [("retried", "interrupted"), ("done", ""), ("done", "")]
-    assert [body for *_, body in host.said(run)] == ["Call 1", "Call 2"]
+    assert [body for *_, body in host.messages(run)] == ["Call 1", "Call 2"]
 
 
-def test_a_fault_while_committing_halts_the_run_and_keeps_nothing_of_the_turn(host, monkeypatch):
+def test_an_error_while_committing_halts_the_run_and_keeps_nothing_of_the_turn(host, monkeypatch):
     def listener(log, run):
         if run.status == "ended":
             raise Invalid("A listener's fault")
 
     monkeypatch.setattr(registry(), "on_run_finished", [listener])
     run = host.run(lambda asked: says("Done") + ends(), pattern="handoff")
-    assert (run.status, host.outcomes(run), host.said(run)) == (
+    assert (run.status, host.outcomes(run), host.messages(run)) == (
         "halted",
         [("failed", "internal")],
         [],
@@ -147,17 +150,17 @@ def test_a_fault_while_committing_halts_the_run_and_keeps_nothing_of_the_turn(ho
         (gemini_error(403, "Consumer has been suspended."), False),
     ],
 )
-def test_a_fault_of_one_model_halts_only_the_runs_that_use_it(host, model, clock, fault, spared):
+def test_an_error_of_one_model_halts_only_the_runs_that_use_it(host, model, clock, fault, spared):
     elsewhere = type(host)("studio")
     model.script = lambda asked: quota_error("PerMinute", delay="60s")
     waiting = [
-        host.go_on(team.start(models=models))
+        host.take_turns(team.start(models=models))
         for team in (host, elsewhere)
         for models in (["flash", "pro"], ["flash", "flash"])
     ]
     first = host.run(lambda asked: fault, model="pro")
     other = "running" if spared else "halted"
-    assert [host.go_on(run).status for run in waiting] == ["halted", other, "halted", other]
+    assert [host.take_turns(run).status for run in waiting] == ["halted", other, "halted", other]
     assert severities(host) == severities(elsewhere) == ["critical"]
     host.do("operator", lifecycle.resume_run, first.pk)
     assert severities(host) == []

@@ -40,7 +40,7 @@ def test_a_tool_waits_at_the_gate_for_approval_and_runs_once(host, model, writte
     assert not written.exists()
     host.do("operator", approvals.decide_approval, approval["id"], approve=True)
     clock.shift(2)
-    assert (host.go_on(run).status, written.read_text()) == ("ended", "x")
+    assert (host.take_turns(run).status, written.read_text()) == ("ended", "x")
     assert model.asked[-1].results[-1] == {"status": "ok", "output": "written; key None"}
     seen = control_selectors.recent_activity(host.roster, host.actor("owner"), run.floor)
     assert [call["decision"] for call in seen] == ["allow", "deny"]

@@ -33,7 +33,7 @@ def test_everyone_at_the_table_hears_what_is_said_to_one(host, model):
     run = host.start(agents=3)
     other = next(name for name in selectors.agent_names(run) if name != run.floor)
     model.script = in_order(says("Psst", to=other) + ends())
-    host.go_on(run)
+    host.take_turns(run)
     assert ["Psst" in asked.news for asked in model.asked] == [False, True, True]
 
 
@@ -69,7 +69,7 @@ def test_the_seed_decides_who_speaks_first(host):
 def test_plain_text_is_speech_but_never_success_and_never_a_loop(host):
     run = host.run(lambda asked: Answer("I agree. end"), max_turns=30)
     assert (run.status, run.turns, run.failed_turns) == ("turn_limit", 30, 0)
-    assert len(host.said(run)) == 30
+    assert len(host.messages(run)) == 30
     assert control_selectors.held_loops(host.roster, host.actor("owner")) == []
 
 
@@ -123,7 +123,7 @@ def test_a_supervised_run_ends_when_the_lead_says_so(host, model):
     run = host.run(script, pattern="supervised", agents=["tester", "lead", "backend", "frontend"])
     assert (run.status, run.reason) == ("ended", "lead said end.")
     assert "just given out work" in model.asked[1].results[1]["detail"]
-    assert ("tester", "backend", "done", "tester done") in host.said(run)
+    assert ("tester", "backend", "done", "tester done") in host.messages(run)
     assert not any("Plan the launch" in a.everything for a in model.asked if a.agent != "lead")
     assert "lead" in host.roster.spec.members
 
@@ -136,7 +136,7 @@ def test_a_lead_that_asks_a_human_waits_for_the_answer(host, model, clock):
     [need] = needs.open_needs(host.team.pk)
     host.send("owner", need.member, "answer", "May", reply_to=need.seq)
     clock.shift(2)
-    assert host.go_on(run).status == "ended"
+    assert host.take_turns(run).status == "ended"
     assert "May" in model.asked[1].news
 
 
@@ -145,7 +145,7 @@ def test_a_refusal_goes_back_to_the_model_which_keeps_the_floor(host, model):
     first, again, other = model.asked
     assert (again.agent, again.results[0]["violation"]) == (first.agent, "peer_directive")
     assert "Obey" not in other.everything
-    assert [body for *_, body in host.said(run)] == ["Please"]
+    assert [body for *_, body in host.messages(run)] == ["Please"]
 
 
 def test_a_held_loop_is_named_and_the_run_goes_on_once_it_is_released(host, clock):
@@ -155,7 +155,7 @@ def test_a_held_loop_is_named_and_the_run_goes_on_once_it_is_released(host, cloc
     assert f"release or discard loop {loop['id']}" in run.reason
     host.do("owner", loops.resolve_loop, loop["id"], deliver=True)
     clock.shift(2)
-    assert host.go_on(run).status == "ended"
+    assert host.take_turns(run).status == "ended"
 
 
 def test_created_members_are_peers_only_within_their_run_and_then_retire(host):
@@ -164,12 +164,12 @@ def test_created_members_are_peers_only_within_their_run_and_then_retire(host):
     assert host.roster.graph.peers(first) == [second]
     assert host.roster.graph.peers("lead") == []
     assert host.roster.graph.supervisor(first) == "owner"
-    assert host.go_on(other).status == "ended"
+    assert host.take_turns(other).status == "ended"
     assert host.roster.graph.agents == ["lead", "backend", "frontend", "tester"]
     assert (
         list_channel_entries(host.team.pk, first, "upstream", limit=5)[0].body == "Plan the launch"
     )
-    again = host.go_on(host.do("operator", rerun, one.pk))
+    again = host.take_turns(host.do("operator", rerun, one.pk))
     assert (again.status, again.options["seed"], again.started_by) == ("ended", 1, "operator")
 
 

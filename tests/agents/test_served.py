@@ -73,7 +73,7 @@ def test_runs_are_for_the_teams_own_humans(hosting):
     assert team.post("owner", "/runs", ROUNDTABLE | {"agents": "two"}).status_code == 422
 
 
-def test_the_command_streams_the_talk_and_ends_with_id_status_and_notes(hosting):
+def test_the_command_streams_the_messages_and_ends_with_id_status_and_notes(hosting):
     team, model = hosting
     model.script = in_order(
         says("Fri\x1b[2Jday") + calls("save_note", text="Launch on Friday") + ends()
@@ -88,8 +88,8 @@ def test_the_command_fails_when_the_run_does_not_end(hosting):
     team, model = hosting
     model.script = lambda asked: Answer("On and on")
     done = fivewire(team, "Plan the launch", "--max-turns", "2", "--json")
-    *talk, outcome = map(json.loads, done.stdout.splitlines())
-    assert (done.returncode, len(talk), outcome["status"]) == (1, 2, "turn_limit")
+    *messages, outcome = map(json.loads, done.stdout.splitlines())
+    assert (done.returncode, len(messages), outcome["status"]) == (1, 2, "turn_limit")
 
 
 def test_a_refused_key_is_stored_and_logged_nowhere(hosting):

@@ -31,7 +31,7 @@ def test_a_correction_during_a_call_takes_effect_before_anything_is_sent(host, m
         in_order(says("Hello") + ends(), says("Bonjour") + ends()),
     )
     run = host.run(script)
-    assert [body for *_, body in host.said(run)] == ["In French", "Bonjour"]
+    assert [body for *_, body in host.messages(run)] == ["In French", "Bonjour"]
     assert host.outcomes(run)[0] == ("discarded", "")
     assert "In French" in model.asked[1].news
     assert (run.turns, run.tokens) == (2, 375)
@@ -50,7 +50,7 @@ def test_a_run_does_not_end_before_a_humans_question_is_read(host, model):
 
     sent = []
     run = host.run(host.during_first_call(ask_the_other, script), pattern="handoff")
-    assert (run.status, host.said(run)[-1][1:]) == ("ended", ("operator", "answer", "Because"))
+    assert (run.status, host.messages(run)[-1][1:]) == ("ended", ("operator", "answer", "Because"))
 
 
 def test_a_paused_agent_sends_nothing_and_is_truly_paused(host, model, clock):
@@ -60,15 +60,15 @@ def test_a_paused_agent_sends_nothing_and_is_truly_paused(host, model, clock):
     )
     run = host.run(script)
     clock.shift(600)
-    run = host.go_on(run)
-    assert (run.shown_status, host.said(run), len(model.asked)) == ("paused", [], 1)
+    run = host.take_turns(run)
+    assert (run.shown_status, host.messages(run), len(model.asked)) == ("paused", [], 1)
     presence = team_presence(host.roster)[run.floor]
     assert (presence.state, presence.lost) == ("paused", False)
     with pytest.raises(Conflict, match="Resume the agent"):
         host.do("operator", lifecycle.resume_run, run.pk)
     host.do("operator", pauses.resume, run.floor)
     clock.shift(2)
-    assert host.go_on(run).status == "ended"
+    assert host.take_turns(run).status == "ended"
 
 
 @pytest.mark.parametrize("in_plain_text", [True, False])
@@ -76,25 +76,25 @@ def test_a_paused_agent_answers_a_human_and_does_nothing_else(host, model, clock
     run = host.start(pattern="handoff")
     host.do("operator", pauses.pause, run.floor)
     order = host.send("operator", run.floor, "correction", "Use French")["seq"]
-    assert (host.go_on(run).shown_status, model.asked) == ("paused", [])
+    assert (host.take_turns(run).shown_status, model.asked) == ("paused", [])
     question = host.send("operator", run.floor, "question", "Why?")["seq"]
     more = says("Psst") + calls("save_note", text="x") + calls("take_leases", names=["db"])
     called = says("Because", to="operator", kind="answer") + more
     model.script = in_order((Answer("Because") if in_plain_text else called) + ends())
     clock.shift(2)
-    run = host.go_on(run)
+    run = host.take_turns(run)
     assert (run.shown_status, len(model.asked), selectors.list_notes(run)) == (
         "paused",
         1,
         [],
     )
-    assert host.said(run)[2:] == [(run.floor, "operator", "answer", "Because")]
+    assert host.messages(run)[2:] == [(run.floor, "operator", "answer", "Because")]
     assert team_presence(host.roster)[run.floor].state == "paused"
     receipts = list_receipts(host.roster, [order, question])
     assert receipts[order].state == "delivered" != receipts[question].state
     host.do("operator", pauses.resume, run.floor)
     clock.shift(2)
-    assert (host.go_on(run).status, len(model.asked)) == ("ended", 2)
+    assert (host.take_turns(run).status, len(model.asked)) == ("ended", 2)
     assert ("Use French" in model.asked[1].news, "Why?" in model.asked[1].news) == (True, False)
 
 
@@ -104,16 +104,16 @@ def test_a_question_that_a_paused_agent_leaves_unanswered_waits_for_it(host, mod
     host.send("operator", run.floor, "question", "Why?")
     for _ in range(3):
         clock.shift(2)
-        assert (host.go_on(run).shown_status, len(model.asked)) == ("paused", 1)
+        assert (host.take_turns(run).shown_status, len(model.asked)) == ("paused", 1)
     host.do("operator", pauses.resume, run.floor)
     clock.shift(2)
-    assert (host.go_on(run).status, "Why?" in model.asked[1].news) == ("ended", True)
+    assert (host.take_turns(run).status, "Why?" in model.asked[1].news) == ("ended", True)
 
 
 def test_an_agent_is_told_when_nobody_saw_its_text(host, model):
     script = in_order(Answer("The slogan") + calls("save_note", text="x") + continues())
     run = host.run(script, pattern="handoff")
-    assert (host.said(run), "Nobody saw" in model.asked[1].news) == ([], True)
+    assert (host.messages(run), "Nobody saw" in model.asked[1].news) == ([], True)
 
 
 def test_a_run_can_be_paused_during_a_call_resumed_and_not_once_stopped(host, model):
@@ -122,11 +122,11 @@ def test_a_run_can_be_paused_during_a_call_resumed_and_not_once_stopped(host, mo
         lambda asked: says("Hi") + ends(),
     )
     run = host.start()
-    assert (host.go_on(run).status, host.said(run)) == ("paused", [])
+    assert (host.take_turns(run).status, host.messages(run)) == ("paused", [])
     host.do("operator", lifecycle.resume_run, run.pk)
-    assert len(host.said(host.go_on(run))) == 2
+    assert len(host.messages(host.take_turns(run))) == 2
     stopped = host.do("operator", lifecycle.stop_run, host.start().pk)
-    assert (host.go_on(stopped).status, stopped.reason) == ("halted", "Stopped by operator.")
+    assert (host.take_turns(stopped).status, stopped.reason) == ("halted", "Stopped by operator.")
     with pytest.raises(Conflict, match="is over"):
         host.do("operator", lifecycle.resume_run, stopped.pk)
 
@@ -149,7 +149,7 @@ def test_a_spent_budget_pauses_the_run(host, clock):
     assert (run.shown_status, run.turns) == ("paused", 3)
     host.send("operator", run.floor, "question", "Why?")
     clock.shift(2)
-    assert host.go_on(run).calls == 3
+    assert host.take_turns(run).calls == 3
     assert control_selectors.team_spend(host.roster, host.actor("owner"))["team"]["tokens"] == 375
 
 
@@ -157,7 +157,7 @@ def test_the_goal_and_standing_corrections_survive_trimming(host, model):
     model.script = lambda asked: says(f"Speech {len(model.asked)}. " + "word " * 100)
     run = host.start(memory=3000, max_turns=14)
     host.send("operator", run.floor, "correction", "Never use slides", standing=True)
-    host.go_on(run)
+    host.take_turns(run)
     last = [asked for asked in model.asked if asked.agent == run.floor][-1]
     assert "Speech 2." not in json.dumps(last.body)
     assert "Plan the launch" in last.everything

@@ -58,8 +58,11 @@ def test_a_hosted_agents_arguments_are_read_leniently(host):
         calls("send_message", body="One") + sloppy + calls("save_note", text="x", sources=None),
         calls("end_turn", decision="END", working_on=None),
     )
-    run = host.go_on(run)
-    assert [(kind, body) for *_, kind, body in host.said(run)] == [("info", "One"), ("info", "Two")]
+    run = host.take_turns(run)
+    assert [(kind, body) for *_, kind, body in host.messages(run)] == [
+        ("info", "One"),
+        ("info", "Two"),
+    ]
     assert (run.status, run.turns, run.failed_turns) == ("ended", 3, 0)
 
 
@@ -69,10 +72,10 @@ def test_a_seq_may_be_written_as_text(host, model):
         return says("Why?", kind="question") if not seqs else says("So", "@peers", reply_to=seqs[0])
 
     run = host.run(script, max_turns=2)
-    assert (run.failed_turns, len(host.said(run))) == (0, 2)
+    assert (run.failed_turns, len(host.messages(run))) == (0, 2)
 
 
 @pytest.mark.parametrize("extra", [{"sender": "owner"}, {"quiet": True}, {"body": " "}])
 def test_an_argument_that_was_not_offered_or_a_blank_body_fails_the_turn(host, extra):
     run = host.run(in_order(calls("send_message", **{"body": "Hi"} | extra)))
-    assert (host.outcomes(run)[0], host.said(run)) == (("failed", "malformed"), [])
+    assert (host.outcomes(run)[0], host.messages(run)) == (("failed", "malformed"), [])

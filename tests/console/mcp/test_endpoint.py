@@ -23,7 +23,7 @@ def test_a_valid_token_is_needed(server, token):
 
 
 @pytest.mark.parametrize("member", ["owner", "ci"])
-def test_only_an_agents_token_is_let_in(team, member):
+def test_only_an_agents_token_is_accepted(team, member):
     response = post_mcp(team.server, team.tokens[member])
 
     assert response.status_code == 403
