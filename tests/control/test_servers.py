@@ -125,8 +125,8 @@ def test_a_correction_ends_the_wait(servers):
     assert (answer["cause"], answer["messages"][0]["body"]) == ("approval", "Stop")
 
 
-def test_a_wait_ends_in_a_denial_when_the_request_runs_out(servers):
-    team = servers[0].new_team(approvals={"timeout": "1s", "rules": [{"tool": "*"}]})
+def test_a_wait_ends_in_a_denial_when_the_request_runs_out(processes):
+    team = processes[0].new_team(approvals={"timeout": "1s", "rules": [{"tool": "*"}]})
     assert team.post("backend", "/gate", PUSH | {"wait": 50}).json()["cause"] == "declined"
 
 
