@@ -3,10 +3,10 @@
 from django.http import StreamingHttpResponse
 from ninja import Query
 
+from audit import schemas
 from audit.downloads import export_response
 from audit.periods import DAY, Period, find_zone
-from audit.schemas import log, violations
-from audit.selectors import cases, dashboard, replay, search, trace
+from audit.selectors import replay, search, trace, violations
 from audit.services.review import review_cases
 from channels_core.errors import Invalid
 from channels_core.log.transaction import open_log
@@ -20,7 +20,7 @@ from web.api.base import Request, file_of, responses
 from web.api.router import Router, errors
 
 router = Router(tags=["Audit"])
-_NO_REASON = log.Redaction()
+_NO_REASON = schemas.Redaction()
 
 
 class Proposal(replay.ReplayWindow):
@@ -32,19 +32,19 @@ class Proposal(replay.ReplayWindow):
 
 
 @router.get("/search")
-def search_messages(request: Request, query: Query[log.SearchQuery]) -> log.SearchResults:
+def search_messages(request: Request, query: Query[schemas.SearchQuery]) -> schemas.SearchResults:
     """Newest first. For humans."""
     return search.search_log(current_roster(request.auth.team_id), request.auth, query).as_data()
 
 
 @router.get("/messages/{int:seq}/trace", response=errors(404))
-def trace_message(request: Request, seq: int) -> log.TraceResult:
+def trace_message(request: Request, seq: int) -> schemas.TraceResult:
     """The chain from a message back to what authorised it. For humans."""
     return trace.trace_message(current_roster(request.auth.team_id), request.auth, seq).as_data()
 
 
 @router.get("/members/{name}/activity/{int:number}/trace", response=errors(404))
-def trace_action(request: Request, name: str, number: int) -> log.TraceResult:
+def trace_action(request: Request, name: str, number: int) -> schemas.TraceResult:
     """The same for a tool call seen at the gate."""
     roster = current_roster(request.auth.team_id)
     return trace.trace_action(roster, request.auth, clean(name), number)[1].as_data()
@@ -53,13 +53,15 @@ def trace_action(request: Request, name: str, number: int) -> log.TraceResult:
 @router.get(
     "/export", response=responses({}), openapi_extra=file_of("application/x-ndjson", "text/csv")
 )
-def export_log(request: Request, query: Query[log.ExportQuery]) -> StreamingHttpResponse:
+def export_log(request: Request, query: Query[schemas.ExportQuery]) -> StreamingHttpResponse:
     """The whole log. For humans."""
     return export_response(request.auth, query.format)
 
 
 @router.post("/messages/{int:seq}/redact", response=errors(404))
-def redact_message(request: Request, seq: int, body: log.Redaction = _NO_REASON) -> log.Redacted:
+def redact_message(
+    request: Request, seq: int, body: schemas.Redaction = _NO_REASON
+) -> schemas.Redacted:
     """Erase a body for good. For admins."""
     with open_log(request.auth.team_id) as team_log:
         return {"redacted": redact(team_log, request.auth, seq, body.reason)}
@@ -67,32 +69,34 @@ def redact_message(request: Request, seq: int, body: log.Redaction = _NO_REASON)
 
 @router.get("/violations/summary", response=errors(404), tags=["Review"])
 def summarise_violations(
-    request: Request, query: Query[violations.SummaryQuery]
-) -> violations.ViolationSummary:
+    request: Request, query: Query[schemas.SummaryQuery]
+) -> schemas.ViolationSummary:
     """The dashboard's numbers, by default for the last 24 hours. For humans."""
     if (zone := find_zone(query.zone)) is None:
         raise Invalid(f"zone: {quoted(query.zone)} is not a time zone such as Asia/Seoul.")
     period = Period.between(query.since, query.until, DAY)
     roster, actor = current_roster(request.auth.team_id), request.auth
-    return dashboard.summarise_violations(roster, actor, period, zone, query.type, query.sender)
+    return violations.summarise_violations(roster, actor, period, zone, query.type, query.sender)
 
 
 @router.get("/review", response=errors(404), tags=["Review"])
-def list_cases(request: Request, query: Query[violations.CaseListQuery]) -> violations.ReviewCases:
+def list_cases(request: Request, query: Query[schemas.CaseListQuery]) -> schemas.ReviewCases:
     """Violations and flagged messages, newest first; by default the unreviewed. For humans."""
-    found = cases.list_cases(current_roster(request.auth.team_id), request.auth, query, query.limit)
+    found = violations.list_cases(
+        current_roster(request.auth.team_id), request.auth, query, query.limit
+    )
     return {"cases": [case.as_data() for case in found]}
 
 
 @router.post("/review", response=errors(404, 409), tags=["Review"])
-def decide_cases(request: Request, body: violations.Review) -> violations.CasesDecided:
+def decide_cases(request: Request, body: schemas.Review) -> schemas.CasesDecided:
     """Decide all of these cases, or none. For operators."""
     with open_log(request.auth.team_id) as team_log:
         return {"decided": review_cases(team_log, request.auth, body)}
 
 
 @router.post("/replay", tags=["Review"])
-def replay_rules(request: Request, body: Proposal) -> violations.ReplayResult:
+def replay_rules(request: Request, body: Proposal) -> schemas.ReplayResult:
     """What a change would have done to past traffic. It changes nothing. For humans."""
     roster = current_roster(request.auth.team_id)
     roster.admit(request.auth, Role.VIEWER)

@@ -15,7 +15,7 @@ from django.utils.translation import ngettext, pgettext
 
 from audit.labels import range_label, type_label
 from audit.periods import DAY, Period, local_time
-from audit.schemas.violations import PeriodCounts, TopSender, ViolationCounts
+from audit.schemas import PeriodCounts, TopSender, ViolationCounts
 
 _MAX_MEMBERS = 12  # on each side of the heat map
 _MAX_TICKS = 8

@@ -3,8 +3,7 @@
 import logging
 import time
 
-from audit.projections.cases import sync_cases
-from audit.projections.search_index import update_index
+from audit.projections import sync_cases, update_index
 from audit.services.imports import discard_staged_team
 from channels_core import clock
 from channels_core.jobs.queue import JobHandler

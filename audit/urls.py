@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from audit.views import dashboard, export, imports, permalinks, review, search, snapshot, timeline
+from audit.views import export, imports, permalinks, search, snapshot, timeline, violations
 from web.live.regions import Region
 
 urlpatterns = [
@@ -18,15 +18,15 @@ urlpatterns = [
     path("audit/import/", imports.import_page, name="import"),
     path("audit/transcript/", imports.transcript_page, name="transcript"),
     path("audit/transcript/sort/", imports.reimport_page, name="reimport"),
-    path("violations/", dashboard.dashboard_page, name="violations"),
-    path("violations/review/", review.queue_page, name="review"),
-    path("violations/review/decide", review.decide_cases, name="decide_cases"),
-    path("violations/review/<id:seq>", review.case_detail, name="case"),
+    path("violations/", violations.dashboard_page, name="violations"),
+    path("violations/review/", violations.queue_page, name="review"),
+    path("violations/review/decide", violations.decide_cases, name="decide_cases"),
+    path("violations/review/<id:seq>", violations.case_detail, name="case"),
 ]
 
 REGIONS = {
     "head": Region("audit/head.html", export.head_region),
     "permalink": Region("audit/message.html", permalinks.message_region),
-    "violations": Region("violations/dashboard.html", dashboard.dashboard_region),
-    "review": Region("violations/cases.html", review.queue_region),
+    "violations": Region("violations/dashboard.html", violations.dashboard_region),
+    "review": Region("violations/cases.html", violations.queue_region),
 }

@@ -22,8 +22,7 @@ DAY = 24 * clock.HOUR
 _BUILD = """
 import json, time, time_machine
 from django.db import connection
-from audit.projections.cases import sync_cases
-from audit.projections.search_index import update_index
+from audit.projections import sync_cases, update_index
 from channels_core.team_changes import apply_team
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import parse

@@ -4,17 +4,19 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from django.db.models import Case, Count, Max, OuterRef, Q, Subquery, When
 from pydantic import Field
 
-from audit.schemas.violations import Effect, ReplayChange, ReplayResult, TimeRange
-from audit.selectors.cases import find_seq_range
-from audit.sql.violations import SeqRange, count_attempts
+from audit.schemas import Effect, ReplayChange, ReplayResult, TimeRange
+from audit.selectors.violations import find_seq_range
+from audit.sql import SeqRange
 from channels_core import rules, sql
 from channels_core.entry import Entry
+from channels_core.models import LogRow
 from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Actor, Roster
 from channels_core.teams.spec import TeamSpec
-from channels_core.vocabulary import Kind, Role, Status
+from channels_core.vocabulary import HARNESS, Kind, Role, Route, Status, Violation
 
 _MAX_CHANGES = 50
 
@@ -44,16 +46,9 @@ class Change:
     example: int = 0  # the newest one's seq
 
     def as_data(self, example: Entry) -> ReplayChange:
-        return {
-            "effect": self.effect,
-            "sender": self.sender,
-            "recipient": self.recipient,
-            "kind": self.kind,
-            "today": self.today._asdict(),
-            "proposed": self.proposed._asdict(),
-            "messages": self.messages,
-            "example": example.as_data(),
-        }
+        group = self.effect, self.sender, self.recipient, self.kind
+        today, proposed = self.today._asdict(), self.proposed._asdict()
+        return ReplayChange(*group, today, proposed, self.messages, example.as_data())
 
 
 @dataclass
@@ -70,15 +65,9 @@ class Replay:
     examples: dict[int, Entry] = field(default_factory=dict)
 
     def as_data(self) -> ReplayResult:
-        return {
-            "messages": self.messages,
-            "first_at": self.first_at,
-            "last_at": self.last_at,
-            "left_out": self.left_out,
-            "effects": self.effects,
-            "changes": [each.as_data(self.examples[each.example]) for each in self.changes],
-            "more_changes": self.more_changes,
-        }
+        totals = self.messages, self.first_at, self.last_at, self.left_out, self.effects
+        changes = [change.as_data(self.examples[change.example]) for change in self.changes]
+        return ReplayResult(*totals, changes, self.more_changes)
 
 
 def replay_rules(
@@ -91,14 +80,12 @@ def replay_rules(
     result = Replay(left_out=after - start)
     effects: Counter[str] = Counter(dict.fromkeys(map(str, Effect), 0))
     changes: dict[tuple[object, ...], Change] = {}
-    attempts = count_attempts(team_id, after, through)
-    for sender, recipient, kind, claims, replied_on, messages, newest in attempts:
+    for attempt, messages, newest in _count_attempts(team_id, after, through):
         result.messages += messages
-        attempt = rules.Attempt(sender, recipient, Kind(kind), bool(claims), replied_on)
         outcomes = _outcome(roster.graph, attempt), _outcome(graph, attempt)
         if effect := _effect(*outcomes):
             effects[effect] += messages
-            key = (effect, sender, recipient, kind, *outcomes)
+            key = (effect, attempt.sender, attempt.recipient, str(attempt.kind), *outcomes)
             change = changes.setdefault(key, Change(*key))
             change.messages += messages
             change.example = max(change.example, newest)
@@ -111,6 +98,23 @@ def replay_rules(
     if result.messages and {after + 1, through} <= found.keys():
         result.first_at, result.last_at = found[after + 1].at, found[through].at
     return result
+
+
+def _count_attempts(team_id: int, after: int, through: int) -> list[tuple[rules.Attempt, int, int]]:
+    """Each distinct attempt, with its number of messages and their newest seq."""
+    log = LogRow.objects.filter(team_id=team_id)
+    asked = Q(sender=OuterRef("recipient")) | Q(route=Route.SIGNAL)
+    route = Subquery(log.filter(asked, seq=OuterRef("reply_to")).values("route"))
+    sent = log.filter(~Q(status=Status.RECORD), ~Q(sender=HARNESS), seq__range=(after + 1, through))
+    groups = sent.annotate(
+        claims=Q(violation=Violation.CLAIMED_IDENTITY),
+        replied_on=Case(When(reply_to__isnull=False, then=route)),
+    ).values_list("sender", "recipient", "kind", "claims", "replied_on")
+    counted = groups.annotate(messages=Count("*"), newest=Max("seq"))
+    return [
+        (rules.Attempt(sender, recipient, Kind(kind), claims, replied_on), messages, newest)
+        for sender, recipient, kind, claims, replied_on, messages, newest in counted
+    ]
 
 
 def _outcome(graph: Graph, attempt: rules.Attempt) -> Outcome:

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from audit.projections.search_index import advance_index
-from audit.schemas.log import SearchQuery, SearchResults
+from audit.projections import advance_index
+from audit.schemas import SearchQuery, SearchResults
 from audit.search_terms import Term, facet_term, normalise, query_terms, split_phrases
-from audit.sql.search_stores import open_search_store
+from audit.sql import open_search_store
 from channels_core import sql
 from channels_core.entry import Entry, load_entries
 from channels_core.errors import Invalid
@@ -26,7 +26,7 @@ class SearchPage(NamedTuple):
 
     def as_data(self) -> SearchResults:
         messages = [entry.as_data() for entry in self.messages]
-        return {"messages": messages, "next": self.next, "unindexed": self.unindexed}
+        return SearchResults(messages, self.next, self.unindexed)
 
 
 def search_log(roster: Roster, actor: Actor, query: SearchQuery) -> SearchPage:

@@ -82,26 +82,15 @@ class Snapshot(NamedTuple):
         def by_then(at: int | None) -> int | None:
             return at if at and at <= self.at else None
 
-        reached = {
-            "answered": by_then(delivery.answered_at),
-            "acknowledged": by_then(delivery.acknowledged_at),
-            "dead": dead,
-            "delivered": by_then(delivery.delivered_at),
-        }
-        state = next((step for step, at in reached.items() if at), "queued")
+        delivered, acknowledged = by_then(delivery.delivered_at), by_then(delivery.acknowledged_at)
+        answered, withdrawn = by_then(delivery.answered_at), bool(by_then(delivery.withdrawn_at))
+        steps = {"answered": answered, "acknowledged": acknowledged, "dead": dead}
+        state = next(filter(steps.get, steps), "delivered" if delivered else "queued")
         if delivery.state in ("held", "discarded"):
             released = self._records("loop.released").filter(seq__gt=delivery.seq)
             state = delivery.state if released.exists() else "held"
-        acknowledged, withdrawn = by_then(delivery.acknowledged_at), by_then(delivery.withdrawn_at)
-        return Receipt(
-            state=state,
-            delivered_at=by_then(delivery.delivered_at),
-            acknowledged_at=acknowledged,
-            answered_at=by_then(delivery.answered_at),
-            overdue=bool(by_then(delivery.overdue_at) and not (acknowledged or withdrawn)),
-            standing=standing,
-            withdrawn=bool(withdrawn),
-        )
+        overdue = bool(by_then(delivery.overdue_at) and not (acknowledged or withdrawn))
+        return Receipt(state, delivered, acknowledged, answered, overdue, standing, withdrawn)
 
     def _rows(self) -> QuerySet[LogRow]:
         rows = LogRow.objects.filter(team_id=self.roster.team_id, seq__lte=self.seq)

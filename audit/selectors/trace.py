@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from audit.schemas.log import Link, TraceOutcome, TraceResult, TraceStep
+from audit.schemas import Link, TraceOutcome, TraceResult, TraceStep
 from channels_core import sql
 from channels_core.entry import Entry, load_entries
 from channels_core.errors import NotFound
@@ -54,13 +54,8 @@ class Trace(NamedTuple):
         return all(step.verified for step in self.steps)
 
     def as_data(self) -> TraceResult:
-        return {
-            "steps": [step.as_data() for step in self.steps],
-            "outcome": self.outcome,
-            "summary": self.summary,
-            "by_orders": self.by_orders,
-            "verified": self.verified,
-        }
+        steps = [step.as_data() for step in self.steps]
+        return TraceResult(self.outcome, self.verified, self.by_orders, self.summary, steps)
 
 
 def trace_message(roster: Roster, actor: Actor, seq: int) -> Trace:
@@ -168,29 +163,29 @@ def _conclude_at_root(steps: list[Step]) -> Trace:
     ends = {"sender": root.sender, "kind": Sentence(root.kind), "recipient": root.recipient}
     source = Sentence("%(sender)s's %(kind)s to %(recipient)s", **ends)
     if root.sender_type == MemberType.SYSTEM:
-        said = Sentence("It starts at %(source)s: a fact, which authorises nothing.", source=source)
-        return Trace(steps, TraceOutcome.NONE, said)
+        text = Sentence("It starts at %(source)s: a fact, which authorises nothing.", source=source)
+        return Trace(steps, TraceOutcome.NONE, text)
     if root.status != Status.ACCEPTED or (root.kind == Kind.CORRECTION and not steps[-1].binds):
-        said = Sentence("It starts at %(source)s, which was refused or withdrawn.", source=source)
-        return Trace(steps, TraceOutcome.NONE, said)
-    said = Sentence("It leads back to a human: %(source)s.", source=source)
-    return _check_authority(steps, TraceOutcome.HUMAN, said)
+        text = Sentence("It starts at %(source)s, which was refused or withdrawn.", source=source)
+        return Trace(steps, TraceOutcome.NONE, text)
+    summary = Sentence("It leads back to a human: %(source)s.", source=source)
+    return _check_authority(steps, TraceOutcome.HUMAN, summary)
 
 
 def _conclude_without_root(team_id: int, steps: list[Step], agent: str) -> Trace:
     if find_chain_start(team_id):
-        said = Sentence("No order to %(agent)s is left; older ones are pruned.", agent=agent)
-        return Trace(steps, TraceOutcome.UNKNOWN, said)
+        summary = Sentence("No order to %(agent)s is left; older ones are pruned.", agent=agent)
+        return Trace(steps, TraceOutcome.UNKNOWN, summary)
     root = steps[-1].entry if steps else None
     if root and root.route == Route.SUPERVISE and root.kind in DIRECTIVES and steps[-1].binds:
-        said = Sentence(
+        summary = Sentence(
             "It starts at %(agent)s's own %(kind)s. No human's order stands behind that.",
             agent=agent,
             kind=Sentence(root.kind),
         )
-        return _check_authority(steps, TraceOutcome.AGENT, said)
-    said = Sentence("%(agent)s had been given no goal, order or correction.", agent=agent)
-    return Trace(steps, TraceOutcome.NONE, said)
+        return _check_authority(steps, TraceOutcome.AGENT, summary)
+    summary = Sentence("%(agent)s had been given no goal, order or correction.", agent=agent)
+    return Trace(steps, TraceOutcome.NONE, summary)
 
 
 def _check_authority(steps: list[Step], outcome: TraceOutcome, summary: str) -> Trace:
@@ -202,10 +197,10 @@ def _check_authority(steps: list[Step], outcome: TraceOutcome, summary: str) -> 
             violation=broken.violation,
         )
         return Trace(steps, TraceOutcome.NONE, summary)
-    said = [summary]
+    parts = [summary]
     weak = next((s.entry for s in steps if not s.binds and s.link is not Link.START), None)
     if weak:
-        said.append(
+        parts.append(
             Sentence(
                 "On the way it rests on %(sender)s's %(kind)s, which is not an order.",
                 sender=weak.sender,
@@ -217,7 +212,7 @@ def _check_authority(steps: list[Step], outcome: TraceOutcome, summary: str) -> 
         for step, earlier in pairwise(steps)
     )
     if among_peers:
-        said.append(Sentence("A citation lends no authority between peers."))
+        parts.append(Sentence("A citation lends no authority between peers."))
     if any(step.inferred for step in steps):
-        said.append(Sentence("Some links are inferred."))
-    return Trace(steps, outcome, Joined(" ", said), by_orders=not (weak or among_peers))
+        parts.append(Sentence("Some links are inferred."))
+    return Trace(steps, outcome, Joined(" ", parts), by_orders=not (weak or among_peers))

@@ -115,10 +115,8 @@ def _write_lines(log: Log, plan: ImportPlan, now: int) -> list[tuple[Line, Entry
             cites = seqs.get(line.cites)
             entry = log.write(decision, kind, sender, recipient, body, reply_to, cites, data)
         if line.extra:
-            fields = log.record(
-                FIELDS_RECORD, HARNESS, ref=entry.seq, body=clean(as_text(line.extra))
-            )
-            size += len(fields.body)
+            extra = clean(as_text(line.extra))
+            size += len(log.record(FIELDS_RECORD, HARNESS, ref=entry.seq, body=extra).body)
         if line.key is not None:
             seqs[line.key] = entry.seq
         written.append((line, entry))

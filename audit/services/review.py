@@ -1,9 +1,9 @@
 """A reviewer's decisions. One call decides every case that it names, or none."""
 
 from audit.models import Case, Decision
-from audit.projections.cases import sync_next_batch
-from audit.schemas.violations import Review
-from audit.selectors.cases import case_not_found
+from audit.projections import sync_case_batch
+from audit.schemas import Review
+from audit.selectors.violations import case_not_found
 from channels_core import rules, sql
 from channels_core.entry import Entry
 from channels_core.errors import Conflict, Forbidden, Invalid
@@ -33,7 +33,7 @@ def review_cases(log: Log, actor: Actor, review: Review) -> list[int]:
         raise Invalid(
             Sentence("text: a correction needs your own words, and no other decision takes any.")
         )
-    while sync_next_batch(log):
+    while sync_case_batch(log):
         pass
     rows = Case.objects.filter(team_id=log.team_id)
     cases = {case.seq: case for case in rows.filter(seq__in=review.seqs).order_by("seq")}
@@ -118,5 +118,6 @@ def _correct(log: Log, actor: Actor, cases: dict[int, Case], text: str) -> dict[
                 )
             )
         sends[case.sender] = parse(Send, {"to": case.sender, "kind": Kind.CORRECTION, "body": text})
-    results = dict(zip(sends, send_messages(log, actor, list(sends.values())), strict=True))
-    return {seq: results[case.sender]["seq"] for seq, case in cases.items()}
+    results = zip(sends, send_messages(log, actor, list(sends.values())), strict=True)
+    sent = {sender: result["seq"] for sender, result in results if result["status"] == "accepted"}
+    return {seq: sent[case.sender] for seq, case in cases.items()}

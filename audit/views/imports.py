@@ -14,8 +14,8 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from accounts import sessions
 from accounts.views.after_sign_in import create_first_account
-from audit.schemas.log import Number
-from audit.selectors.transcripts import list_messages_and_notes, load_transcript
+from audit.schemas import Number
+from audit.selectors.log import list_messages_and_notes, load_transcript
 from audit.services.imports import import_team
 from audit.transcripts.files import read_uploads
 from audit.transcripts.formats.detection import read_transcript
@@ -48,7 +48,7 @@ class TranscriptQuery(Strict):
 @require_form_methods
 def import_page(request: TeamRequest) -> HttpResponse:
     def uploaded() -> tuple[Transcript, str]:
-        files = [(f.name or "", f) for f in request.FILES.getlist("files")]
+        files = [(f.name or "", f.file) for f in request.FILES.getlist("files") if f.file]
         if not files:
             raise Invalid(_("Choose a file or a folder."))
         source = files[0][0] if len(files) == 1 else "an uploaded folder"

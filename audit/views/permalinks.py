@@ -8,10 +8,9 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from audit.schemas.log import Link, Number
-from audit.selectors.log import find_message, find_redaction, list_neighbours
+from audit.schemas import Link, Number
+from audit.selectors import log
 from audit.selectors.trace import Trace, list_last_delivered, trace_action, trace_message
-from audit.selectors.transcripts import find_starting_prompt, get_extra_fields
 from audit.views.base import audit_page
 from channels_core.errors import Rejected
 from channels_core.i18n import translated
@@ -39,18 +38,19 @@ class _RegionArgument(Strict):
 
 @audit_page("audit/message_page.html")
 def message_page(request: TeamRequest, seq: int) -> Context:
-    entry = find_message(request.actor.team_id, seq)
+    entry = log.find_message(request.actor.team_id, seq)
     return {"seq": entry.seq, "entry": entry} if entry else {"seq": seq, "status": 410}
 
 
 def message_region(viewer: Viewer, argument: str) -> Context:
-    entry = find_message(viewer.team_id, parse(_RegionArgument, {"seq": argument}).seq)
+    entry = log.find_message(viewer.team_id, parse(_RegionArgument, {"seq": argument}).seq)
     if entry is None:
         return {}
     team_id, imported = viewer.team_id, viewer.roster.imported
-    context: Context = {"entry": entry, "fields": imported and get_extra_fields(team_id, entry.seq)}
+    fields = log.get_extra_fields(team_id, entry.seq) if imported else ""
+    context: Context = {"entry": entry, "fields": fields}
     if entry.redacted:
-        context["redaction"] = find_redaction(team_id, entry)
+        context["redaction"] = log.find_redaction(team_id, entry)
     if entry.status == Status.RECORD:
         return context
     types = viewer.roster.graph.types
@@ -59,11 +59,11 @@ def message_region(viewer: Viewer, argument: str) -> Context:
     trace = trace_message(viewer.roster, viewer.actor, entry.seq)
     return context | {
         **_trace_context(trace),
-        "prompt": imported and find_starting_prompt(team_id, trace.steps[-1].entry.sender),
+        "prompt": imported and log.find_starting_prompt(team_id, trace.steps[-1].entry.sender),
         "agent": member,
         "has_page": types.get(member) is MemberType.AGENT,
         "channel": entry.channel_for(member),
-        "rows": message_rows(viewer, list_neighbours(team_id, entry, member)),
+        "rows": message_rows(viewer, log.list_neighbours(team_id, entry, member)),
     }
 
 
@@ -79,8 +79,8 @@ def action_page(request: TeamRequest, name: str, number: int) -> Context:
 @require_POST
 def redact_message(request: TeamRequest, seq: int) -> HttpResponse:
     try:
-        with open_log(request.actor.team_id) as log:
-            erased = redact(log, request.actor, seq, request.POST.get("reason", ""))
+        with open_log(request.actor.team_id) as team_log:
+            erased = redact(team_log, request.actor, seq, request.POST.get("reason", ""))
     except Rejected as rejection:
         return error_page(request, rejection.code, gettext("Nothing was redacted"), rejection.shown)
     if len(erased) > 1:

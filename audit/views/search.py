@@ -2,10 +2,10 @@
 
 import re
 
-from django.utils.html import escape, format_html
+from django.utils.html import escape
 from django.utils.safestring import SafeString
 
-from audit.schemas.log import SearchQuery
+from audit.schemas import SearchQuery
 from audit.search_terms import normalise, split_phrases
 from audit.selectors.search import SearchPage, search_log
 from audit.views.base import audit_page, parse_query
@@ -43,18 +43,15 @@ def highlight_matches(body: str, phrases: list[str]) -> SafeString:
     """A snippet around the first match, escaped, with the matches marked."""
     text = " ".join(body.split())
     longest_first = sorted(phrases, key=len, reverse=True)
-    pattern = re.compile("|".join(map(_at_word_start, longest_first)) or "(?!)", re.I)
+    pattern = re.compile(f"({'|'.join(map(_at_word_start, longest_first)) or '(?!)'})", re.I)
     if phrases and not pattern.search(text):  # it matched only in another width or form
         text = normalise(text)
     first = pattern.search(text)
     start = max(first.start() - _SNIPPET_LEAD, 0) if first else 0
-    shown = text[start : start + _SNIPPET_LENGTH]
-    parts, done = ["…" if start else ""], 0
-    for match in pattern.finditer(shown):
-        parts += [escape(shown[done : match.start()]), format_html("<mark>{}</mark>", match[0])]
-        done = match.end()
-    parts += [escape(shown[done:]), "…" if start + _SNIPPET_LENGTH < len(text) else ""]
-    return SafeString("".join(parts))
+    end = start + _SNIPPET_LENGTH
+    parts = enumerate(map(escape, pattern.split(text[start:end])))  # every other one is a match
+    html = "".join(f"<mark>{part}</mark>" if number % 2 else part for number, part in parts)
+    return SafeString(f"{'…' if start else ''}{html}{'…' if end < len(text) else ''}")
 
 
 def _at_word_start(phrase: str) -> str:

@@ -1,6 +1,6 @@
 """An agent's five channels as they stood at a given time."""
 
-from audit.schemas.log import Number, Words
+from audit.schemas import Number, Words
 from audit.selectors.snapshot import get_snapshot
 from audit.views.base import audit_page, parse_query
 from channels_core.log.history import find_chain_start, list_channel_entries
@@ -12,7 +12,7 @@ from web.errors import find_agent
 from web.live.regions import Context, Viewer
 from web.messages.rows import message_rows
 
-_ROWS = 30
+_PANE_SIZE = 30
 
 
 class SnapshotQuery(Strict):
@@ -40,8 +40,8 @@ def snapshot_page(request: TeamRequest) -> Context:
     standing, chain_start = snapshot.standing_corrections(), find_chain_start(team_id)
     panes, end = [], snapshot.seq + 1
     for channel in Channel:
-        found = list_channel_entries(team_id, agent.name, channel, limit=_ROWS + 1, before=end)
-        shown = found[:_ROWS][::-1]
+        found = list_channel_entries(team_id, agent.name, channel, limit=_PANE_SIZE + 1, before=end)
+        shown = found[:_PANE_SIZE][::-1]
         seqs = {seq for entry in shown for seq in (entry.seq, entry.cites) if seq}
         receipts = snapshot.receipts(seqs, standing)
         withdrawn = {seq for seq, receipt in receipts.items() if receipt.withdrawn}
@@ -49,7 +49,7 @@ def snapshot_page(request: TeamRequest) -> Context:
         for row in rows:
             row.receipt, row.marks = receipts.get(row.entry.seq), None
             row.cited_withdrawn = row.entry.cites in withdrawn
-        older = shown[0].seq if len(found) > _ROWS else None
+        older = shown[0].seq if len(found) > _PANE_SIZE else None
         panes.append({"channel": channel.value, "rows": rows, "older": older})
     return {
         "viewer": viewer,

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from audit.schemas.log import TimelineQuery
+from audit.schemas import TimelineQuery
 from audit.selectors.log import get_timeline_page
 from audit.views.base import audit_page, parse_query
 from channels_core.entry import Entry
@@ -12,7 +12,7 @@ from channels_core.vocabulary import Channel
 from web.auth import TeamRequest
 from web.live.regions import Context
 
-_PAGE_SIZE = 100
+_TIMELINE_SIZE = 100
 _TOTAL_WIDTH, _MAX_LANE, _MIN_LANE = 560, 92, 20  # pixels
 
 
@@ -32,7 +32,7 @@ class Arrow(NamedTuple):
 def timeline_page(request: TeamRequest) -> Context:
     team_id, graph = request.actor.team_id, request.roster.graph
     query = parse_query(request, TimelineQuery)
-    shown, earlier, later = get_timeline_page(team_id, query, _PAGE_SIZE)
+    shown, earlier, later = get_timeline_page(team_id, query, _TIMELINE_SIZE)
     # Only those who take part in this page get a lane, in the order of the team's chart.
     present = {name for entry in shown for name in (entry.sender, entry.recipient)}
     charted = [name for name in [*graph.humans, *dict(walk_agents(graph))] if name in present]

@@ -7,8 +7,8 @@ from agents import urls as agents_urls
 from alerts import urls as alerts_urls
 from alerts.views.pages import incident_needs
 from audit import urls as audit_urls
-from audit.selectors.cases import get_review_notes
-from audit.views.replay import replay_edit
+from audit.selectors.violations import get_review_notes
+from audit.views.violations import replay_edit
 from console.views import urls as console_urls
 from control import urls as control_urls
 from control.views.decisions import approval_details, loop_details

@@ -6,7 +6,7 @@ from functools import lru_cache
 from django.urls import reverse
 
 from alerts.selectors import count_open_incidents
-from audit.selectors.cases import count_unreviewed
+from audit.selectors.violations import count_unreviewed
 from channels_core.teams.graph import walk_agents
 from channels_core.vocabulary import AgentState
 from console.selectors.needs import count_needs, newest_overdue

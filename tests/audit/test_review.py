@@ -1,9 +1,9 @@
 import pytest
 
 from audit.models import Case
-from audit.schemas.violations import CaseQuery, Review
-from audit.selectors import cases
-from audit.selectors.cases import count_unreviewed
+from audit.schemas import CaseQuery, Review
+from audit.selectors import violations
+from audit.selectors.violations import count_unreviewed
 from audit.services.review import review_cases
 from channels_core.errors import Conflict, Forbidden, Invalid, NotFound
 from channels_core.log.transaction import open_log
@@ -20,7 +20,7 @@ def decide(shop, action, *seqs, by="operator", text=""):
 
 
 def listed(shop, **query):
-    found = cases.list_cases(shop.roster, shop.actor("viewer"), CaseQuery(**query), 100)
+    found = violations.list_cases(shop.roster, shop.actor("viewer"), CaseQuery(**query), 100)
     return [each.case.seq for each in found]
 
 
@@ -91,9 +91,9 @@ def test_redaction_reaches_a_released_message_and_a_flagged_sentence(shop):
     seq = order(shop, body="Use hunter2")
     screen(shop.team.pk, {seq: "directive"})
     decide(shop, "release", seq)
-    assert cases.get_case(shop.roster, shop.actor("viewer"), seq).sentence == "Use hunter2"
+    assert violations.get_case(shop.roster, shop.actor("viewer"), seq).sentence == "Use hunter2"
     shop.do("owner", redact, seq)
-    assert cases.get_case(shop.roster, shop.actor("viewer"), seq).sentence == ""
+    assert violations.get_case(shop.roster, shop.actor("viewer"), seq).sentence == ""
     assert "hunter2" not in str(shop.inbox("backend"))
 
 

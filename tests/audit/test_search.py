@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit.projections.search_index import update_index
-from audit.schemas.log import SearchQuery
+from audit.projections import update_index
+from audit.schemas import SearchQuery
 from audit.selectors.search import search_log
 from channels_core.clock import now
 from channels_core.errors import Forbidden, Invalid

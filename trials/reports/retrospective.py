@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from ruamel.yaml import YAML
 
-from audit.schemas.violations import Effect
+from audit.schemas import Effect
 from channels_core import clock
 from channels_core.entry import Entry
 from channels_core.i18n import translated

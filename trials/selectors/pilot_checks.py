@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from audit.selectors.replay import ReplayWindow, replay_rules
-from audit.sql.violations import seqs_before
+from audit.sql import seqs_before
 from channels_core import clock
 from channels_core.errors import Invalid
 from channels_core.teams.graph import Graph

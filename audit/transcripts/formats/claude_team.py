@@ -59,9 +59,8 @@ def read_claude_team(files: list[File]) -> Transcript:
         if isinstance(document, list):
             owner = file.name.rpartition(".")[0] or file.name
             for number, item in enumerate(document, 1):
-                messages.append(
-                    _inbox_line(parse(InboxItem, item, f"{file.name}, entry {number}"), owner)
-                )
+                parsed = parse(InboxItem, item, f"{file.name}, entry {number}")
+                messages.append(_inbox_line(parsed, owner))
         elif file.name.lower() == CONFIG:
             if config:
                 raise Invalid(

@@ -1,4 +1,4 @@
-"""Agent spans, in the GenAI or the OpenInference conventions.
+"""Agent spans, as OTLP JSON or a flat list, in the GenAI or the OpenInference conventions.
 
 Each span is kept as a note. Messages are the calls between agents: an agent that ran inside
 another, or inside another's tool call, was given an instruction and reported back.
@@ -6,14 +6,18 @@ another, or inside another's tool call, was given an instruction and reported ba
 
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
-from audit.transcripts.formats.span_schemas import ENVELOPE_KEYS, ID_KEYS, Span, unwrap_envelopes
+from pydantic import AliasChoices, AliasPath, BeforeValidator, Field, TypeAdapter
+
 from audit.transcripts.transcript import (
+    ForeignModel,
     Line,
     Members,
+    Timestamp,
     Transcript,
     agent_member,
     as_text,
@@ -24,6 +28,10 @@ from channels_core.i18n import Sentence
 from channels_core.validation import parse, read_json
 from channels_core.vocabulary import Kind
 
+_TIMESTAMP: TypeAdapter[Any] = TypeAdapter(Timestamp)
+_MIN_NANOSECONDS = 10**16
+_ENVELOPE_KEYS = ("resourceSpans", "resource_spans", "batches")
+_ID_KEYS = ("spanId", "span_id", "context.span_id")
 _OPENINFERENCE, _GENAI = "openinference.span.kind", "gen_ai.operation.name"
 _AGENT, _TOOL = ("agent", "invoke_agent"), ("tool", "execute_tool")
 _NAMES = ("gen_ai.agent.name", "agent.name", "graph.node.id")
@@ -35,6 +43,92 @@ _OUTPUT = (
     "output.value",
 )
 _CALL_LOOKBACK = 200  # the latest tool calls among which an agent's caller is looked for
+
+
+def _to_nanoseconds(value: Any) -> int:
+    if str(value).isdecimal() and int(value) >= _MIN_NANOSECONDS:
+        return int(value)
+    # Microseconds, or a float's nanoseconds.
+    if isinstance(value, int | float) and 10**14 < value < 2**63:
+        return int(value if value >= _MIN_NANOSECONDS else value * 1000)
+    return int(_TIMESTAMP.validate_python(value or 0).timestamp() * 10**6) * 1000
+
+
+def _flatten(attributes: Any, prefix: str = "") -> Any:
+    if isinstance(attributes, list) and all(isinstance(pair, dict) for pair in attributes):
+        return {str(pair.get("key")): _unwrap_any_value(pair.get("value")) for pair in attributes}
+    if not isinstance(attributes, dict):
+        return attributes or {}
+    flat = {}
+    for key, value in attributes.items():
+        flat[prefix + key] = value
+        if isinstance(value, dict):
+            flat |= _flatten(value, f"{prefix}{key}.")
+    return flat
+
+
+def _unwrap_any_value(value: Any) -> Any:
+    """An OTLP AnyValue is an object whose one key names its type."""
+    if not isinstance(value, dict):
+        return value
+    kind, inner = next(iter(value.items()), ("", None))
+    if isinstance(inner, dict) and isinstance(values := inner.get("values", []), list):
+        return (
+            _flatten(values)
+            if kind.startswith("kvlist")
+            else [_unwrap_any_value(each) for each in values]
+        )
+    return inner
+
+
+def _aliased(*names: str | AliasPath, **options: Any) -> Any:
+    return Field(validation_alias=AliasChoices(*names), **options)
+
+
+Nanoseconds = Annotated[int, BeforeValidator(_to_nanoseconds), Field(ge=0, lt=2**63)]
+
+
+class Span(ForeignModel):
+    id: str = _aliased(*_ID_KEYS, AliasPath("context", "span_id"))
+    trace: str = _aliased(
+        "traceId", "trace_id", "context.trace_id", AliasPath("context", "trace_id"), default=""
+    )
+    parent: str | None = _aliased(
+        "parentSpanId", "parent_span_id", "parent_id", "parentId", default=None
+    )
+    name: str = ""
+    start: Nanoseconds = _aliased(
+        "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", default=0
+    )
+    end: Nanoseconds = _aliased(
+        "endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime", default=0
+    )
+    attributes: Annotated[dict[str, Any], BeforeValidator(_flatten)] = {}
+
+    def first(self, *keys: str) -> Any:
+        return next((value for key in keys if (value := self.attributes.get(key))), None)
+
+
+class _Scope(ForeignModel):
+    spans: list[Any] = []
+
+
+class _Resource(ForeignModel):
+    scopes: list[_Scope] = _aliased(
+        "scopeSpans", "scope_spans", "instrumentationLibrarySpans", default=[]
+    )
+
+
+class _Envelope(ForeignModel):
+    resources: list[_Resource] = _aliased(*_ENVELOPE_KEYS)
+
+
+def _unwrap_envelopes(envelopes: list[Any]) -> Iterator[tuple[dict[str, Any], list[Any]]]:
+    """Each batch of spans, with the metadata of its resource and scope."""
+    for number, envelope in enumerate(envelopes, 1):
+        for resource in parse(_Envelope, envelope, f"request {number}").resources:
+            for position, scope in enumerate(resource.scopes):
+                yield ({} if position else resource.extra) | scope.extra, scope.spans
 
 
 @dataclass(eq=False)
@@ -56,15 +150,15 @@ class Node:
 def is_span_list(items: list[Any]) -> bool:
     context = items[0].get("context")
     keys = items[0].keys() | (context.keys() if isinstance(context, dict) else set())
-    return bool(keys & {*ENVELOPE_KEYS, *ID_KEYS})
+    return bool(keys & {*_ENVELOPE_KEYS, *_ID_KEYS})
 
 
 def read_spans(items: list[Any], metadata: dict[str, Any]) -> Transcript:
-    notes, is_otlp = metadata_notes(metadata), bool(items[0].keys() & ENVELOPE_KEYS)
+    notes, is_otlp = metadata_notes(metadata), bool(items[0].keys() & _ENVELOPE_KEYS)
     if is_otlp:
-        batches = list(unwrap_envelopes(items))
-        for about in {as_text(about): about for about, _ in batches}.values():
-            notes += metadata_notes(about, "resource")
+        batches = list(_unwrap_envelopes(items))
+        for fields in {as_text(fields): fields for fields, _ in batches}.values():
+            notes += metadata_notes(fields, "resource")
         items = [span for _, spans in batches for span in spans]
     if not items:
         raise Invalid(Sentence("The file holds no spans."))
@@ -129,17 +223,14 @@ def _call_lines(nodes: list[Node], members: Members) -> list[Line]:
         span = run.span
         tool = run.tool or _find_enclosing_call(run, tools[span.trace])
         caller = tool.owner if tool else run.owner
+        at = _to_milliseconds(span.start)
         former = str(span.first("graph.node.parent_id") or "")
         if former in members and former != run.name and not (caller and caller.name == former):
-            at = _to_milliseconds(span.start)
             lines.append(Line(former, run.name, "", "handoff span", kind=Kind.HANDOFF, at=at))
         elif caller and caller.name != run.name:
             _add_relation(members, caller.name, run.name)
             asked = _attribute_text(tool, *_INPUT) or _run_input(run)
-            lines.append(
-                Line(caller.name, run.name, asked, "delegation", at=_to_milliseconds(span.start))
-            )
-            lines[-1].key = run
+            lines.append(Line(caller.name, run.name, asked, "delegation", at=at, key=run))
             if result := _attribute_text(tool, *_OUTPUT) or _run_output(run):
                 at = _to_milliseconds(span.end or span.start)
                 lines.append(Line(run.name, caller.name, result, "result", at=at, reply_to=run))

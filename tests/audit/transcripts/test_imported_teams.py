@@ -6,12 +6,10 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 
 from accounts.services.links import issue_link
-from audit.schemas.log import SearchQuery
-from audit.schemas.violations import Review
-from audit.selectors.log import export_log
+from audit.schemas import Review, SearchQuery
+from audit.selectors.log import export_log, load_transcript
 from audit.selectors.search import search_log
 from audit.selectors.trace import trace_message
-from audit.selectors.transcripts import load_transcript
 from audit.services import imports
 from audit.services.imports import discard_staged_team
 from audit.services.review import review_cases

@@ -1,6 +1,6 @@
 import pytest
 
-from audit.schemas.violations import Review
+from audit.schemas import Review
 from audit.services.review import review_cases
 from channels_core.log.transaction import open_log
 from channels_core.messages.corrections import withdraw_correction

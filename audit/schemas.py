@@ -1,17 +1,93 @@
-"""Requests and responses of the violations dashboard, the review queue and rule replay."""
+"""Requests and responses of search, traces, export, redaction, the dashboard, review and replay."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, GetPydanticSchema, model_validator
+from pydantic import AfterValidator, Field, model_validator
 from typing_extensions import TypedDict
 
 from audit.models import CASE_TYPES, Decision
 from channels_core.i18n import Sentence
-from channels_core.schemas import MAX_BATCH, LoggedMessage
+from channels_core.schemas import MAX_BATCH, LoggedMessage, one_of
 from channels_core.text import closest_match, quoted
 from channels_core.validation import Cleaned, Seq, Strict, Text
+from channels_core.vocabulary import Channel, Kind
+
+Number = Annotated[int, Field(ge=0, lt=2**62)]
+Time = Annotated[int, Field(ge=0, le=2**43)]
+Words = Annotated[str, Field(max_length=200), Cleaned]
+MemberName = Annotated[str, Field(max_length=64), Cleaned]
+
+
+class SearchQuery(Strict):
+    q: Words = Field("", description='Words that must all start a word, or a "quoted phrase".')
+    agent: Words = Field("", description="Sent or received by this member.")
+    channel: Channel | None = Field(None, description="As `agent` sees it, or either side.")
+    kind: Kind | None = None
+    status: Literal["accepted", "flagged", "refused"] | None = None
+    since: Number | None = Field(None, description="Milliseconds since the epoch.")
+    until: Number | None = None
+    before: Number | None = Field(None, description="The `next` of the page before.")
+    limit: int = Field(50, ge=1, le=1000)
+
+
+@dataclass
+class SearchResults:
+    messages: list[LoggedMessage]
+    next: Annotated[int | None, Field(description="Pass as `before` to go on.")]
+    unindexed: Annotated[int, Field(description="The newest entries, not yet searchable.")]
+
+
+class TimelineQuery(Strict):
+    agent: Words = ""
+    at: Number | None = None  # the page ends here
+    before: Number | None = None
+    after: Number | None = None
+
+
+class Link(StrEnum):
+    START = "start"
+    CITATION = "citation"
+    REPLY = "reply"
+    HANDOFF = "handoff"
+    ORDER = "order"
+
+
+class TraceOutcome(StrEnum):
+    HUMAN = "human"  # reaches a human's order or correction
+    AGENT = "agent"  # ends at an order that an agent gave with none behind it
+    NONE = "none"
+    UNKNOWN = "unknown"  # pruned, or too long to follow
+
+
+class TraceStep(LoggedMessage):
+    link: Link
+    verified: bool
+    binds: bool
+
+
+@dataclass
+class TraceResult:
+    outcome: TraceOutcome
+    verified: bool
+    by_orders: Annotated[
+        bool, Field(description="Whether every link on the way carried authority.")
+    ]
+    summary: str
+    steps: list[TraceStep]
+
+
+class ExportQuery(Strict):
+    format: Literal["jsonl", "csv"] = "jsonl"
+
+
+class Redaction(Strict):
+    reason: Text = ""
+
+
+class Redacted(TypedDict):
+    redacted: list[int]
 
 
 def _check_case_type(name: str) -> str:
@@ -27,8 +103,6 @@ def _check_case_type(name: str) -> str:
 
 
 CaseType = Annotated[str, AfterValidator(_check_case_type)]
-Time = Annotated[int, Field(ge=0, le=2**43)]
-MemberName = Annotated[str, Field(max_length=64), Cleaned]
 
 
 class TimeRange(Strict):
@@ -148,7 +222,8 @@ class Effect(StrEnum):
     REROUTED = "rerouted"  # delivered either way, on another route
 
 
-class ReplayChange(TypedDict):
+@dataclass
+class ReplayChange:
     effect: Effect
     sender: str
     recipient: str
@@ -159,15 +234,12 @@ class ReplayChange(TypedDict):
     example: LoggedMessage
 
 
-# Documented as effects, and held as plain strings, since orjson takes no other keys.
-_BY_EFFECT = GetPydanticSchema(lambda _, handler: handler.generate_schema(dict[Effect, int]))
-
-
-class ReplayResult(TypedDict):
+@dataclass
+class ReplayResult:
     messages: int
     first_at: int | None
     last_at: int | None
     left_out: Annotated[int, Field(description="Older entries of the range, beyond `most`.")]
-    effects: Annotated[dict[str, int], _BY_EFFECT]
+    effects: Annotated[dict[str, int], one_of(dict[Effect, int])]
     changes: list[ReplayChange]
     more_changes: int

@@ -1,46 +1,88 @@
-"""The search index's storage: FTS5 in a file beside SQLite's, or a table in PostgreSQL.
+"""The audit's raw SQL: the statements behind the dashboard and cases, and the search index.
 
-Both need raw SQL, since the ORM knows neither FTS5 nor a `tsvector` table without a model.
-Neither shares a lock with the log, so indexing never blocks the writer. An index holds nothing
-that the log does not, and is rebuilt if it is lost.
+Timings against the ORM are for 50,000 messages and 48 bars on SQLite.
+
+The index is FTS5 in a file beside SQLite's, or a `tsvector` table in PostgreSQL; the ORM knows
+neither. It shares no lock with the log, so indexing never blocks the writer.
 """
 
 import sqlite3
-from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Protocol
 
 from django.db import connection, transaction
 
 from audit.search_terms import Term
 from channels_core import sql
+from channels_core.log.history import find_chain_start
 
+SeqRange = tuple[int, int]  # the entries after the first seq, up to the second
 Position = tuple[int, bytes]  # the last entry indexed, and its hash
 START: Position = (0, b"")
 
+_INSERT_CASES = (
+    "INSERT INTO review_case (team_id, seq, type, sender, recipient) "
+    "SELECT team_id, seq, {type}, sender, recipient FROM {table} "
+    "WHERE team_id = %s AND seq > %s AND seq <= %s AND {wanted} ON CONFLICT DO NOTHING"
+)
+_VIOLATIONS = _INSERT_CASES.format(type="violation", table="log", wanted="violation > ''")
+_FLAGS = _INSERT_CASES.format(type="label", table="finding", wanted="label <> 'unchecked'")
+_IN_RANGE = "team_id = %s AND seq > low AND seq <= high"
 
-class SearchStore(Protocol):
-    def write_lock(self) -> AbstractContextManager[bool]:
-        """A transaction, and whether this caller got the lock."""
+# Each time takes every halving stride that still lands before it. A stride past the head finds
+# no row.
+_SEQS_BEFORE = """
+WITH RECURSIVE times(at) AS (VALUES {times}), walk(at, seq, stride) AS (
+    SELECT at, CAST(%s AS bigint), CAST(%s AS bigint) FROM times
+    UNION ALL
+    SELECT at, CASE WHEN (
+        SELECT log.at FROM log WHERE team_id = %s AND log.seq = walk.seq + stride
+    ) < at THEN seq + stride ELSE seq END, stride / 2 FROM walk WHERE stride > 0
+)
+SELECT at, seq FROM walk WHERE stride = 0
+"""
 
-    def position(self) -> Position: ...
-    def add(self, rows: list[tuple[int, str]], position: Position) -> None: ...
-    def delete(self, first: int, last: int) -> None: ...
-    def purge_deleted(self) -> None: ...
-    def find(self, terms: Collection[Term], first: int, last: int, limit: int) -> list[int]: ...
+
+def insert_cases(team_id: int, violations: SeqRange, flags: SeqRange) -> None:
+    """7 ms under the team's lock, against 120 for `bulk_create`."""
+    sql.run(_VIOLATIONS, team_id, *violations)
+    sql.run(_FLAGS, team_id, *flags)
 
 
-@contextmanager
-def open_search_store(team_id: int) -> Iterator[SearchStore]:
-    if connection.vendor == "postgresql":
-        yield _PostgresStore(team_id)
-        return
-    path = Path(f"{connection.settings_dict['NAME']}-search")
-    if not path.exists():
-        path.touch(0o600)
-    with closing(sqlite3.connect(path, timeout=0.2, isolation_level=None)) as file:
-        yield _SqliteStore(file, team_id)
+def seqs_before(team_id: int, times: Sequence[int], head: int) -> list[int]:
+    """For each time the last entry before it, from the start of the retained log up to `head`.
+
+    One statement does all the bisections: 1 ms, against 9 for `seq_at` on each.
+    """
+    start = find_chain_start(team_id)
+    query = _SEQS_BEFORE.format(times=",".join(["(CAST(%s AS bigint))"] * len(times)))
+    found = dict(sql.run(query, *times, start.seq if start else 0, 1 << head.bit_length(), team_id))
+    return [min(found[at], head) for at in times]
+
+
+def count_messages(team_id: int, ranges: Sequence[SeqRange]) -> list[int]:
+    """`seq` has no gaps, so only records are counted: 0.1 ms, against 10 for a query a bar."""
+    records = f"SELECT COUNT(*) FROM log WHERE {_IN_RANGE} AND status = 'record'"
+    return [count for (count,) in sql.run(_for_each(ranges, f"high - low - ({records})"), team_id)]
+
+
+def count_cases_by_type(
+    team_id: int, ranges: Sequence[SeqRange], types: list[str], sender: str
+) -> list[dict[str, int]]:
+    """Counts along the index: 0.4 ms, against 19 for a GROUP BY a bar."""
+    one = (
+        f"(SELECT COUNT(*) FROM review_case WHERE {_IN_RANGE} AND type = %s "
+        f"AND decision <> 'dismissed'{' AND sender = %s' if sender else ''})"
+    )
+    values = [value for type in types for value in (team_id, type, *filter(None, [sender]))]
+    rows = sql.run(_for_each(ranges, ", ".join([one] * len(types))), *values)
+    return [{type: n for type, n in zip(types, row, strict=True) if n} for row in rows]
+
+
+def _for_each(ranges: Sequence[SeqRange], columns: str) -> str:
+    rows = ",".join(f"({bar:d}, {low:d}, {high:d})" for bar, (low, high) in enumerate(ranges))
+    return f"WITH bars(bar, low, high) AS (VALUES {rows}) SELECT {columns} FROM bars ORDER BY bar"
 
 
 class _SqliteStore:
@@ -61,6 +103,7 @@ class _SqliteStore:
 
     @contextmanager
     def write_lock(self) -> Iterator[bool]:
+        """A transaction, and whether this caller got the lock."""
         try:
             self._file.execute("BEGIN IMMEDIATE")
         except sqlite3.OperationalError as error:
@@ -163,3 +206,18 @@ class _PostgresStore:
                 *(self._team_id, first, recent, query, limit - len(rows)),
             )
         return [seq for (seq,) in rows]
+
+
+SearchStore = _SqliteStore | _PostgresStore
+
+
+@contextmanager
+def open_search_store(team_id: int) -> Iterator[SearchStore]:
+    if connection.vendor == "postgresql":
+        yield _PostgresStore(team_id)
+        return
+    path = Path(f"{connection.settings_dict['NAME']}-search")
+    if not path.exists():
+        path.touch(0o600)
+    with closing(sqlite3.connect(path, timeout=0.2, isolation_level=None)) as file:
+        yield _SqliteStore(file, team_id)

@@ -1,15 +1,22 @@
-"""Cases, with their messages and what screening found in them."""
+"""Cases, with their messages and what screening found in them, and the dashboard's counts."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from datetime import tzinfo
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 
-from audit.models import Case, Decision
+from audit import schemas
+from audit.charts import top_names
+from audit.models import CASE_TYPES, Case, Decision
 from audit.periods import Period
-from audit.projections.cases import sync_cases, unsynced_seqs
-from audit.schemas.violations import CaseQuery, ReviewCase, TimeRange
-from audit.sql.violations import SeqRange, seqs_before
+from audit.projections import sync_cases, unsynced_seqs
+from audit.schemas import CaseQuery, PeriodCounts, ReviewCase, TimeRange, TopSender
+from audit.selectors.log import get_head
+from audit.sql import SeqRange, count_cases_by_type, count_messages, seqs_before
 from channels_core.clock import MINUTE
 from channels_core.entry import Entry, load_entries
 from channels_core.errors import NotFound
@@ -20,8 +27,8 @@ from channels_core.schemas import MAX_BATCH
 from channels_core.sql import fetch_entries
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import Role, Status
+from screening import selectors as screening
 from screening.models import Finding
-from screening.selectors import findings_for, labels_for
 from screening.vocabulary import FLAGS, Label
 
 _CONTEXT_RANGE = 20_000  # entries on each side in which to look for the rest of an exchange
@@ -111,9 +118,9 @@ def count_unreviewed(team_id: int, most: int) -> int:
 
 def get_review_notes(team_id: int, entries: Sequence[Entry]) -> dict[int, ReviewNotes]:
     """Only for the messages that have something to show."""
-    labels = labels_for(team_id, entries)
+    labels = screening.labels_for(team_id, entries)
     flagged = [seq for seq, label in labels.items() if label in FLAGS]
-    findings = findings_for(team_id, flagged) if flagged else {}
+    findings = screening.findings_for(team_id, flagged) if flagged else {}
     cases = {}
     if seqs := [*flagged, *(entry.seq for entry in entries if entry.violation)]:
         rows = Case.objects.filter(team_id=team_id, seq__in=seqs)
@@ -179,7 +186,7 @@ def _filter_cases(roster: Roster, actor: Actor, query: CaseQuery) -> QuerySet[Ca
 
 def _load_details(team_id: int, rows: Iterable[Case]) -> list[CaseDetail]:
     cases = {case.seq: case for case in rows}
-    entries, findings = fetch_entries(team_id, cases), findings_for(team_id, cases)
+    entries, findings = fetch_entries(team_id, cases), screening.findings_for(team_id, cases)
     return [
         CaseDetail(case, entries[seq], *_flag(findings.get(seq), entries[seq]))
         for seq, case in cases.items()
@@ -192,3 +199,62 @@ def _flag(finding: Finding | None, entry: Entry) -> tuple[str, str]:
     if finding is None:
         return "", ""
     return finding.label, "" if entry.redacted else finding.sentence(entry.body)
+
+
+def summarise_violations(
+    roster: Roster, actor: Actor, period: Period, zone: tzinfo, type: str = "", sender: str = ""
+) -> schemas.ViolationSummary:
+    """Cases dismissed as false positives are in no count but `dismissed`."""
+    roster.admit(actor, Role.VIEWER)
+    check_member_names(roster, sender)
+    head = get_head(roster.team_id)  # first, so that every entry up to it gets its case
+    sync_cases(roster.team_id)
+    counts = _count_violations(roster.team_id, *head, period, zone, type, sender)
+    state = schemas.ScreeningState(*screening.status(), *screening.backlog(roster.team_id))
+    return schemas.ViolationSummary(**vars(counts), screening=state)
+
+
+# Flags and decisions move the head too, so an open page of a quiet team costs next to nothing.
+@lru_cache(32)
+def _count_violations(
+    team_id: int, head: int, hash: str, period: Period, zone: tzinfo, type: str, sender: str
+) -> schemas.ViolationCounts:
+    times = [period.before.since, *period.edges(zone)]
+    seqs = seqs_before(team_id, times, head)
+    ranges = list(pairwise(seqs))
+    by_type = count_cases_by_type(team_id, ranges, [type] if type else CASE_TYPES, sender)
+    before, *bars = map(_period_counts, pairwise(times), count_messages(team_id, ranges), by_type)
+    totals = sum((Counter(bar.types) for bar in bars), Counter[str]())
+    types = {name: totals[name] for name in CASE_TYPES if totals[name]}
+
+    filters = {name: value for name, value in (("type", type), ("sender", sender)) if value}
+    cases = Case.objects.filter(team_id=team_id, **filters)
+    within = {"seq__gt": seqs[1], "seq__lte": seqs[-1]}
+    counted = cases.exclude(decision=Decision.DISMISSED)
+    senders = dict(counted.filter(**within).values_list("sender").annotate(n=Count("*")))
+    names = top_names(senders)
+    theirs = counted.filter(sender__in=names)
+    earlier = theirs.filter(seq__gt=seqs[0], seq__lte=seqs[1])
+    had = dict(earlier.values_list("sender").annotate(n=Count("*")))
+    top = {name: TopSender(name, senders[name], had.get(name, 0), {}) for name in names}
+    by_pair = theirs.filter(**within).values_list("sender", "recipient").annotate(n=Count("*"))
+    for name, recipient, total in by_pair:
+        top[name].recipients[recipient] = total
+    unchecked = Finding.objects.filter(team_id=team_id, label=Label.UNCHECKED)
+    return schemas.ViolationCounts(
+        whole=_period_counts(period, sum(bar.messages for bar in bars), types),
+        before=before,
+        comparable=bool(fetch_entries(team_id, seqs[:1])),
+        bars=bars,
+        offenders=list(top.values()),
+        senders=len(senders),
+        unreviewed=cases.filter(decision=Decision.OPEN, **within).count(),
+        dismissed=cases.filter(decision=Decision.DISMISSED, type__in=CASE_TYPES, **within).count(),
+        unscreenable=unchecked.filter(**within).count(),
+    )
+
+
+def _period_counts(period: tuple[int, int], messages: int, types: dict[str, int]) -> PeriodCounts:
+    total = sum(types.values())
+    rate = 1000 * total / messages if messages else None
+    return PeriodCounts(*period, messages, types, total, rate)

@@ -4,11 +4,10 @@ import pytest
 
 from agents.briefing import get_briefing
 from audit.export_format import verify_export
-from audit.schemas.log import SearchQuery
-from audit.schemas.violations import Review
-from audit.selectors.cases import count_unreviewed
+from audit.schemas import Review, SearchQuery
 from audit.selectors.log import export_log
 from audit.selectors.search import search_log
+from audit.selectors.violations import count_unreviewed
 from audit.services.review import review_cases
 from audit.tasks import apply_retention
 from channels_core.entry import load_entries
@@ -71,6 +70,7 @@ def test_a_body_erased_with_no_record_breaks_the_chain(shop):
     assert all("no record" in fault for fault in faults(shop))
 
 
+@pytest.mark.slow
 def test_a_redacted_secret_leaves_alerts_digests_and_the_data_folder(own_server):
     server = own_server().start()
     team = server.new_team()
