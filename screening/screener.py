@@ -76,6 +76,7 @@ class Screener:
         return worked
 
     def _label(self, texts: Sequence[Text]) -> list[ScreeningLabel]:
+        from screening.labeller import Labeller  # after `use_one_thread`, since it loads NumPy
 
         self._labeller = self._labeller or Labeller(self._folder)
         return self._labeller(texts)

@@ -34,7 +34,7 @@ def account_page(request: AccountRequest) -> HttpResponse:
     sso = ConfirmForm(request.POST if about_sso else None, ask_current=ask_current, prefix="sso")
     form, act = (sso, _change_sso) if about_sso else (password, _change_password)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_rejections():
             if ask_current:
                 passwords.confirm_password(account, form.cleaned_data["current"])
             return act(request, form)

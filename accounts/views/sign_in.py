@@ -47,7 +47,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         return redirect("home")
     form = SignInForm(posted(request), initial={"team": request.GET.get("team", "")})
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_rejections():
             address, devices = request.META.get("REMOTE_ADDR", ""), device_tokens(request)
             account = passwords.authenticate(address, devices, **form.cleaned_data)
             return complete_sign_in(
@@ -100,7 +100,7 @@ def new_team(request: HttpRequest) -> HttpResponse:
     from_file = "file" in request.GET
     form = (NewTeamFileForm if from_file else NewTeamForm)(posted(request), request.FILES or None)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_rejections():
             spec, admin = form.team_and_admin()
             with transaction.atomic(), open_log(create_team(spec, admin).pk) as log:
                 account = create_first_account(request, log, admin, f"{admin} created the team.")

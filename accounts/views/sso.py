@@ -95,7 +95,7 @@ def invitation(request: HttpRequest, secret: str) -> HttpResponse:
         return redirect_to_provider(request, {"invitation": link.digest}, afresh=True)
     form = PasswordForm(posted(request), ask_current=False)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_rejections():
             account = invitations.accept_with_password(link, form.cleaned_data["new"])
             return complete_sign_in(request, [account], SignInMethod.PASSWORD)
     member = selectors.invited_account(link).credential.member

@@ -42,7 +42,7 @@ class CredentialForm(Form):
 
     def issue(self, service: Callable[[Log], str]) -> str | None:
         if self.is_valid():
-            with self.showing_refusals(), open_log(self.actor.team_id) as log:
+            with self.catch_rejections(), open_log(self.actor.team_id) as log:
                 if self.sent_after != last_issued_seq(self.actor):
                     raise Conflict(
                         gettext(

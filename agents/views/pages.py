@@ -51,7 +51,7 @@ def list_page(request: TeamRequest) -> HttpResponse:
 def start_page(request: TeamRequest) -> HttpResponse:
     form = StartForm(request, secrets.token_hex(16))
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_rejections():
             with open_log(request.actor.team_id) as log:
                 run = start.start_run(log, request.actor, form.new_run())
             return redirect("run", request.roster.name, run.pk)

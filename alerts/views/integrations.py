@@ -96,7 +96,7 @@ def edit_webhooks(request: TeamRequest) -> HttpResponse:
             hook = webhooks.rotate_webhook(log, actor, name)
     elif form.is_valid():
         given = {name: value for name, value in form.cleaned_data.items() if value}
-        with form.showing_refusals(), open_log(actor.team_id) as log:
+        with form.catch_rejections(), open_log(actor.team_id) as log:
             hook = webhooks.create_webhook(log, actor, parse(NewWebhook, given))
     if hook:
         return render_tab(request, here, "webhook", hook=_with_service(hook))
@@ -120,7 +120,7 @@ def edit_receivers(request: TeamRequest) -> HttpResponse:
             messages.success(request, _("%(name)s took the test message.") % {"name": name})
         return done
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_rejections():
             receivers.add_receiver(request.roster, actor, form.receiver())
             messages.success(request, _("Added %(name)s. Send it a test.") % form.cleaned_data)
             return done

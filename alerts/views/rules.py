@@ -91,7 +91,7 @@ def _storm_formset() -> Formset:
 class AlertRulesForm(SectionForm):
     section = "alerts"
 
-    def lay_out(self) -> list[Formset]:
+    def get_formsets(self) -> list[Formset]:
         columns = [
             Column("match.path", _("Path"), _("any"), "list"),
             Column("match.type", _("Type"), _("any"), "list"),
@@ -103,7 +103,7 @@ class AlertRulesForm(SectionForm):
         )
         return [_rules_formset(), owners, _inhibition_formset(), _storm_formset()]
 
-    def take_apart(self) -> dict[str, list[Data]]:
+    def to_rows(self) -> dict[str, list[Data]]:
         policy = get_policy(self.request.roster)
         stored = policy.section.model_dump(mode="json", exclude_defaults=True)
         for rule in stored.get("rules", []):
@@ -116,7 +116,7 @@ class AlertRulesForm(SectionForm):
             "storm": [{"storm_after": stored.get("storm_after")}],
         }
 
-    def put_together(self, items: dict[str, list[Data]]) -> Data:
+    def from_rows(self, items: dict[str, list[Data]]) -> Data:
         for rule in items["rules"]:
             terms = {key: rule.pop(key) for key in ("every", "or_count") if key in rule}
             if terms and rule.get("operator") == "digest":

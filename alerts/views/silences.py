@@ -52,7 +52,7 @@ class SilenceForm(Form):
 def new_silence(request: TeamRequest) -> HttpResponse:
     form = SilenceForm(posted(request), initial=request.GET.dict())
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_rejections():
             silence = form.silence()
             with open_log(request.actor.team_id) as log:
                 add_silence(log, request.actor, silence)

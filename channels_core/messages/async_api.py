@@ -86,7 +86,7 @@ async def read_inbox(actor: Actor, read: Read) -> Inbox:
 
 
 def _poll(actor: Actor, read: Read, can_wait: bool, log: Log) -> Inbox | NotYet:
-    messages = inbox.take_messages(log, actor, read, patient=can_wait)
+    messages = inbox.take_messages(log, actor, read, hold_quiet=can_wait)
     if can_wait and not messages:
         return NotYet(_heartbeat(log))
     return {"messages": messages, **inbox.member_status(log.roster, actor.name)}
@@ -115,7 +115,7 @@ async def follow_inbox(
         messages = []
         if window:
             messages = inbox.take_messages(
-                log, actor, Read(limit=window), patient=True, in_flight=sent_at
+                log, actor, Read(limit=window), hold_quiet=True, in_flight=sent_at
             )
         again_in = min(redeliver_after / SECOND, _heartbeat(log))
         return messages, inbox.member_status(log.roster, actor.name), again_in

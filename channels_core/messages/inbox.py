@@ -28,13 +28,13 @@ def take_messages(
     actor: Actor,
     read: Read,
     *,
-    patient: bool = False,
+    hold_quiet: bool = False,
     in_flight: dict[int, int] | None = None,
     activity: AgentState = AgentState.WAITING,
 ) -> list[InboxMessage]:
     """Deliver the top of the inbox: sideways, then upstream, then the other lanes in turn.
 
-    A `patient` reader gets nothing while only quiet messages wait. `in_flight` has the seqs that
+    With `hold_quiet`, nothing comes while only quiet messages wait. `in_flight` has the seqs that
     the reader already holds: they count towards the limit, are not delivered again, and are dropped
     from it once acknowledged. `activity` is what the agent is doing if its inbox is empty.
     """
@@ -47,7 +47,7 @@ def take_messages(
     awake = any(lane != QUIET for lane in lanes)
     if is_agent:
         registry().on_activity(log, actor.name, AgentState.WORKING if awake else activity)
-    if patient and not awake:
+    if hold_quiet and not awake:
         return []
     ordered = islice(_in_order(lanes, _turns[log.team_id, actor.name]), read.limit)
     chosen = list(_within_size(delivery for delivery in ordered if delivery.seq not in in_flight))
@@ -59,7 +59,7 @@ def take_messages(
         oldest = {lane[0].seq for lane in lanes.values()} if asks_again else set()
         if not _count_attempts(log, actor.name, chosen, oldest):
             return take_messages(
-                log, actor, read, patient=patient, in_flight=in_flight, activity=activity
+                log, actor, read, hold_quiet=hold_quiet, in_flight=in_flight, activity=activity
             )
     return _as_messages(log, actor.name, [delivery.seq for delivery in chosen])
 

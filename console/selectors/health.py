@@ -43,7 +43,7 @@ _WORST_FIRST = [LOST, LOOPING, STUCK, BLOCKED]
 
 class Problem(NamedTuple):
     agent: str
-    sign: Symptom
+    symptom: Symptom
     why: str
 
 
@@ -61,7 +61,8 @@ def agent_problems(roster: Roster, presence: dict[str, Presence]) -> dict[str, P
     ):
         if problem.agent in presence:
             found.setdefault(problem.agent, problem)
-    return dict(sorted(found.items(), key=lambda item: (_WORST_FIRST.index(item[1].sign), item[0])))
+    order = sorted(found, key=lambda name: (_WORST_FIRST.index(found[name].symptom), name))
+    return {name: found[name] for name in order}
 
 
 def _looping(roster: Roster, working: set[str]) -> Iterator[Problem]:
@@ -95,7 +96,7 @@ def _blocked(roster: Roster) -> Iterator[Problem]:
 
 
 def _stuck(roster: Roster, working: set[str]) -> Iterator[Problem]:
-    """Busy at the gate for a long time, with nothing to tell anyone."""
+    """Busy at the gate for a long time, without sending a message."""
     period = roster.spec.limits.lost_after
     since = clock.now() - SILENT_PERIODS * period
     silent = working - _heard_since(roster.team_id, since) if working else working

@@ -59,7 +59,7 @@ def team_graph(viewer: Viewer, _: str) -> Context:
             {"place": place, "name": place.name, **agents.get(place.name, {})}
             for place in layout.places
         ],
-        "troubles": list(problems.values()),
+        "problems": list(problems.values()),
         "humans": graph.humans,
         "systems": graph.of_type(MemberType.SYSTEM),
         "channels": [channel.value for channel in Channel],
@@ -89,8 +89,8 @@ def _agents(
             "url": agent_url(viewer.team, name),
             "spec": roster.graph.members[name],
             "now": now,
-            "trouble": problems.get(name),
-            # A sign of trouble stands in for the state, but never hides a pause.
+            "problem": problems.get(name),
+            # A symptom stands in for the state, but never hides a pause.
             "shows_state": not roster.imported and (name not in problems or name in roster.pauses),
             "work": work[name],
             "leases": leases[name],

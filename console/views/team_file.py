@@ -24,7 +24,7 @@ class FileForm(SpecForm, TeamFileForm):
 
     def clean(self) -> None:
         if not self.errors:
-            with self.showing_refusals():  # here, since parsing is too slow for the log's lock
+            with self.catch_rejections():  # here, since parsing is too slow for the log's lock
                 self.replacement = read_team(self.source())
                 if self.files:  # a browser does not send the upload again if the form comes back
                     self.data = {**self.request.POST.dict(), "text": write_team(self.replacement)}

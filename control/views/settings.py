@@ -19,7 +19,7 @@ class ControlForm(SectionForm):
 class BudgetsForm(ControlForm):
     section = "budgets"
 
-    def lay_out(self) -> list[Formset]:
+    def get_formsets(self) -> list[Formset]:
         periods = [("", _("In total")), ("day", _("A day (UTC)")), ("month", _("A month (UTC)"))]
         limits = [
             Column("tokens", _("Tokens"), _("no limit"), "number"),
@@ -56,7 +56,7 @@ class BudgetsForm(ControlForm):
             ),
         ]
 
-    def take_apart(self) -> dict[str, list[Data]]:
+    def to_rows(self) -> dict[str, list[Data]]:
         stored = self.stored()
         return {
             "team": [stored.get("team", {})],
@@ -65,7 +65,7 @@ class BudgetsForm(ControlForm):
             "currency": [{"currency": stored.get("currency")}],
         }
 
-    def put_together(self, items: dict[str, list[Data]]) -> Data:
+    def from_rows(self, items: dict[str, list[Data]]) -> Data:
         agents: Data = {}
         for number, own in enumerate(items["agents"]):
             name = own.pop("agent", "")
@@ -80,7 +80,7 @@ class BudgetsForm(ControlForm):
 class ApprovalsForm(ControlForm):
     section = "approvals"
 
-    def lay_out(self) -> list[Formset]:
+    def get_formsets(self) -> list[Formset]:
         columns = [
             Column("tool", _("Tool"), _("any"), starts=_("If")),
             Column("input", _("Input contains"), _("anything")),
@@ -108,18 +108,18 @@ class ApprovalsForm(ControlForm):
             ),
         ]
 
-    def take_apart(self) -> dict[str, list[Data]]:
+    def to_rows(self) -> dict[str, list[Data]]:
         stored = self.stored()
         return {"rules": stored.pop("rules", []), "timeout": [stored]}
 
-    def put_together(self, items: dict[str, list[Data]]) -> Data:
+    def from_rows(self, items: dict[str, list[Data]]) -> Data:
         return {"rules": items["rules"]} | items["timeout"][0]
 
 
 class LoopsForm(ControlForm):
     section = "loops"
 
-    def lay_out(self) -> list[Formset]:
+    def get_formsets(self) -> list[Formset]:
         columns = [
             Column("repeats", _("Near-identical turns in a row"), _("12 (default)"), "number"),
             Column(
@@ -132,10 +132,10 @@ class LoopsForm(ControlForm):
         hint = _("At either count, messages are held until an operator decides. 0 turns one off.")
         return [Formset("counts", _("Loops"), hint, columns)]
 
-    def take_apart(self) -> dict[str, list[Data]]:
+    def to_rows(self) -> dict[str, list[Data]]:
         return {"counts": [self.stored()]}
 
-    def put_together(self, items: dict[str, list[Data]]) -> Data:
+    def from_rows(self, items: dict[str, list[Data]]) -> Data:
         return items["counts"][0]
 
 

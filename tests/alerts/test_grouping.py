@@ -142,7 +142,7 @@ def test_a_digest_comes_after_fifteen_minutes_without_what_was_fixed(desk):
 
 def test_lint_waits_in_the_inbox_without_waking_the_agent(desk):
     desk.post(lint(1), to="backend")
-    assert desk.do("backend", inbox.take_messages, Read(), patient=True) == []
+    assert desk.do("backend", inbox.take_messages, Read(), hold_quiet=True) == []
     assert "line 1 is too long" in desk.bodies("backend")[0]
 
 
@@ -181,7 +181,7 @@ def test_a_resolution_is_notified_quietly_and_leaves_needs_you(desk):
     desk.post(failure())
     desk.ack("lead", desk.inbox("lead")[0]["seq"])
     desk.post(failure(status="resolved"))
-    assert desk.do("lead", inbox.take_messages, Read(), patient=True) == []
+    assert desk.do("lead", inbox.take_messages, Read(), hold_quiet=True) == []
     assert desk.bodies("lead")[0].startswith("Resolved: main is red")
     assert desk.needs() == []
 

@@ -59,7 +59,7 @@ def test_near_identical_messages_going_round_are_held_with_one_alert(shop, ring)
     [loop] = held(shop)
     assert (loop["agents"], loop["seqs"]) == (sorted(ring), [verdicts[-1]["seq"], again["seq"]])
     assert len(records(shop, "loop.held")) == open_needs(shop.team.pk).count() == 1
-    assert shop.do(to, inbox.take_messages, Read(), patient=True) == []
+    assert shop.do(to, inbox.take_messages, Read(), hold_quiet=True) == []
 
 
 def test_a_release_delivers_what_was_held_and_starts_the_count_again(shop):
@@ -142,7 +142,7 @@ def test_the_rules_can_be_turned_off(shop):
 
 def test_a_quiet_message_waits_without_waking(shop):
     shop.send("backend", "lead", "report", "Halfway", quiet=True)
-    assert shop.do("lead", inbox.take_messages, Read(), patient=True) == []
+    assert shop.do("lead", inbox.take_messages, Read(), hold_quiet=True) == []
     assert [message["channel"] for message in shop.inbox("lead")] == ["downstream"]
     assert shop.send("operator", "lead", "correction", quiet=True)["code"] == 422
 

@@ -111,7 +111,7 @@ def start_page(request: TeamRequest) -> HttpResponse:
     like = parse(_PilotQuery, request.GET.dict()).pilot
     form = PilotForm(request, find_pilot(request.roster, request.actor, like) if like else None)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_rejections():
             with open_log(request.actor.team_id) as log:
                 pilot = services.start_pilot(log, request.actor, form.new_pilot())
             return redirect("pilot", request.roster.name, pilot.id)

@@ -53,7 +53,7 @@ def start_page(request: TeamRequest) -> HttpResponse:
     """The file, then its estimate, and only from there the start."""
     form, step = StudyForm(request), request.POST.get("step")
     if step != "edit" and form.is_valid():
-        with form.showing_refusals():
+        with form.catch_rejections():
             source = form.source()
             plan = build_plan(read_study(source))
             if step == "start":

@@ -57,7 +57,7 @@ class Form(forms.Form):
         return self._refusal_code if self.errors else 200
 
     @contextmanager
-    def showing_refusals(self) -> Iterator[None]:
+    def catch_rejections(self) -> Iterator[None]:
         """Put a service's refusal on the form: beside the field it names, or else at the top."""
         try:
             yield

@@ -106,30 +106,30 @@ class SectionForm(SpecForm):
 
     def __init__(self, request: TeamRequest) -> None:
         super().__init__(request)
-        self.formsets = self.lay_out()
+        self.formsets = self.get_formsets()
         self._faulty: set[tuple[str, int]] = set()
         if self.is_bound:
             self.rows = {formset.name: self._posted(formset) for formset in self.formsets}
         else:
-            stored = self.take_apart()
+            stored = self.to_rows()
             self.rows = {s.name: list(map(s.show, stored[s.name])) for s in self.formsets}
 
-    def lay_out(self) -> list[Formset]:
+    def get_formsets(self) -> list[Formset]:
         raise NotImplementedError
 
-    def take_apart(self) -> dict[str, list[Data]]:
+    def to_rows(self) -> dict[str, list[Data]]:
         """The stored section, as each formset's rows."""
         raise NotImplementedError
 
-    def put_together(self, items: dict[str, list[Data]]) -> Data:
+    def from_rows(self, items: dict[str, list[Data]]) -> Data:
         raise NotImplementedError
 
     def part(self, data: Data) -> object:
         return data.get(self.section)
 
     def clean(self) -> None:
-        with self.showing_refusals():  # here, since parsing is too slow for the log's lock
-            self.draft = self.put_together({s.name: self._read(s) for s in self.formsets})
+        with self.catch_rejections():  # here, since parsing is too slow for the log's lock
+            self.draft = self.from_rows({s.name: self._read(s) for s in self.formsets})
 
     def change(self, data: Data) -> None:
         data.pop(self.section, None)

@@ -44,7 +44,7 @@ class SpecForm(Form):
         if "replay" in self.data:
             return self._replay()
         if self.is_valid():
-            with self.showing_refusals():
+            with self.catch_rejections():
                 self._spare_pilot()
                 with open_log(self.request.actor.team_id) as log:
                     changes = self.commit(log)
@@ -75,7 +75,7 @@ class SpecForm(Form):
         """What saving would have meant for past traffic, as a fragment beside the form."""
         context: Data = {"form": self, "team": self.spec.team}
         if self.is_valid():
-            with self.showing_refusals():
+            with self.catch_rejections():
                 context |= pages().replay_edit(
                     self.request.roster, self.request.actor, self._proposed()
                 )

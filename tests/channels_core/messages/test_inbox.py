@@ -65,7 +65,7 @@ def test_a_peek_is_not_a_delivery(shop):
 def test_a_quiet_message_is_read_but_wakes_nobody(shop):
     shop.do("ci", lambda log, _: send_signal(log, "backend", "lint", quiet=True))
 
-    assert shop.do("backend", inbox.take_messages, Read(), patient=True) == []
+    assert shop.do("backend", inbox.take_messages, Read(), hold_quiet=True) == []
     assert [message["channel"] for message in shop.inbox("backend")] == ["alert"]
 
 

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.usefixtures("clock")
 
 def signs(shop):
     found = agent_problems(shop.roster, team_presence(shop.roster))
-    return {name: trouble.sign.name for name, trouble in found.items()}
+    return {name: problem.symptom.name for name, problem in found.items()}
 
 
 def call(shop, given=None):
