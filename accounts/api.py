@@ -1,9 +1,8 @@
 """People and their invitations, for admins."""
 
-from accounts import schemas, selectors
+from accounts import selectors
 from accounts.models import Link
-from accounts.schemas import Invitation, Invitations, NewInvitation, People, Person
-from accounts.selectors import list_people as people_of
+from accounts.schemas import Invitation, Invitations, Invitee, NewInvitation, People, Person
 from accounts.services import invitations
 from accounts.services.accounts import reset_access
 from channels_core.log.transaction import open_log
@@ -17,7 +16,7 @@ router = Router(tags=["Administration"])
 
 @router.get("/people")
 def list_people(request: Request) -> People:
-    return People(people_of(admin_roster(request.auth)))
+    return People(selectors.list_people(admin_roster(request.auth)))
 
 
 @router.post("/people/{name}/reset", response=errors(404, 409))
@@ -25,7 +24,7 @@ def reset_person(request: Request, name: str) -> Person:
     """End a person's password, single sign-on, links and sessions. Their tokens stay."""
     with open_log(request.auth.team_id) as log:
         reset_access(log, request.auth, clean(name))
-    return next(p for p in people_of(log.roster) if p.name == clean(name))
+    return next(p for p in selectors.list_people(log.roster) if p.name == clean(name))
 
 
 @router.get("/invitations")
@@ -37,7 +36,7 @@ def list_invitations(request: Request) -> Invitations:
 
 
 @router.post("/invitations", response=errors(409, status=201))
-def invite(request: Request, body: schemas.Invitee) -> NewInvitation:
+def invite(request: Request, body: Invitee) -> NewInvitation:
     """Add a person and make their invitation. Its URL is in this response only."""
     with open_log(request.auth.team_id) as log:
         link, url = invitations.invite(log, request.auth, body)
@@ -53,5 +52,5 @@ def withdraw_invitation(request: Request, name: str) -> Invitation:
 
 
 def _describe(link: Link, roster: Roster) -> Invitation:
-    name = selectors.invited_account(link).credential.member.name
+    name = selectors.invited_account(link).member.name
     return Invitation(name, roster.role_of(name), link.email, link.issued_by, link.expires_at)

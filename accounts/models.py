@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from channels_core.models import Token
+from channels_core.models import Member, Token
 from channels_core.teams.roster import Actor
 from channels_core.vocabulary import HARNESS
 
@@ -10,8 +10,8 @@ from channels_core.vocabulary import HARNESS
 class Account(models.Model):
     """One human member of one team. The same name in another team is another person."""
 
-    # A token row that no secret matches. Deactivating a member revokes every token for good, by
-    # whichever door, so the password, links and sessions below do not return with the member.
+    # A token row that no secret matches. Deactivating a member revokes every token for good,
+    # so the password, links and sessions below do not return with the member.
     credential = models.OneToOneField(Token, models.PROTECT, related_name="account")
     password = models.TextField(default="")  # a Django hash, or empty until one is set
     stamp = models.TextField(unique=True)  # sessions hold this; a new one ends them all
@@ -24,9 +24,12 @@ class Account(models.Model):
         db_table = "console_account"
 
     @property
+    def member(self) -> Member:
+        return self.credential.member
+
+    @property
     def actor(self) -> Actor:
-        member = self.credential.member
-        return Actor(member.team_id, member.name)
+        return Actor(self.member.team_id, self.member.name)
 
 
 class Link(models.Model):

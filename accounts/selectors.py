@@ -31,6 +31,10 @@ CREDENTIAL_RECORDS = [
 ]
 
 
+class InvalidLink(Rejected):
+    code = 410
+
+
 def active_accounts() -> QuerySet[Account]:
     return Account.objects.filter(credential__revoked_at=None).select_related(
         "credential__member__team"
@@ -55,7 +59,7 @@ def can_sign_in(account: Account) -> bool:
 
 def _credential_records(account: Account) -> QuerySet[LogRow]:
     """Newest first."""
-    member = account.credential.member
+    member = account.member
     return LogRow.objects.filter(
         team_id=member.team_id,
         recipient=member.name,
@@ -73,12 +77,12 @@ def other_issuer(account: Account, since: int) -> str | None:
     made = _credential_records(account).filter(
         kind__in=["link.issued", "token.issued"], at__gt=since
     )
-    by_others = made.exclude(sender__in=[account.credential.member.name, HARNESS])
+    by_others = made.exclude(sender__in=[account.member.name, HARNESS])
     return by_others.values_list("sender", flat=True).first()
 
 
 def list_people(roster: Roster) -> list[Person]:
-    accounts = {a.credential.member.name: a for a in team_accounts(roster.team_id)}
+    accounts = {a.member.name: a for a in team_accounts(roster.team_id)}
 
     def describe(name: str) -> Person:
         account = accounts.get(name) or Account()
@@ -109,10 +113,6 @@ def accounts_for_identity(identity: Identity) -> list[Account]:
     return list(found.order_by("credential__member__team__name"))
 
 
-class InvalidLink(Rejected):
-    code = 410
-
-
 def _links() -> QuerySet[Link]:
     return Link.objects.select_related("account__credential__member__team")
 
@@ -121,7 +121,7 @@ def usable_link(digest: str, *, is_invitation: bool) -> Link:
     link = _links().filter(digest=digest, is_invitation=is_invitation).first()
     if link is None:
         raise InvalidLink(Sentence("This link is incomplete or very old."))
-    if link.account and is_withdrawn(link, current_roster(link.account.credential.member.team_id)):
+    if link.account and is_withdrawn(link, current_roster(link.account.member.team_id)):
         raise InvalidLink(Sentence("This link was withdrawn."))
     if link.used_at:
         raise InvalidLink(Sentence("This link has been used."))
@@ -148,7 +148,7 @@ def pending_invitations(roster: Roster) -> dict[str, Link]:
         account__credential__member__team_id=roster.team_id,
     )
     return {
-        invited_account(link).credential.member.name: link
+        invited_account(link).member.name: link
         for link in unused.order_by("expires_at")
         if not is_withdrawn(link, roster)
     }

@@ -61,8 +61,8 @@ def _session_actors(pairs: list[TeamSession]) -> Actors:
     }
     accounts = {a.stamp: a for a in active_accounts().filter(stamp__in=set(stamps.values()) - {""})}
 
-    def holder(key: str, stamp: str) -> Actor | None:
+    def actor_of(key: str, stamp: str) -> Actor | None:
         account = accounts.get(stamp)
         return account.actor if account and link_issuer_is_admin(sessions[key], account) else None
 
-    return {(key, team): holder(key, stamp) for (key, team), stamp in stamps.items()}
+    return {(key, team): actor_of(key, stamp) for (key, team), stamp in stamps.items()}

@@ -19,7 +19,7 @@ _STAMPS, _METHODS, _LINKED, _SETUP, _IDENTITY = "stamps", "ways", "linked", "set
 _ISSUERS = "lenders"  # by team, the admin whose link let this browser in as someone else
 _PROVED, _UNTIL = "proved", "until"  # the provider's last word, and by team when that runs out
 _RESET_WINDOW = 15 * clock.MINUTE
-_SSO_LIFE = 12 * clock.HOUR  # the provider does not tell us when it disables someone
+_SSO_LIFE = 12 * clock.HOUR  # the provider does not notify us when it disables someone
 
 
 class SignInMethod(StrEnum):
@@ -37,14 +37,14 @@ _DESPITE_SSO = (SignInMethod.SSO, SignInMethod.SERVER_LINK)
 
 def sign_in(request: HttpRequest, account: Account, method: SignInMethod, issuer: str = "") -> None:
     """Sign the browser in, in place of whoever it was in that team."""
-    session, team = request.session, account.credential.member.team.name
+    session, team = request.session, account.member.team.name
     if _STAMPS not in session:  # later, it would break the forms in other open tabs
         rotate_token(request)
     refresh_session(request, account)
     session[_METHODS] = session.get(_METHODS, {}) | {team: method}
     if method is SignInMethod.SSO:
         session[_UNTIL] = session.get(_UNTIL, {}) | {team: session.get(_PROVED, 0) + _SSO_LIFE}
-    if issuer and issuer != account.credential.member.name:
+    if issuer and issuer != account.member.name:
         session[_ISSUERS] |= {team: issuer}
     if method in (SignInMethod.ADMIN_LINK, SignInMethod.SERVER_LINK):
         session[_LINKED] = [account.stamp, clock.now() + _RESET_WINDOW]
@@ -55,7 +55,7 @@ def sign_in(request: HttpRequest, account: Account, method: SignInMethod, issuer
 def refresh_session(request: HttpRequest, account: Account) -> None:
     """Keep this browser in, after a change that ended the account's sessions."""
     request.session.cycle_key()  # a key planted or copied earlier must not gain anything
-    team = account.credential.member.team.name
+    team = account.member.team.name
     request.session[_STAMPS] = request.session.get(_STAMPS, {}) | {team: account.stamp}
     request.session[_ISSUERS] = request.session.get(_ISSUERS, {}) | {team: ""}
 
@@ -107,7 +107,7 @@ def creators_method(session: SessionBase) -> SignInMethod:
 
 def session_teams(session: SessionBase) -> list[str]:
     """The teams that this session may open, in order of name."""
-    return sorted(account.credential.member.team.name for account in _session_accounts(session))
+    return sorted(account.member.team.name for account in _session_accounts(session))
 
 
 def session_account(session: SessionBase, team_name: str) -> Account | None:
@@ -124,7 +124,7 @@ def session_actor(session_key: str | None, team_name: str) -> Actor | None:
 
 def link_issuer_is_admin(session: SessionBase | dict[str, Any], account: Account) -> bool:
     """An admin may have opened their link themselves, so its session lasts while they are one."""
-    team = account.credential.member.team
+    team = account.member.team
     issuer = session.get(_ISSUERS, {}).get(team.name)
     return not issuer or current_roster(team.pk).is_admin(issuer)
 

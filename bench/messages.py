@@ -7,7 +7,7 @@ from functools import partial
 import orjson
 
 from bench.harness import Row, agent_socket, client, new_server, percentile, rate, text, timings
-from screening.classifier.encoder import obtain
+from screening.classifier.encoder import ensure_encoder
 
 BODIES = [text() for _ in range(1000)]
 
@@ -98,7 +98,7 @@ async def correction_times(team, times=400):
 
 
 async def measure(database):
-    obtain()  # so that screening works through the run, and does not download
+    ensure_encoder()  # so that screening works through the run, and does not download
     with new_server(database, FIVEWIRE_SCREENING="on") as server:
         team = server.start().new_team()
         idle = await correction_times(team)

@@ -5,7 +5,7 @@ import subprocess
 import time
 
 from bench.harness import Row, client, new_server, percentile, text, timings
-from screening.classifier.encoder import obtain
+from screening.classifier.encoder import ensure_encoder
 
 _WAIT = """
 import time
@@ -24,7 +24,7 @@ def message(size):
 
 
 async def measure(database):
-    obtain()
+    ensure_encoder()
     with new_server(database, FIVEWIRE_SCREENING="on") as server:
         team = server.start().new_team("bench")
         watcher = await asyncio.create_subprocess_exec(

@@ -7,7 +7,7 @@ import time
 import psutil
 
 from bench.harness import Row, new_server
-from screening.classifier.encoder import obtain
+from screening.classifier.encoder import ensure_encoder
 
 
 def starts(server):
@@ -27,7 +27,7 @@ async def idle_megabytes(processes):
 
 
 async def measure(database):
-    obtain()
+    ensure_encoder()
     with new_server(database, FIVEWIRE_SCREENING="on") as server:
         first, later = starts(server)
         yield Row("first start, with migrations", first, "s", at_most=2)

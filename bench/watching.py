@@ -11,7 +11,7 @@ from websockets.asyncio.client import connect
 
 from bench.harness import Row, client, new_server, percentile, text, token_socket
 from channels_core.vocabulary import Channel
-from screening.classifier.encoder import obtain
+from screening.classifier.encoder import ensure_encoder
 from tests.support.server import Server, Team
 from tests.support.services import run_redis
 from tests.support.teams import MEMBERS
@@ -176,7 +176,7 @@ def _two_servers(database):
 
 
 async def measure(database):
-    obtain()  # so that screening works through the run, and does not download
+    ensure_encoder()  # so that screening works through the run, and does not download
     with _two_servers(database) as teams:
         team, cookie = teams[0], sign_in(teams[0])
         await asyncio.sleep(8)  # while the screening process starts

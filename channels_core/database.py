@@ -1,3 +1,5 @@
+"""Preparing the database at start-up: migrations and the connection pool."""
+
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection

@@ -1,3 +1,5 @@
+"""Reading settings from environment variables, with errors that name the variable."""
+
 import os
 from ipaddress import IPv4Network, IPv6Network, ip_network
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.conf import settings
 from django.utils.module_loading import import_string
@@ -27,13 +27,6 @@ class LoopCheck(NamedTuple):
 
 
 NO_LOOP = LoopCheck()
-
-
-class LoopHold(TypedDict):
-    """What a held message's result gains."""
-
-    held: bool
-    detail: str
 
 
 @dataclass
@@ -58,7 +51,7 @@ class Registry:
     on_activity: Callable[[Log, str, AgentState], None]
     on_delivery: Callable[[Log, str, Iterable[Entry]], None]
     check_for_loop: Callable[[Log, str, str, Route | None, str], LoopCheck]
-    hold_in_loop: Callable[[Log, Entry, str, frozenset[str]], LoopHold]
+    hold_in_loop: Callable[[Log, Entry, str, frozenset[str]], str]  # returns why, for the sender
     on_team_change: list[Callable[[Log, Graph], None]]  # with the graph from before
     on_run_finished: list[Callable[[Log, Any], None]]  # with the `agents.models.Run`
 

@@ -116,6 +116,7 @@ def fetch_first_seqs(
 
 
 def advance_goal(team_id: int, agent: str, seq: int) -> None:
+    """A goal that was held and is released later does not replace a newer one."""
     run(
         "UPDATE channels_core_member SET goal_seq = %s "
         "WHERE team_id = %s AND name = %s AND COALESCE(goal_seq, 0) < %s",

@@ -1,3 +1,5 @@
+"""Making text safe to store, and short enough for an error or a title."""
+
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches

@@ -3,6 +3,8 @@
 import hashlib
 import secrets
 
+from django.db.models import QuerySet
+
 from channels_core import needs
 from channels_core.errors import Invalid, NotFound, Unauthorized
 from channels_core.i18n import Sentence
@@ -47,13 +49,14 @@ def issue_token(log: Log, actor: Actor, name: str, label: str = "") -> str:
     return secret
 
 
-def revoke_token(log: Log, actor: Actor, token_id: int) -> None:
+def revoke_token(log: Log, actor: Actor, token_id: int) -> TokenInfo:
     log.roster.admit(actor, Role.ADMIN)
-    token = Token.objects.filter(pk=token_id, member__team_id=log.team_id).first()
+    token = _bearer_tokens(log.team_id).filter(pk=token_id).first()
     if token is None:
         raise NotFound(Sentence("This team has no token %(id)s.", id=token_id))
     if token.revoked_at is None:
         _revoke(log, actor.name, token)
+    return _describe(token)
 
 
 def revoke_former_admins_tokens(log: Log, author: str) -> None:
@@ -70,32 +73,32 @@ def revoke_former_admins_tokens(log: Log, author: str) -> None:
 
 
 def _revoke(log: Log, author: str, token: Token, body: str = "") -> None:
-    Token.objects.filter(pk=token.pk).update(revoked_at=log.now)
+    token.revoked_at = log.now
+    token.save(update_fields=["revoked_at"])
     log.record("token.revoked", author, token.member.name, body=body, data={"token": token.pk})
     log.roster_changed()
 
 
 def list_tokens(team_id: int, **where: object) -> list[TokenInfo]:
-    """Newest first. A row with no hint stands behind a person's account, and is left out."""
-    tokens = Token.objects.filter(member__team_id=team_id, **where).exclude(hint="")
-    return [
-        TokenInfo(
-            id=token.pk,
-            member=token.member.name,
-            label=token.label,
-            ends_with=token.hint,
-            issued_by=token.issued_by,
-            issued_at=token.issued_at,
-            revoked_at=token.revoked_at,
-        )
-        for token in tokens.select_related("member").order_by("-pk")
-    ]
+    """Newest first."""
+    return [_describe(token) for token in _bearer_tokens(team_id).filter(**where).order_by("-pk")]
 
 
-def get_token(team_id: int, token_id: int) -> TokenInfo:
-    for token in list_tokens(team_id, pk=token_id):
-        return token
-    raise NotFound(Sentence("This team has no token %(id)s.", id=token_id))
+def _bearer_tokens(team_id: int) -> QuerySet[Token]:
+    """A row with no hint stands behind a person's account, and is left out."""
+    return Token.objects.filter(member__team_id=team_id).exclude(hint="").select_related("member")
+
+
+def _describe(token: Token) -> TokenInfo:
+    return {
+        "id": token.pk,
+        "member": token.member.name,
+        "label": token.label,
+        "ends_with": token.hint,
+        "issued_by": token.issued_by,
+        "issued_at": token.issued_at,
+        "revoked_at": token.revoked_at,
+    }
 
 
 def authenticate_token(secret: str) -> Actor:

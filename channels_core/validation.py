@@ -21,6 +21,7 @@ from channels_core.i18n import Joined, Sentence
 from channels_core.text import clean, closest_match, quoted
 
 Model = TypeVar("Model", bound=BaseModel)
+_UNITS = {"d": 24 * clock.HOUR, "h": clock.HOUR, "m": clock.MINUTE, "s": clock.SECOND}
 
 # Pydantic's own words for the mistakes that people make most, so that they can be translated.
 _COMMON = {
@@ -47,7 +48,7 @@ class Strict(BaseModel):
     @classmethod
     def _check_keys(cls, data: Any) -> Any:
         if isinstance(data, dict):
-            data = cls.tidy_keys(data)
+            data = cls.normalize_keys(data)
             if not data.keys() <= _keys(cls):
                 unknown = next(key for key in data if key not in _keys(cls))
                 public = [f.alias or name for name, f in cls.model_fields.items() if not f.exclude]
@@ -55,7 +56,7 @@ class Strict(BaseModel):
         return data
 
     @classmethod
-    def tidy_keys(cls, data: dict[Any, Any]) -> dict[Any, Any]:
+    def normalize_keys(cls, data: dict[Any, Any]) -> dict[Any, Any]:
         return data
 
 
@@ -65,7 +66,7 @@ class FileSection(Strict):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     @classmethod
-    def tidy_keys(cls, data: dict[Any, Any]) -> dict[Any, Any]:
+    def normalize_keys(cls, data: dict[Any, Any]) -> dict[Any, Any]:
         return {
             key: value
             for key, value in lowercase_keys(data).items()
@@ -138,9 +139,6 @@ def read_json(raw: bytes | str) -> Any:
         raise Invalid(Sentence("The JSON is nested too deeply.")) from None
     except ValueError as error:
         raise Invalid(Sentence("The body is not valid JSON: %(cause)s", cause=str(error))) from None
-
-
-_UNITS = {"d": 24 * clock.HOUR, "h": clock.HOUR, "m": clock.MINUTE, "s": clock.SECOND}
 
 
 def read_duration(value: object) -> int:

@@ -122,7 +122,7 @@ class Cue(PerTeam):
 
 
 class Loop(PerTeam):
-    """A loop whose messages are held. The row goes when an operator settles it."""
+    """A loop whose messages are held, until an operator releases or discards them."""
 
     pk = models.CompositePrimaryKey("team", "seq")
     seq = models.BigIntegerField()

@@ -1,8 +1,8 @@
 from channels_core.log.chain import REDACTED
 from channels_core.log.transaction import Log
+from channels_core.messages.notices import reason_suffix
 from control.gate.masking import mask
 from control.models import Activity
-from control.services.notices import reason_suffix
 
 
 def redact_activity(log: Log, seq: int, text: str) -> None:

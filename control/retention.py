@@ -11,18 +11,18 @@ from control.spend import HOURLY, hour_at
 HOURS_KEPT = 8 * 24
 
 
-def expire_rows(cut: RetentionCutoff) -> None:
-    team, pruned = Q(team_id=cut.team_id), Q(seq__lte=cut.through)
+def expire_rows(cutoff: RetentionCutoff) -> None:
+    team, deleted = Q(team_id=cutoff.team_id), Q(seq__lte=cutoff.through)
     # A refusal binds until it expires, as an approval does.
     spent = Q(status__in=(Approval.USED, Approval.EXPIRED)) | Q(expires_at__lt=clock.now())
     for rows in (
-        Approval.objects.filter(team, pruned, spent).exclude(status=Approval.PENDING),
-        Work.objects.filter(team, pruned, finished_at__lt=cut.before),
-        Activity.objects.filter(team, at__lt=cut.before),
+        Approval.objects.filter(team, deleted, spent).exclude(status=Approval.PENDING),
+        Work.objects.filter(team, deleted, finished_at__lt=cutoff.before),
+        Activity.objects.filter(team, at__lt=cutoff.before),
         # A session's total stays, or its next report would be counted in full again.
-        UsageMark.objects.filter(team, at__lt=cut.before, name__startswith="key "),
+        UsageMark.objects.filter(team, at__lt=cutoff.before, name__startswith="key "),
     ):
-        delete_in_batches(cut.team_id, rows)
+        delete_in_batches(cutoff.team_id, rows)
 
 
 def first_held_message(log: Log) -> Iterable[int]:

@@ -7,16 +7,13 @@ from typing_extensions import TypedDict
 
 from channels_core import clock
 from channels_core.schemas import Accepted, Failed, Inbox, MemberInfo, Refused, one_of
-from channels_core.teams.safeguards import (
-    Money,
-    PathPattern,
-    Period,
-    ShortText,
-)
+from channels_core.teams.safeguards import Money, PathPattern, Period, ShortText
 from channels_core.validation import Cleaned, Duration, Seq, Strict, Text
 from channels_core.vocabulary import AgentState
 from control.spend import Level
 from control.tool_calls import Cause
+
+Reason = Annotated[str, Field(max_length=500), Cleaned]
 
 
 class LeaseInfo(TypedDict):
@@ -165,9 +162,6 @@ class AgentStates(TypedDict):
     agents: Annotated[
         dict[str, AgentState], Field(description="Each agent covered, with its state now.")
     ]
-
-
-Reason = Annotated[str, Field(max_length=500), Cleaned]
 
 
 class LeaseRequest(Strict):

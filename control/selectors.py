@@ -13,10 +13,7 @@ from channels_core.errors import Forbidden, NotFound
 from channels_core.i18n import Sentence
 from channels_core.models import Member
 from channels_core.teams.roster import Actor, Roster
-from channels_core.teams.safeguards import (
-    Budget,
-    format_decimal,
-)
+from channels_core.teams.safeguards import Budget, format_decimal
 from channels_core.vocabulary import AgentState, MemberType, Role
 from control.lease_index import LeaseRow
 from control.models import Activity, Approval, HeldMessage, Loop, Work
@@ -125,6 +122,12 @@ def list_leases(roster: Roster, actor: Actor, holder: str | None = None) -> list
     roster.admit(actor)
     found = active_leases(roster.team_id, clock.now())
     return [describe_lease(lease) for lease in found if holder in (None, lease.holder)]
+
+
+def list_leases_with_challengers(team_id: int) -> list[tuple[LeaseInfo, list[str]]]:
+    """Each with the agents that have run into it."""
+    found = active_leases(team_id, clock.now())
+    return [(describe_lease(lease), lease.challengers.split()) for lease in found]
 
 
 def describe_work(work: Work) -> WorkItem:
@@ -279,13 +282,13 @@ class Presence(NamedTuple):
 
 def team_presence(roster: Roster) -> dict[str, Presence]:
     agents = Member.objects.filter(team_id=roster.team_id, type=MemberType.AGENT, active=True)
-    now, lost_after = clock.now(), roster.spec.limits.lost_after
-    return {agent.name: presence_of(agent, now, lost_after) for agent in agents.order_by("pk")}
+    return {agent.name: presence_of(roster, agent) for agent in agents.order_by("pk")}
 
 
-def presence_of(agent: Member, now: int, lost_after: int) -> Presence:
+def presence_of(roster: Roster, agent: Member) -> Presence:
+    now = clock.now()
     silence = now - agent.seen_at if agent.seen_at else 0
-    lost = silence > lost_after and agent.activity != AgentState.IDLE
+    lost = silence > roster.spec.limits.lost_after and agent.activity != AgentState.IDLE
     if agent.pause_seq:
         state = AgentState.PAUSED if agent.pause_met_at else AgentState.PAUSE_REQUESTED
     elif agent.seen_at is None:

@@ -5,11 +5,32 @@ Through the ORM, each of these costs ten to thirty times as much (100 to 300 µs
 
 from collections.abc import Collection
 from decimal import Decimal
+from typing import NamedTuple
 
 from channels_core import sql
 from channels_core.teams.safeguards import format_decimal
 from control.lease_index import LeaseRow
 from control.spend import Used
+
+_MARKS = ("seq", "chain_from", "repeats_from")
+# No mark moves back, so a message that is handed out again changes nothing.
+_ADVANCE_CUE = (
+    f"INSERT INTO cue (team_id, agent, {', '.join(_MARKS)}) VALUES (%s, %s, %s, %s, %s) "
+    "ON CONFLICT (team_id, agent) DO UPDATE SET "
+    + ", ".join(
+        f"{mark} = CASE WHEN excluded.{mark} > cue.{mark} THEN excluded.{mark} ELSE cue.{mark} END"
+        for mark in _MARKS
+    )
+    + " WHERE "
+    + " OR ".join(f"excluded.{mark} > cue.{mark}" for mark in _MARKS)
+)
+
+
+class RecentCall(NamedTuple):
+    tool: str
+    input: str
+    paths: str
+    cause: str
 
 
 def update_presence(team_id: int, agent: str, state: str, now: int, acted_at: int | None) -> None:
@@ -76,28 +97,24 @@ def fetch_budget_levels(team_id: int) -> dict[str, str]:
     return dict(sql.run("SELECT subject, level FROM budget_level WHERE team_id = %s", team_id))
 
 
-def fetch_cue(team_id: int, agent: str) -> list[tuple[int, int, int, str]]:
+def fetch_cue(team_id: int, agent: str) -> tuple[int, int, int, str] | None:
     """The agent's `Cue`, if it has one, with the `data` of the message that it names."""
-    return sql.run(
+    rows = sql.run(
         "SELECT cue.seq, chain_from, repeats_from, log.data FROM cue JOIN log "
         "ON log.team_id = cue.team_id AND log.seq = cue.seq WHERE cue.team_id = %s AND agent = %s",
         *(team_id, agent),
     )
+    return rows[0] if rows else None
 
 
 def advance_cue(team_id: int, agent: str, cue: int, chain_from: int, repeats_from: int) -> None:
     sql.run(_ADVANCE_CUE, team_id, agent, cue, chain_from, repeats_from)
 
 
-_MARKS = ("seq", "chain_from", "repeats_from")
-# No mark moves back, so a message that is handed out again changes nothing.
-_ADVANCE_CUE = (
-    f"INSERT INTO cue (team_id, agent, {', '.join(_MARKS)}) VALUES (%s, %s, %s, %s, %s) "
-    "ON CONFLICT (team_id, agent) DO UPDATE SET "
-    + ", ".join(
-        f"{mark} = CASE WHEN excluded.{mark} > cue.{mark} THEN excluded.{mark} ELSE cue.{mark} END"
-        for mark in _MARKS
+def last_calls(team_id: int, agent: str, limit: int) -> list[RecentCall]:
+    """Newest first. The overview runs this for each working agent."""
+    query = (
+        f"SELECT {', '.join(RecentCall._fields)} FROM activity WHERE team_id = %s AND agent = %s "
+        "ORDER BY number DESC LIMIT %s"
     )
-    + " WHERE "
-    + " OR ".join(f"excluded.{mark} > cue.{mark}" for mark in _MARKS)
-)
+    return list(map(RecentCall._make, sql.run(query, team_id, agent, limit)))

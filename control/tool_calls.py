@@ -6,10 +6,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, field_validator
 
-from channels_core.teams.safeguards import (
-    GateRules,
-    ShortText,
-)
+from channels_core.teams.safeguards import GateRules, ShortText
 from channels_core.validation import Cleaned, Seq, Strict
 
 MAX_DEPTH = 64

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from control.views import activity, decisions, holdings, settings
+from control.views import activity, decisions, settings, work_and_leases
 from web.live.regions import Region
 
 urlpatterns = [
@@ -12,9 +12,9 @@ urlpatterns = [
     path("approvals/<id:seq>/decline", decisions.decide, {"approve": False}, "decline"),
     path("loops/<id:seq>/release", decisions.resolve_loop, {"deliver": True}, "release_loop"),
     path("loops/<id:seq>/discard", decisions.resolve_loop, {"deliver": False}, "discard_loop"),
-    path("holdings/", holdings.holdings_page, name="holdings"),
-    path("leases/<id:seq>/force-release", holdings.force_release, name="force_release"),
-    path("work/<id:seq>/assign", holdings.assign, name="assign_work"),
+    path("holdings/", work_and_leases.work_page, name="holdings"),
+    path("leases/<id:seq>/force-release", work_and_leases.force_release, name="force_release"),
+    path("work/<id:seq>/assign", work_and_leases.assign, name="assign_work"),
     *(
         path(
             f"settings/{form.section}/",
@@ -28,6 +28,6 @@ urlpatterns = [
 
 REGIONS = {
     "activity": Region("control/activity.html", activity.recent_calls, alike=True),
-    "holdings": Region("control/holdings.html", holdings.holdings),
-    "spend": Region("control/spend.html", holdings.spend),
+    "holdings": Region("control/holdings.html", work_and_leases.work_list),
+    "spend": Region("control/spend.html", work_and_leases.spend),
 }

@@ -14,10 +14,10 @@ from screening.vocabulary import SCREENED_ROUTES, Label, ScreeningLabel, Text
 
 # One team's turn. Small, so that a flood in one team keeps no other waiting for long.
 # The copies of a group send are read once, so these two count each distinct text once.
-MOST_MESSAGES = 64
-MOST_TEXT = 16_000
-MOST_ENTRIES = 2_000
-MOST_WITH_COPIES = 1_000_000  # characters
+MAX_MESSAGES = 64
+MAX_TEXT = 16_000
+MAX_ENTRIES = 2_000
+MAX_WITH_COPIES = 1_000_000  # characters
 _PAGE = 64
 
 
@@ -39,7 +39,7 @@ def teams_behind() -> list[tuple[int, int, int]]:
 
 def next_batch(team_id: int, cursor: int, head: int) -> Batch | None:
     """None if there is nothing worth a write yet."""
-    through = min(head, cursor + MOST_ENTRIES)
+    through = min(head, cursor + MAX_ENTRIES)
     rows = LogRow.objects.filter(team_id=team_id, seq__lte=through, route__in=SCREENED_ROUTES)
     taken = list(_take_batch(rows.order_by("seq"), cursor))
     if not taken:
@@ -52,10 +52,10 @@ def _take_batch(rows: QuerySet[LogRow], after: int) -> Iterator[Entry]:
     distinct = with_copies = 0
     while page := load_entries(rows.filter(seq__gt=after)[:_PAGE]):
         for entry in page:
-            if with_copies >= MOST_WITH_COPIES:
+            if with_copies >= MAX_WITH_COPIES:
                 return
             if (text := Text(entry.route, entry.body)) not in texts:
-                if len(texts) >= MOST_MESSAGES or distinct >= MOST_TEXT:
+                if len(texts) >= MAX_MESSAGES or distinct >= MAX_TEXT:
                     return
                 texts.add(text)
                 distinct += len(entry.body)
@@ -72,5 +72,5 @@ def label_messages(
     # What is left of a body that was redacted before its turn says nothing of what was sent.
     whole = [entry for entry in messages if body_digest(entry.salt, entry.body) == entry.digest]
     labels = labeller([Text(entry.route, entry.body) for entry in whole]) if whole else []
-    judged = {entry.seq: result for entry, result in zip(whole, labels, strict=True)}
-    return [(entry, judged.get(entry.seq, ScreeningLabel(Label.UNCHECKED))) for entry in messages]
+    by_seq = {entry.seq: result for entry, result in zip(whole, labels, strict=True)}
+    return [(entry, by_seq.get(entry.seq, ScreeningLabel(Label.UNCHECKED))) for entry in messages]

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from channels_core.errors import Invalid
 from channels_core.validation import AnyCase, lowercase_keys, parse
 from channels_core.validation import Text as Body
-from screening.vocabulary import FLAGS, MOST_CHARACTERS, Label, ScreeningLabel, Text
+from screening.vocabulary import FLAGS, MAX_CHARACTERS, Label, ScreeningLabel, Text
 
 
 class _Line(BaseModel):
@@ -38,7 +38,7 @@ def read_texts(raw: bytes) -> list[Text]:
 def result_line(text: Text, result: ScreeningLabel) -> dict[str, str | float]:
     label, score, start, end, source = result
     if label is Label.UNCHECKED:
-        return {"label": label, "detail": f"The text is over {MOST_CHARACTERS:,} characters."}
+        return {"label": label, "detail": f"The text is over {MAX_CHARACTERS:,} characters."}
     cause: dict[str, str | int] = (
         {"sentence": text.body[start:end], "start": start, "end": end} if label in FLAGS else {}
     )

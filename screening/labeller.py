@@ -16,9 +16,9 @@ class Labeller:
         self._second = SecondOpinion() if settings.SECOND_OPINION else None
 
     @property
-    def trouble(self) -> str:
+    def error(self) -> str:
         """Why the second opinion is missing, if it was asked for and is."""
-        return self._second.trouble if self._second else ""
+        return self._second.error if self._second else ""
 
     def __call__(self, texts: Sequence[Text]) -> list[ScreeningLabel]:
         labels = self._classifier.classify(texts)

@@ -20,7 +20,6 @@ from django.db import Error, connection
 from channels_core.errors import Unavailable
 from screening import batches, services
 from screening.selectors import Status
-from screening.services import store_labels
 from screening.vocabulary import ScreeningLabel, ScreeningState, Text
 
 if TYPE_CHECKING:
@@ -52,7 +51,7 @@ class Screener:
             os.nice(19)
         self._folder = self._await_encoder()
         while True:
-            self._report(ScreeningState.RUNNING, self._labeller.trouble if self._labeller else "")
+            self._report(ScreeningState.RUNNING, self._labeller.error if self._labeller else "")
             self._has_lease.wait()
             if not self._screen_each_team():
                 time.sleep(POLL_SECONDS)
@@ -70,7 +69,7 @@ class Screener:
         for team_id, after, through, messages in filter(None, pending):
             labels = batches.label_messages(messages, self._label)
             stored = self._db_writer.submit(
-                store_labels, team_id, labels, after=after, through=through
+                services.store_labels, team_id, labels, after=after, through=through
             )
             worked |= stored.result()
         return worked
@@ -88,7 +87,7 @@ class Screener:
             if not encoder.local_folder():
                 self._report(ScreeningState.FETCHING, f"Fetching {encoder.NAME} (480 MB, once).")
             try:
-                return encoder.obtain()
+                return encoder.ensure_encoder()
             except Unavailable as problem:
                 self._report(ScreeningState.OFF, problem.detail)
                 time.sleep(RETRY_SECONDS)

@@ -58,22 +58,22 @@ class SecondOpinion:
     def __init__(self) -> None:
         self._model = chosen_model()
         self._rests_until = 0.0
-        self.trouble = ""
+        self.error = ""
 
     def review(self, text: Text, local: ScreeningLabel) -> ScreeningLabel:
         if not DOUBTFUL[0] <= local.score < DOUBTFUL[1] or time.monotonic() < self._rests_until:
             return local
         try:
-            answer = self._ask(text)
+            reply = self._ask(text)
         except Failure as failure:
             # Not the server's own words, which may repeat the message.
-            self.trouble = f"The second opinion failed ({failure.cause}), so local verdicts stand."
+            self.error = f"The second opinion failed ({failure.cause}), so local verdicts stand."
             self._rests_until = time.monotonic() + REST_SECONDS
             return local
-        self.trouble = ""
-        result = local._replace(label=Label(answer.label), source=Source.SECOND_OPINION)
-        if answer.sentence and (start := text.body.find(answer.sentence)) >= 0:
-            return result._replace(start=start, end=start + len(answer.sentence))
+        self.error = ""
+        result = local._replace(label=Label(reply.label), source=Source.SECOND_OPINION)
+        if reply.sentence and (start := text.body.find(reply.sentence)) >= 0:
+            return result._replace(start=start, end=start + len(reply.sentence))
         return result
 
     def _ask(self, text: Text) -> _Answer:

@@ -22,9 +22,8 @@ def hold_lease(holder: str, status: Status) -> bool:
     Post.objects.get_or_create(pk=1, defaults=fields)
     free = Q(holder=holder) | Q(until__lte=now)
     if status.state is ScreeningState.RUNNING:
-        free |= ~Q(
-            state=ScreeningState.RUNNING
-        )  # one that has the encoder relieves one that has not
+        # One that has the encoder takes over from one that has not.
+        free |= ~Q(state=ScreeningState.RUNNING)
     return Post.objects.filter(free).update(**fields) > 0
 
 

@@ -8,7 +8,7 @@ from channels_core.vocabulary import Route
 SCREENED_ROUTES = (Route.PEER.value, Route.REPORT.value)
 RECORD_KIND = "screening.flagged"  # the log record that announces a batch of flags
 FLAGGED_FROM = 0.5  # the score from which the classifier flags a sentence
-MOST_CHARACTERS = 256 * 1024  # no sent body is longer; a longer imported one stays unchecked
+MAX_CHARACTERS = 256 * 1024  # no sent body is longer; a longer imported one stays unchecked
 
 
 class Label(StrEnum):

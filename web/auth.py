@@ -39,7 +39,7 @@ def team_view(role: Role = Role.VIEWER) -> Callable[[View], View]:
     def guard(view: View) -> View:
         @wraps(view)
         def guarded(request: HttpRequest, team: str, **arguments: Any) -> Any:
-            if refusal := _refusal(request, team, role):
+            if refusal := _authorize(request, team, role):
                 return refusal
             key, actor = request.session.session_key, cast(TeamRequest, request).actor
             return stream_while_allowed(
@@ -48,7 +48,7 @@ def team_view(role: Role = Role.VIEWER) -> Callable[[View], View]:
 
         @wraps(view)
         async def guarded_async(request: HttpRequest, team: str, **arguments: Any) -> Any:
-            refusal = await sync_to_async(_refusal)(request, team, role)
+            refusal = await sync_to_async(_authorize)(request, team, role)
             await sync_to_async(release_connection)()  # the writer may need it
             return refusal or await view(request, **arguments)
 
@@ -57,7 +57,7 @@ def team_view(role: Role = Role.VIEWER) -> Callable[[View], View]:
     return guard
 
 
-def _refusal(plain: HttpRequest, team: str, role: Role) -> HttpResponse | None:
+def _authorize(plain: HttpRequest, team: str, role: Role) -> HttpResponse | None:
     """Fill in who is asking, or say why not. A team that does not exist looks like any other."""
     request = cast(TeamRequest, plain)
     account = pages().session_account(request.session, team)

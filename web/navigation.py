@@ -1,18 +1,18 @@
 """The pages of a team, for the sidebar, the command palette and the keys that jump to them."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
-if TYPE_CHECKING:
-    from django.utils.functional import Promise
+MAX_COUNTED = 999  # past this, a count shows as "999+"
 
 
 class Section(NamedTuple):
-    title: "Promise"
+    title: Promise
     icon: str
     key: str  # pressed after "g"
-    pages: "tuple[tuple[str, Promise], ...]" = ()  # its further pages, by URL name
+    pages: tuple[tuple[str, Promise], ...] = ()  # its further pages, by URL name
 
 
 SECTIONS = {  # by URL name
@@ -49,5 +49,3 @@ SECTIONS = {  # by URL name
     "pilots": Section(_("Pilots"), "compass", "p", (("new_pilot", _("New pilot")),)),
     "settings": Section(_("Settings"), "settings", "s", (("add_member", _("Add a member")),)),
 }
-
-MOST_COUNTED = 999

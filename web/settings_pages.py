@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
 
 from channels_core.errors import NotFound
 from channels_core.vocabulary import Role
@@ -39,17 +40,26 @@ GROUPS = [  # each group, with the URL name and label of its tabs
 TABS = {page: label for _group, tabs in GROUPS for page, label in tabs.items()}
 
 
-def settings_view(view: Callable[..., HttpResponse]) -> View:
-    """Every person in the team may read; only an admin may post."""
-
+def _with_not_found_page(view: Callable[..., HttpResponse]) -> View:
     @wraps(view)
-    def found(request: TeamRequest, **arguments: Any) -> HttpResponse:
+    def wrapped(request: TeamRequest, **arguments: Any) -> HttpResponse:
         try:
             return view(request, **arguments)
         except NotFound as missing:
             return error_page(request, 404, gettext("Not found"), missing.shown)
 
-    read, write = (team_view(r)(require_form_methods(found)) for r in (Role.VIEWER, Role.ADMIN))
+    return wrapped
+
+
+def settings_action(view: Callable[..., HttpResponse]) -> View:
+    """What an admin's button posts to."""
+    return team_view(Role.ADMIN)(require_POST(_with_not_found_page(view)))
+
+
+def settings_view(view: Callable[..., HttpResponse]) -> View:
+    """Every person in the team may read; only an admin may post."""
+    page = require_form_methods(_with_not_found_page(view))
+    read, write = team_view(Role.VIEWER)(page), team_view(Role.ADMIN)(page)
 
     @wraps(view)
     def by_method(request: TeamRequest, **arguments: Any) -> Any:

@@ -11,7 +11,7 @@ from channels_core.teams.graph import Graph, walk_agents
 
 _CHART_COLUMNS, _CHART_LEVELS = 6, 5
 _OUTLINE_ROWS, _OUTLINE_COLUMNS = 17, 3
-_MOST_GUIDES = 50
+_MAX_GUIDES = 50
 
 
 @dataclass
@@ -65,7 +65,7 @@ def _places(graph: Graph, members: list[tuple[str, int]]) -> list[Node]:
         if path:
             siblings = graph.subordinates(path[-1].name)
             place.first, place.last = name == siblings[0], name == siblings[-1]
-            place.guides = [not above.last for above in path[1:_MOST_GUIDES]]
+            place.guides = [not above.last for above in path[1:_MAX_GUIDES]]
         path.append(place)
         places.append(place)
     return places

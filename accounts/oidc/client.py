@@ -50,14 +50,14 @@ def sso_required() -> bool:
     return bool(settings.OIDC and settings.OIDC.required)
 
 
-def authorization_url(request: HttpRequest, intent: Intent, *, afresh: bool) -> str:
-    """Where to send the browser. With `afresh`, being signed in there already is not enough."""
+def authorization_url(request: HttpRequest, intent: Intent, *, force_login: bool) -> str:
+    """Where to send the browser. With `force_login`, a session there already is not enough."""
     path = reverse("sso_return")
     back = settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
     with _provider_errors():
         client = _discovered(_client())
         state_data = client.create_authorization_url(
-            back, **({"prompt": "login"} if afresh else {})
+            back, **({"prompt": "login"} if force_login else {})
         )
     client.save_authorize_data(request, redirect_uri=back, errand=intent, **state_data)
     return str(state_data["url"])

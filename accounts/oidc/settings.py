@@ -42,7 +42,7 @@ def read_provider() -> Provider | None:
 
 
 def is_safe_address(url: str) -> bool:
-    """Without TLS, anyone on the way could answer in the provider's name."""
+    """Without TLS, anyone on the way could respond in the provider's name."""
     try:
         parts = urlsplit(url)
     except ValueError:

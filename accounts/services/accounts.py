@@ -72,7 +72,7 @@ def reset_access(log: Log, actor: Actor, name: str) -> None:
 
 def connect_identity(log: Log, account: Account, identity: Identity) -> None:
     """Ends the account's sessions and unused links."""
-    name = account.credential.member.name
+    name = account.member.name
     in_team = team_accounts(log.team_id).filter(issuer=identity.issuer, subject=identity.subject)
     if taken := in_team.first():
         raise Conflict(
@@ -80,7 +80,7 @@ def connect_identity(log: Log, account: Account, identity: Identity) -> None:
                 "At %(provider)s you are the person who is %(member)s in %(team)s. One person"
                 " cannot be two members of a team.",
                 provider=provider_name(),
-                member=taken.credential.member.name,
+                member=taken.member.name,
                 team=log.roster.name,
             )
         )
@@ -92,6 +92,6 @@ def connect_identity(log: Log, account: Account, identity: Identity) -> None:
 
 def disconnect_identity(log: Log, account: Account) -> None:
     """Ends the account's sessions and unused links."""
-    name = account.credential.member.name
+    name = account.member.name
     change_credentials(log, account, issuer="", subject="", email="")
     log.record("account.disconnected", name, name, body=f"{name} disconnected single sign-on.")

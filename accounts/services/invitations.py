@@ -68,7 +68,7 @@ def accept_with_password(link: Link, password: str) -> Account:
     if link.email:
         raise Forbidden(Sentence("This invitation can be accepted only through single sign-on."))
     hashed = make_password(password)  # slow, so not under the log's lock
-    with open_log(invited_account(link).credential.member.team_id) as log:
+    with open_log(invited_account(link).member.team_id) as log:
         account = invited_account(links.redeem_link(link.digest, is_invitation=True))
         store_password(log, account, hashed)
     return account
@@ -82,7 +82,7 @@ def accept_with_identity(link: Link, identity: Identity) -> Account:
     # As bytes only ASCII letters fold, so that no look-alike can pass for one.
     if link.email and link.email.encode().lower() != identity.email.encode().lower():
         raise Forbidden(Sentence("This invitation is not for %(email)s.", email=identity.email))
-    with open_log(invited_account(link).credential.member.team_id) as log:
+    with open_log(invited_account(link).member.team_id) as log:
         account = invited_account(links.redeem_link(link.digest, is_invitation=True))
         connect_identity(log, account, identity)
     return account

@@ -26,18 +26,16 @@ def authenticate(
     """Every failure reads alike and costs one hash. The team may be empty if the name is unique."""
     _refuse_if_off()
     account = _find(team, name)
-    known = account and device_token(account) in devices
-    with (
-        limit_known_browser(account) if account and known else limit_unknown_browser(address, name)
-    ):
+    if account and device_token(account) in devices:
+        limit = limit_known_browser(account)
+    else:
+        limit = limit_unknown_browser(address, name)
+    with limit:
         if not _matches(account, password) or account is None:
-            wrong = [Sentence("The team, name or password is wrong.")]
-            hint = (
-                []
-                if team
-                else [Sentence("If you have a password in several teams, name the team.")]
-            )
-            raise Unauthorized(Joined(" ", wrong + hint))
+            lines = [Sentence("The team, name or password is wrong.")]
+            if not team:
+                lines.append(Sentence("If you have a password in several teams, name the team."))
+            raise Unauthorized(Joined(" ", lines))
     return account
 
 
@@ -53,14 +51,14 @@ def check_strength(password: str) -> None:
 
 def set_password(account: Account, password: str) -> None:
     hashed = make_password(password)  # slow, so not under the log's lock
-    with open_log(account.credential.member.team_id) as log:
+    with open_log(account.member.team_id) as log:
         store_password(log, account, hashed)
 
 
 def store_password(log: Log, account: Account, hashed: str) -> None:
     """Ends every session and unused link of the account."""
     _refuse_if_off()
-    name, verb = account.credential.member.name, "changed" if account.password else "set"
+    name, verb = account.member.name, "changed" if account.password else "set"
     change_credentials(log, account, password=hashed)
     announce_credential(log, "password.set", name, name, f"The password of {name} was {verb}.")
 

@@ -29,12 +29,12 @@ PER_ADDRESS = 40
 
 _COOKIE = "fivewire_browser"
 _COOKIE_SECONDS = 365 * 24 * 3600
-_MOST_TOKENS = 30
+_MAX_TOKENS = 30
 _SALT = "console.accounts.throttle"  # browsers hold tokens that were made with it
 
 
 def limit_unknown_browser(address: str, name: str) -> AbstractContextManager[None]:
-    """The name counts as typed, known or not, so a refusal does not tell which exist.
+    """The name counts as typed, known or not, so a refusal does not reveal which exist.
 
     The team plays no part, or leaving it out would be a second allowance.
     """
@@ -53,7 +53,7 @@ def device_token(account: Account) -> str:
 
 
 def device_tokens(request: HttpRequest) -> list[str]:
-    return re.findall("[0-9a-f]{32}", request.COOKIES.get(_COOKIE, ""))[:_MOST_TOKENS]
+    return re.findall("[0-9a-f]{32}", request.COOKIES.get(_COOKIE, ""))[:_MAX_TOKENS]
 
 
 def remember_browser(
@@ -62,7 +62,7 @@ def remember_browser(
     devices = list(dict.fromkeys([*map(device_token, accounts), *device_tokens(request)]))
     response.set_cookie(
         _COOKIE,
-        ".".join(devices[:_MOST_TOKENS]),
+        ".".join(devices[:_MAX_TOKENS]),
         max_age=_COOKIE_SECONDS,
         secure=settings.SESSION_COOKIE_SECURE,
         httponly=True,

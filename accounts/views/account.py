@@ -60,7 +60,7 @@ def _change_password(request: AccountRequest, form: Form) -> HttpResponse:
 def _change_sso(request: AccountRequest, form: Form) -> HttpResponse:
     if request.POST["sso"] != "disconnect":
         intent = {"connect": request.account.stamp, "team": request.roster.name}
-        return redirect_to_provider(request, intent, afresh=True)
+        return redirect_to_provider(request, intent, force_login=True)
     with open_log(request.actor.team_id) as log:
         disconnect_identity(log, request.account)
     return _saved(request, _("Single sign-on is disconnected. Your other sessions have ended."))

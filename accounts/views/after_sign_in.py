@@ -34,7 +34,7 @@ def complete_sign_in(
         sessions.sign_in(request, account, method, issuer)
         if method in (SignInMethod.PASSWORD, SignInMethod.SSO):
             _warn_of_others(request, account)
-    response: HttpResponse = redirect("overview", accounts[0].credential.member.team.name)
+    response: HttpResponse = redirect("overview", accounts[0].member.team.name)
     if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None):
         response = HttpResponseRedirect(wanted)
     return remember_browser(request, response, accounts)
@@ -63,7 +63,7 @@ def invalid_link_page(
 
 def _warn_of_others(request: HttpRequest, account: Account) -> None:
     """The admin who made a credential can dismiss its announcement, but cannot stop this."""
-    member = account.credential.member
+    member = account.member
     if maker := other_issuer(account, clock.now() - _WARN_FOR):
         messages.warning(
             request,

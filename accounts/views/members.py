@@ -1,22 +1,18 @@
 from collections import Counter
 
 from django.http import HttpResponse
-from django.views.decorators.http import require_safe
 
-from accounts.selectors import (
-    former_members,
-    team_history,
-)
+from accounts.selectors import former_members, team_history
 from accounts.views.member_forms import DeactivateForm, MemberForm
 from channels_core.teams.spec import fold_name
 from channels_core.tokens import list_tokens
 from channels_core.vocabulary import HARNESS, MemberType
-from web.auth import TeamRequest, team_view
+from web.auth import TeamRequest
+from web.errors import read_only_page
 from web.settings_pages import render_tab, settings_view
 
 
-@team_view()
-@require_safe
+@read_only_page
 def member_list(request: TeamRequest) -> HttpResponse:
     roster, order = request.roster, list(MemberType)
     tokens = Counter(token["member"] for token in list_tokens(roster.team_id, revoked_at=None))
@@ -64,8 +60,7 @@ def deactivate_member(request: TeamRequest, name: str) -> HttpResponse:
     )
 
 
-@team_view()
-@require_safe
+@read_only_page
 def history_page(request: TeamRequest) -> HttpResponse:
     page = team_history(request.roster.team_id, request.GET.get("page"))
     return render_tab(request, "settings_history", "history", page=page, server=HARNESS)

@@ -6,11 +6,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_POST
 
-from accounts import schemas, selectors
 from accounts.oidc.client import provider_name, sso_enabled, sso_required
-from accounts.selectors import list_people
+from accounts.schemas import Invitee
+from accounts.selectors import invited_account, list_people, pending_invitations
 from accounts.services import invitations
 from accounts.services.accounts import reset_access
 from accounts.services.links import issue_link
@@ -19,10 +18,9 @@ from accounts.views.tokens import CredentialForm, LinkForm
 from channels_core.errors import NotFound
 from channels_core.log.transaction import Log, open_log
 from channels_core.validation import parse
-from channels_core.vocabulary import Role
-from web.auth import TeamRequest, error_page, team_view
+from web.auth import TeamRequest
 from web.forms.base import name_field
-from web.settings_pages import render_tab, settings_view
+from web.settings_pages import render_tab, settings_action, settings_view
 
 
 class InviteForm(CredentialForm):
@@ -48,9 +46,9 @@ class InviteForm(CredentialForm):
         if (name := request.GET.get("name", "")) in request.roster.graph.humans:
             self.initial |= {"name": name, "role": request.roster.member(name).role}
 
-    def invitee(self) -> schemas.Invitee:
+    def invitee(self) -> Invitee:
         given = {key: value for key, value in self.cleaned_data.items() if value and key != "after"}
-        return parse(schemas.Invitee, given)
+        return parse(Invitee, given)
 
 
 @settings_view
@@ -60,7 +58,7 @@ def people(request: TeamRequest) -> HttpResponse:
         return render_tab(
             request, "settings_people", "link", name=form.cleaned_data["member"], secret=url
         )
-    pending = selectors.pending_invitations(request.roster)
+    pending = pending_invitations(request.roster)
     return render_tab(
         request,
         "settings_people",
@@ -79,7 +77,7 @@ def invite(request: TeamRequest) -> HttpResponse:
 
     def issue(log: Log) -> str:
         link, url = invitations.invite(log, request.actor, form.invitee())
-        form.cleaned_data["name"] = selectors.invited_account(link).credential.member.name
+        form.cleaned_data["name"] = invited_account(link).member.name
         return url
 
     if url := form.issue(issue):
@@ -90,27 +88,20 @@ def invite(request: TeamRequest) -> HttpResponse:
     return render_tab(request, "settings_people", "invite", form=form)
 
 
-@team_view(Role.ADMIN)
-@require_POST
+@settings_action
 def withdraw(request: TeamRequest, name: str) -> HttpResponse:
-    try:
-        with open_log(request.roster.team_id) as log:
-            invitations.withdraw_invitation(log, request.actor, name)
-    except NotFound as missing:
-        return error_page(request, 404, gettext("Not found"), missing.shown)
+    with open_log(request.roster.team_id) as log:
+        invitations.withdraw_invitation(log, request.actor, name)
     messages.success(
         request, gettext("The invitation of %(name)s no longer works.") % {"name": name}
     )
     return redirect("settings_people", request.roster.name)
 
 
-@team_view(Role.ADMIN)
-@require_POST
+@settings_action
 def reset_sign_in(request: TeamRequest, name: str) -> HttpResponse:
     if name not in request.roster.graph.humans:
-        return error_page(
-            request, 404, gettext("Not found"), gettext("This team has no such person.")
-        )
+        raise NotFound(gettext("This team has no such person."))
     with open_log(request.roster.team_id) as log:
         reset_access(log, request.actor, name)
     said = gettext("%(name)s is signed out everywhere, until invited again.")

@@ -9,12 +9,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
-from accounts import selectors, sessions
-from accounts.models import Account
+from accounts import sessions
 from accounts.oidc import client
 from accounts.oidc.client import Identity, Intent, provider_name
 from accounts.retention import schedule_cleanup
-from accounts.selectors import InvalidLink, accounts_for_identity
+from accounts.selectors import InvalidLink, accounts_for_identity, get_invitation, invited_account
 from accounts.services import invitations
 from accounts.services.accounts import connect_identity
 from accounts.services.welcome import command_name
@@ -35,16 +34,18 @@ _SIGN_IN_SECONDS = 3600
 @require_POST
 def sso_start(request: HttpRequest) -> HttpResponse:
     intent = {"next": request.GET.get("next", "")[:2000], "team": request.GET.get("team", "")[:64]}
-    return redirect_to_provider(request, intent, afresh="afresh" in request.POST)
+    return redirect_to_provider(request, intent, force_login="afresh" in request.POST)
 
 
-def redirect_to_provider(request: HttpRequest, intent: Intent, *, afresh: bool) -> HttpResponse:
+def redirect_to_provider(
+    request: HttpRequest, intent: Intent, *, force_login: bool
+) -> HttpResponse:
     """A page that moves on by itself: the form-action policy forbids a redirect after a POST."""
     if not client.sso_enabled():
         raise Http404
     is_anonymous = request.session.is_empty()
     try:
-        url = iri_to_uri(client.authorization_url(request, intent, afresh=afresh))
+        url = iri_to_uri(client.authorization_url(request, intent, force_login=force_login))
     except Rejected as refusal:
         return _failed(request, refusal)
     if is_anonymous:
@@ -70,7 +71,7 @@ def sso_callback(request: HttpRequest) -> HttpResponse:
     except Rejected as refusal:
         return _failed(request, refusal, intent)
     accounts = sorted(
-        accounts_for_identity(identity), key=lambda account: _team_of(account) != first
+        accounts_for_identity(identity), key=lambda account: account.member.team.name != first
     )
     if not accounts:
         unknown = Forbidden(
@@ -88,17 +89,17 @@ def sso_callback(request: HttpRequest) -> HttpResponse:
 @require_form_methods
 def invitation(request: HttpRequest, secret: str) -> HttpResponse:
     try:
-        link = selectors.get_invitation(hash_token(secret))
+        link = get_invitation(hash_token(secret))
     except InvalidLink as invalid:
         return invalid_link_page(request, invalid, invitation=True)
     if "sso" in request.POST:
-        return redirect_to_provider(request, {"invitation": link.digest}, afresh=True)
+        return redirect_to_provider(request, {"invitation": link.digest}, force_login=True)
     form = PasswordForm(posted(request), ask_current=False)
     if form.is_valid():
         with form.catch_rejections():
             account = invitations.accept_with_password(link, form.cleaned_data["new"])
             return complete_sign_in(request, [account], SignInMethod.PASSWORD)
-    member = selectors.invited_account(link).credential.member
+    member = invited_account(link).member
     context = {
         "form": form,
         "link": link,
@@ -113,21 +114,17 @@ def invitation(request: HttpRequest, secret: str) -> HttpResponse:
 def _apply_intent(request: HttpRequest, intent: Intent, identity: Identity) -> tuple[str, str]:
     """Returns the team to open first, and the page."""
     if "invitation" in intent:
-        link = selectors.get_invitation(intent["invitation"])
-        return _team_of(invitations.accept_with_identity(link, identity)), ""
+        link = get_invitation(intent["invitation"])
+        return invitations.accept_with_identity(link, identity).member.team.name, ""
     if "connect" not in intent:
         return intent["team"], intent["next"]
     account = sessions.session_account(request.session, intent["team"])
     if account is None or account.stamp != intent["connect"]:
         raise Unauthorized(Sentence("You were signed out on the way, so nothing was connected."))
-    with open_log(account.credential.member.team_id) as log:
+    with open_log(account.member.team_id) as log:
         connect_identity(log, account, identity)
     messages.success(request, _("Single sign-on is connected. Your other sessions have ended."))
     return intent["team"], reverse("account", args=[intent["team"]])
-
-
-def _team_of(account: Account) -> str:
-    return account.credential.member.team.name
 
 
 def _failed(

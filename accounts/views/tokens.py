@@ -6,26 +6,25 @@ from collections.abc import Callable, Iterable
 from urllib.parse import quote
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_POST
 
 from accounts.selectors import last_issued_seq
 from accounts.views.member_forms import add_member_data
-from channels_core.errors import Conflict, NotFound
+from channels_core.errors import Conflict
 from channels_core.log.transaction import Log, open_log
 from channels_core.team_changes import edit_team
 from channels_core.teams.roster import current_roster
 from channels_core.teams.spec import fold_name
-from channels_core.tokens import get_token, issue_token, list_tokens, revoke_token
-from channels_core.vocabulary import Kind, MemberType, Role, Route
-from web.auth import TeamRequest, error_page, team_view
+from channels_core.tokens import issue_token, list_tokens, revoke_token
+from channels_core.vocabulary import Kind, MemberType, Route
+from web.auth import TeamRequest
+from web.base_url import request_base_url
 from web.forms.base import Form, choices, name_field, posted
-from web.settings_pages import render_tab, settings_view
+from web.settings_pages import render_tab, settings_action, settings_view
 
 
 class CredentialForm(Form):
@@ -120,15 +119,10 @@ def connect(request: TeamRequest) -> HttpResponse:
     return render_tab(request, "settings_tokens", "connect", form=form, agents=agents)
 
 
-@team_view(Role.ADMIN)
-@require_POST
+@settings_action
 def revoke(request: TeamRequest, token_id: int) -> HttpResponse:
-    try:
-        token = get_token(request.roster.team_id, token_id)
-    except NotFound as missing:
-        return error_page(request, 404, gettext("Not found"), missing.shown)
     with open_log(request.roster.team_id) as log:
-        revoke_token(log, request.actor, token_id)
+        token = revoke_token(log, request.actor, token_id)
     said = gettext("The token of %(name)s ending in %(hint)s is revoked.")
     messages.success(request, said % {"name": token["member"], "hint": token["ends_with"]})
     return redirect("settings_tokens", request.roster.name)
@@ -137,14 +131,13 @@ def revoke(request: TeamRequest, token_id: int) -> HttpResponse:
 def _show_token(request: TeamRequest, name: str, secret: str) -> HttpResponse:
     roster = request.roster = current_roster(request.roster.team_id)  # the member may be new
     member = roster.member(name)
-    base = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
     words = [f"curl -H {shlex.quote(f'Authorization: Bearer {secret}')}"]
     greets = bool(member.supervisor) and Kind.INFO in roster.graph.kinds[Route.REPORT]
     if greets:
         body = json.dumps({"to": "@supervisor", "kind": "info", "body": "Hello, I am connected."})
         words += ["-H 'Content-Type: application/json'", f"-d {shlex.quote(body)}"]
     path = "messages" if greets else f"members/{quote(name)}/messages?limit=5"
-    words.append(shlex.quote(f"{base}/api/v1/{path}"))
+    words.append(shlex.quote(f"{request_base_url(request)}/api/v1/{path}"))
     return render_tab(
         request,
         "settings_tokens",

@@ -4,6 +4,7 @@ from agents.models import Pattern, Run, Seat, Turn
 from agents.services import lifecycle
 from agents.services.state import RunState
 from channels_core import needs
+from channels_core.messages.notices import reason_suffix
 from channels_core.models import Delivery, Member
 from channels_core.sql import fetch_entries
 from channels_core.text import join_names
@@ -13,7 +14,6 @@ from control.models import Loop
 from control.selectors import pending_approvals
 from control.services import budgets, presence
 from control.services.gate import check_gate
-from control.services.notices import reason_suffix
 from control.tool_calls import ToolCall
 
 

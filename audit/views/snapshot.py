@@ -4,11 +4,10 @@ from audit.schemas import Number, Words
 from audit.selectors.snapshot import get_snapshot
 from audit.views.base import audit_page, parse_query
 from channels_core.log.history import find_chain_start, list_channel_entries
-from channels_core.teams.roster import member_names
+from channels_core.teams.roster import find_agent, member_names
 from channels_core.validation import Strict
 from channels_core.vocabulary import Channel, MemberType
 from web.auth import TeamRequest
-from web.errors import find_agent
 from web.live.regions import Context, Viewer
 from web.messages.rows import message_rows
 
@@ -35,7 +34,7 @@ def snapshot_page(request: TeamRequest) -> Context:
     viewer, team_id = ReadOnlyViewer(request.actor, request.roster), request.actor.team_id
     if not (agents := member_names(team_id, type=MemberType.AGENT)):
         return {}
-    agent = find_agent(viewer, query.agent or agents[0])
+    agent = find_agent(viewer.roster, query.agent or agents[0])
     snapshot = get_snapshot(viewer.roster, agent, query.at, query.seq)
     standing, chain_start = snapshot.standing_corrections(), find_chain_start(team_id)
     panes, end = [], snapshot.seq + 1

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bench import messages, startup, watching
 from bench.harness import Client, Row, new_server, percentile, rate, scratch_folder
 from bench.peers.programs import MLflow, Phoenix, trace
-from screening.classifier.encoder import obtain
+from screening.classifier.encoder import ensure_encoder
 from tests.support.services import run_postgres
 
 
@@ -81,7 +81,7 @@ async def _peer(kind, database):
 
 
 async def _fivewire(database):
-    obtain()  # so that screening works through the run, and does not download
+    ensure_encoder()  # so that screening works through the run, and does not download
     with new_server(database, FIVEWIRE_SCREENING="on") as server:
         starts = startup.starts(server)
         team = server.new_team()

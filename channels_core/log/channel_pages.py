@@ -1,3 +1,5 @@
+"""Paging through one channel of one agent, under a filter."""
+
 from re import escape
 from typing import Annotated, NamedTuple
 

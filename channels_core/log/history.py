@@ -1,6 +1,6 @@
 """Reading the log: one member's channels, and the team's violations."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
@@ -20,6 +20,11 @@ _STREAM_PAGE = 200
 def head_seq(team_id: int) -> int:
     seq, _ = sql.fetch_head(team_id)
     return seq
+
+
+def entries_by_seq(team_id: int, seqs: Collection[int]) -> dict[int, Entry]:
+    """Those that retention has deleted are left out."""
+    return sql.fetch_entries(team_id, seqs)
 
 
 def seq_at(team_id: int, at: int) -> int:

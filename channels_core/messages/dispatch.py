@@ -162,8 +162,8 @@ def _send_to(
         result["detail"] = decision.reason
         result["allowed_kinds"] = rules.allowed_kinds(graph, sender, recipient)
     if loop.rule:
-        hold = registry().hold_in_loop(log, entry, loop.rule, loop.agents)
-        result["held"], result["detail"] = hold["held"], hold["detail"]
+        result["held"] = True
+        result["detail"] = registry().hold_in_loop(log, entry, loop.rule, loop.agents)
     elif not decision.violation:
         _apply_effects(log, entry, replied, standing=send.standing)
     return result
@@ -177,7 +177,7 @@ def _apply_effects(log: Log, entry: Entry, replied: Entry | None, *, standing: b
     if kind == Kind.CORRECTION:
         corrections.on_correction_sent(log, entry, standing=standing)
     elif kind == Kind.GOAL and entry.route == Route.SUPERVISE:
-        set_goal(log, entry.recipient, entry.seq)
+        sql.advance_goal(log.team_id, entry.recipient, entry.seq)
     elif kind in _QUESTIONS and log.roster.graph.types[entry.recipient] is MemberType.HUMAN:
         needs.open_need(log, kind, entry.seq, entry.sender)
     if replied and replied.sender == entry.recipient:
@@ -187,8 +187,3 @@ def _apply_effects(log: Log, entry: Entry, replied: Entry | None, *, standing: b
         asked_a_human = log.roster.graph.types.get(replied.recipient) is MemberType.HUMAN
         if kind == Kind.ANSWER and (asked_a_human or replied.sender_type == MemberType.HUMAN):
             receipts.mark_answered(log, replied)
-
-
-def set_goal(log: Log, agent: str, seq: int) -> None:
-    """A goal that was held and is released later does not replace a newer one."""
-    sql.advance_goal(log.team_id, agent, seq)

@@ -1,4 +1,6 @@
-from collections.abc import Mapping
+"""Messages from the harness or another system, which arrive on the alert channel."""
+
+from collections.abc import Iterable, Mapping
 
 from channels_core import rules
 from channels_core.entry import Entry
@@ -21,3 +23,14 @@ def send_signal(
     if decision.status is not Status.ACCEPTED:
         raise ValueError(f"{sender} cannot signal {recipient}: {decision.reason}")
     return log.write(decision, Kind.EVENT, sender, recipient, body, None, cites, data, quiet=quiet)
+
+
+def notify_members(log: Log, names: Iterable[str], body: str, *, quiet: bool = False) -> None:
+    """Signal each of these who is still in the team."""
+    for name in dict.fromkeys(names):
+        if name in log.roster.spec.members:
+            send_signal(log, name, body, quiet=quiet)
+
+
+def reason_suffix(reason: str) -> str:
+    return f" Reason: {reason}" if reason else ""

@@ -10,10 +10,13 @@ from channels_core.i18n import Sentence
 from channels_core.models import LogRow, Member, Standing, Team, Token
 from channels_core.teams.graph import Graph
 from channels_core.teams.spec import MemberSpec, TeamSpec
-from channels_core.text import join_names, quoted
+from channels_core.text import clean, join_names, quoted
 from channels_core.vocabulary import HARNESS, MemberType, Role
 
 BAD_TOKEN = Sentence("The token is unknown or revoked.")
+# Whoever runs the server's commands can read its database, so they act as an admin.
+_SERVER = MemberSpec.model_construct(type=MemberType.SYSTEM, role=Role.ADMIN)
+_cached: dict[int, "Roster"] = {}
 
 
 class Actor(NamedTuple):
@@ -22,10 +25,6 @@ class Actor(NamedTuple):
     team_id: int
     name: str
     token_id: int | None = None
-
-
-# Whoever runs the server's commands can read its database, so they act as an admin.
-_SERVER = MemberSpec.model_construct(type=MemberType.SYSTEM, role=Role.ADMIN)
 
 
 def server_actor(team_id: int) -> Actor:
@@ -107,9 +106,6 @@ def _lacks_role(name: str, member: MemberSpec, role: Role) -> str:
     )
 
 
-_cached: dict[int, Roster] = {}
-
-
 def roster_at(team_id: int, version: int) -> Roster:
     roster = _cached.get(team_id)
     if roster is None or roster.version != version:
@@ -135,6 +131,16 @@ def find_team(name: str) -> Team:
         names = join_names(Team.objects.order_by("name").values_list("name", flat=True))
         raise NotFound(f"There is no team named {quoted(name)}. Teams: {names}.")
     return team
+
+
+def find_agent(roster: Roster, name: str) -> Member:
+    """An agent that has left the team is found too: its history stays readable."""
+    agents = Member.objects.filter(team_id=roster.team_id, type=MemberType.AGENT)
+    if agent := agents.filter(name=clean(name)).first():
+        return agent
+    raise NotFound(
+        Sentence("%(team)s has no agent named %(name)s.", team=roster.name, name=quoted(name))
+    )
 
 
 def _load(team_id: int, version: int) -> Roster:

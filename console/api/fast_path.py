@@ -8,9 +8,10 @@ from pydantic import BaseModel
 from channels_core.schemas import Acks, Batch, Read, Send
 from channels_core.teams.roster import Actor
 from console.api import messages
-from control import schemas as control_schemas
-from control.api.fast_path import report_usage
+from control.api import report_usage
+from control.schemas import Usage
 from control.tool_calls import ToolCall
+from web.api.base import Caller
 from web.api.fast_path import Endpoint, json_endpoint
 from web.api.responses import ApiResponse
 from web.asgi import Scope
@@ -18,11 +19,9 @@ from web.asgi import Scope
 Body = TypeVar("Body", bound=BaseModel)
 
 
-def _endpoint(
-    schema: type[Body], route: Callable[[messages.Caller, Body], Awaitable[object]]
-) -> Endpoint:
+def _endpoint(schema: type[Body], route: Callable[[Caller, Body], Awaitable[object]]) -> Endpoint:
     async def call(actor: Actor, body: Body) -> ApiResponse[Any]:
-        result = await route(messages.Caller(actor), body)
+        result = await route(Caller(actor), body)
         return result if isinstance(result, ApiResponse) else ApiResponse(200, result)
 
     return json_endpoint(schema, call)
@@ -35,7 +34,7 @@ _ENDPOINTS = {
     ("POST", "/api/v1/acks"): _endpoint(Acks, messages.acknowledge),
     ("POST", "/api/v1/gate"): _endpoint(ToolCall, messages.ask_the_gate),
     ("POST", "/api/v1/presence"): _endpoint(messages.Activity, messages.declare_presence),
-    ("POST", "/api/v1/usage"): json_endpoint(control_schemas.Usage, report_usage),
+    ("POST", "/api/v1/usage"): _endpoint(Usage, report_usage),
 }
 
 

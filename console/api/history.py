@@ -1,22 +1,20 @@
 """Reading channels, and following a message to its end."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from asgiref.sync import sync_to_async
 from ninja import Query
 from pydantic import Field
 
 from channels_core.log import history
-from channels_core.log.transaction import Log, open_log
 from channels_core.long_poll import NotYet, long_poll
 from channels_core.messages import corrections, receipts
 from channels_core.schemas import History, MessageWithReceipt, Stream, Violations
-from channels_core.teams.roster import Actor, current_roster
 from channels_core.threads import in_thread, release_connection
 from channels_core.validation import Strict
 from channels_core.vocabulary import Channel
 from channels_core.wakeups import WATCHERS
-from web.api.base import Request
+from web.api.base import Request, read, write
 from web.api.responses import refuse_unknown_query
 from web.api.router import Router, errors
 
@@ -50,9 +48,9 @@ class StreamQuery(ChannelFilter):
 @router.get("/members/{name}/messages", response=errors(404))
 def list_messages(request: Request, name: str, query: Query[ChannelPage]) -> History:
     """One member's channels, newest first. For humans, or the member itself."""
-    found = history.list_member_messages(
-        current_roster(request.auth.team_id),
-        request.auth,
+    found = read(
+        request,
+        history.list_member_messages,
         name,
         query.channels,
         limit=query.limit,
@@ -82,38 +80,31 @@ async def follow_messages(request: Request, name: str, query: Query[StreamQuery]
 @router.get("/violations")
 def list_violations(request: Request, query: Query[Page]) -> Violations:
     """Newest first. For humans."""
-    roster = current_roster(request.auth.team_id)
-    found = history.list_violations(roster, request.auth, limit=query.limit, before=query.before)
+    found = read(request, history.list_violations, limit=query.limit, before=query.before)
     return {"violations": [entry.as_data() for entry in found]}
 
 
 @router.get("/messages/{int:seq}", response=errors(404))
 def get_message(request: Request, seq: int) -> MessageWithReceipt:
     """A message and how far it has got. For humans, its sender and its recipient."""
-    roster = current_roster(request.auth.team_id)
-    entry, receipt = receipts.get_message_with_receipt(roster, request.auth, seq)
+    entry, receipt = read(request, receipts.get_message_with_receipt, seq)
     return {**entry.as_data(), "receipt": receipt}
 
 
 @router.post("/messages/{int:seq}/pin", response=errors(404, 409))
 def pin_correction(request: Request, seq: int) -> MessageWithReceipt:
     """Make a correction standing: the agent is reminded of it until it is withdrawn."""
-    return _change(request, corrections.pin_correction, seq)
+    write(request, corrections.pin_correction, seq)
+    return get_message(request, seq)
 
 
 @router.post("/messages/{int:seq}/withdraw", response=errors(404))
 def withdraw_correction(request: Request, seq: int) -> MessageWithReceipt:
-    return _change(request, corrections.withdraw_correction, seq)
+    write(request, corrections.withdraw_correction, seq)
+    return get_message(request, seq)
 
 
 @router.post("/messages/{int:seq}/retry", response=errors(404))
 def retry_dead_delivery(request: Request, seq: int) -> MessageWithReceipt:
-    return _change(request, receipts.retry_delivery, seq)
-
-
-def _change(
-    request: Request, change: Callable[[Log, Actor, int], None], seq: int
-) -> MessageWithReceipt:
-    with open_log(request.auth.team_id) as log:
-        change(log, request.auth, seq)
+    write(request, receipts.retry_delivery, seq)
     return get_message(request, seq)

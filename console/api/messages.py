@@ -1,6 +1,6 @@
 """An agent's own calls. `fast_path.py` serves the busy ones before a request reaches Django."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from ninja import Query
 
@@ -8,24 +8,18 @@ from agents import briefing
 from channels_core import schemas
 from channels_core.log.writer import writer
 from channels_core.messages import async_api
-from channels_core.teams.roster import Actor, current_roster
+from channels_core.teams.roster import current_roster
 from channels_core.validation import Strict
 from channels_core.vocabulary import AgentState
 from control.schemas import GateDecision
 from control.services import gate, presence
 from control.tool_calls import ToolCall
-from web.api.base import Problem, responses
+from web.api.base import Caller, Problem, responses
 from web.api.responses import ApiResponse, send_result_response
 from web.api.router import Router, errors
 
 router = Router(tags=["Agents"])
 _SEND_RESULTS = {200: schemas.Group, 201: schemas.Accepted, 403: schemas.Refused | Problem}
-
-
-class Caller(NamedTuple):
-    """All that these routes read of a request, so that the fast path can call them without one."""
-
-    auth: Actor
 
 
 class Activity(Strict):

@@ -11,7 +11,7 @@ from channels_core.team_changes import check_unchanged, fingerprint, replace_spe
 from channels_core.teams.roster import admin_roster
 from channels_core.teams.team_file import read_team, write_team
 from channels_core.validation import Strict, Text
-from web.api.base import Request
+from web.api.base import Request, write
 from web.api.router import Router, errors
 
 router = Router(tags=["Administration"])
@@ -76,16 +76,11 @@ def list_tokens(request: Request, query: Query[TokenFilter]) -> TokenList:
 @router.post("/tokens", response=errors(404, status=201))
 def issue_token(request: Request, body: NewToken) -> IssuedToken:
     """The token is in this response only."""
-    with open_log(request.auth.team_id) as log:
-        secret = tokens.issue_token(log, request.auth, body.member, body.label)
-    [token] = tokens.list_tokens(log.team_id, digest=tokens.hash_token(secret))
+    secret = write(request, tokens.issue_token, body.member, body.label)
+    [token] = tokens.list_tokens(request.auth.team_id, digest=tokens.hash_token(secret))
     return {**token, "token": secret}
 
 
 @router.delete("/tokens/{int:token_id}", response=errors(404))
 def revoke_token(request: Request, token_id: int) -> TokenInfo:
-    team_id = admin_roster(request.auth).team_id
-    tokens.get_token(team_id, token_id)  # refuses the row behind a person's account
-    with open_log(team_id) as log:
-        tokens.revoke_token(log, request.auth, token_id)
-    return tokens.get_token(team_id, token_id)
+    return write(request, tokens.revoke_token, token_id)

@@ -23,7 +23,7 @@ from control.services.presence import record_activity
 from trials import tasks as trials_tasks
 from trials.retention import check_pilot_retention, expire_studies, trial_records
 from trials.services.studies import continue_study
-from web.messages.markup import forget_rendered
+from web.messages.markup import clear_render_cache
 
 REGISTRY = Registry(
     jobs={
@@ -41,7 +41,7 @@ REGISTRY = Registry(
         redact_runs,
         redact_alerts_of_entry,
         redact_activity,
-        forget_rendered,
+        clear_render_cache,
     ],
     retention_barriers=[first_held_message],
     retained_entries=[open_offers, goals_of_open_runs, trial_records],

@@ -15,11 +15,10 @@ from channels_core.models import LogRow, Member
 from channels_core.needs import BLOCKER, open_needs
 from channels_core.teams.roster import Roster
 from channels_core.vocabulary import AgentState, Channel, Kind, Status
-from console.sql import last_calls
 from control.models import Activity, Loop
 from control.selectors import Presence, is_budget_pause
 from control.services import activity, approvals
-from control.sql import active_leases
+from control.sql import active_leases, last_calls
 from control.tool_calls import Cause
 
 SAME_CALLS = 8

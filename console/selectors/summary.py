@@ -28,7 +28,7 @@ from control.selectors import spent_since
 from control.spend import TEAM, Used
 from trials.models import Study
 from web.live.regions import Context, Viewer
-from web.navigation import MOST_COUNTED
+from web.navigation import MAX_COUNTED
 from web.registry import is_blocking, reason_name
 
 SPANS = {
@@ -75,7 +75,7 @@ def summary(viewer: Viewer, span: str) -> Context:
 
 
 def _waiting(viewer: Viewer) -> Context:
-    oldest = list(open_needs(viewer.team_id).values_list("reason", "pk")[: MOST_COUNTED + 1])
+    oldest = list(open_needs(viewer.team_id).values_list("reason", "pk")[: MAX_COUNTED + 1])
     ids = defaultdict(list)
     for reason, pk in oldest:
         ids[reason].append(pk)

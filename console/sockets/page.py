@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any, Literal, NoReturn
+from typing import Annotated, Any, NoReturn
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -21,10 +21,10 @@ from channels_core.validation import Strict, Text, parse, read_json
 from channels_core.vocabulary import Channel
 from console.views.agent.feed import PageRequest, PaneFeed, PaneSubscription, feed_of
 from web.asgi import Receive, Scope, SendEvent, header
-from web.live import throttle
 from web.live.flow_control import WindowedSender
 from web.live.region_feed import follow_region
 from web.live.regions import Viewer
+from web.live.throttle import repeat_on_change
 
 _MAX_REQUEST_CHARACTERS = 64 * 1024
 
@@ -34,7 +34,7 @@ class Hello(Strict):
 
     regions: Annotated[list[tuple[Text, Text]], Field(max_length=20)] = []
     panes: PaneSubscription | None = None
-    language: Literal["en", "ko"] = "en"
+    language: str = settings.LANGUAGE_CODE
 
 
 class _Disconnected(Exception):
@@ -77,17 +77,19 @@ class _Page:
     async def serve(self) -> None:
         viewer = await in_thread(self._identify)
         hello = parse(Hello, await self._next_request())
+        if hello.language not in dict(settings.LANGUAGES):
+            raise Invalid("language: the console does not have it.")
         viewer, panes = replace(viewer, language=hello.language), {}
-        if watch := hello.panes:
-            panes = {name: PaneFeed(name, viewer.team_id, watch) for name in map(feed_of, Channel)}
+        if shown := hello.panes:
+            panes = {name: PaneFeed(name, viewer.team_id, shown) for name in map(feed_of, Channel)}
         self._behind = {*range(len(hello.regions)), *panes}
         async with asyncio.TaskGroup() as tasks:
             for index, (name, argument) in enumerate(hello.regions):
                 tasks.create_task(self._follow_region(viewer, index, name, argument))
             for name, feed in panes.items():
                 tasks.create_task(self._follow_panes(viewer, name, feed))
-            seat = (self._session, self._team)
-            tasks.create_task(while_signed_in(seat, viewer.actor, self._heartbeat))
+            session = (self._session, self._team)
+            tasks.create_task(while_signed_in(session, viewer.actor, self._heartbeat))
             tasks.create_task(self._listen(panes))
 
     def _identify(self) -> Viewer:
@@ -111,11 +113,11 @@ class _Page:
             if request == {"type": "ack"}:
                 self._outbox.acknowledge()
             elif panes:
-                turn = parse(PageRequest, request)
-                panes[feed_of(turn.channel)].ask(turn)
+                wanted = parse(PageRequest, request)
+                panes[feed_of(wanted.channel)].request_page(wanted)
 
     async def _heartbeat(self) -> None:
-        """Let the page tell a quiet team from a dead connection."""
+        """Let the page distinguish a quiet team from a dead connection."""
         if not self._outbox.is_busy:
             await self._pulse()
 
@@ -131,7 +133,7 @@ class _Page:
     async def _follow_panes(self, viewer: Viewer, name: str, feed: PaneFeed) -> None:
         poll = translation.override(viewer.language)(partial(feed.poll, viewer))
         show = partial(self._update, name)
-        await throttle.repeat_on_change(viewer.team_id, feed.topic, name, poll, show, feed.asked)
+        await repeat_on_change(viewer.team_id, feed.topic, name, poll, show, feed.requested)
 
     async def _update(self, feed: int | str, change: dict[str, Any] | None) -> None:
         if change:

@@ -6,17 +6,16 @@ import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from accounts.views.tokens import CredentialForm
-from channels_core import clock
+from channels_core.teams.roster import find_agent
 from channels_core.tokens import issue_token
 from control.selectors import presence_of
 from fivewire.connect.clis import CLIS
 from web.auth import TeamRequest
-from web.errors import find_agent
+from web.base_url import request_base_url
 from web.live.regions import Context, Viewer
 from web.settings_pages import settings_view
 
@@ -26,10 +25,10 @@ _CLIENTS = {key: cli.title for key, cli in CLIS.items()} | {"sdk": "SDK", "mcp":
 @settings_view
 def connect_page(request: TeamRequest, name: str) -> HttpResponse:
     viewer, form = Viewer.of(request), CredentialForm(request)
-    find_agent(viewer, name)
+    find_agent(viewer.roster, name)
     request.roster.member(name)  # raises for one that has left the team
     token = form.issue(lambda log: issue_token(log, request.actor, name, "Connect panel"))
-    url = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
+    url = request_base_url(request)
     # Without a token, `fivewire connect` asks for one.
     given = f"FIVEWIRE_TOKEN={token} " if token else ""
     start = f"{given}{shlex.quote(_program(url)) if viewer.is_admin else 'fivewire'} connect"
@@ -58,5 +57,4 @@ def _program(url: str) -> str:
 
 
 def connection_status(viewer: Viewer, name: str) -> Context:
-    lost_after = viewer.roster.spec.limits.lost_after
-    return {"agent": name, "now": presence_of(find_agent(viewer, name), clock.now(), lost_after)}
+    return {"agent": name, "now": presence_of(viewer.roster, find_agent(viewer.roster, name))}

@@ -2,12 +2,12 @@
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
-from channels_core.sql import fetch_entries
+from channels_core.log.history import entries_by_seq
 from channels_core.vocabulary import MemberType
 from console.selectors.needs import list_needs
-from web.auth import TeamRequest, team_view
+from web.auth import TeamRequest
+from web.errors import read_only_page
 from web.live.regions import Context, Viewer
 from web.messages.rows import message_rows
 from web.registry import pages, reason_name
@@ -15,15 +15,14 @@ from web.registry import pages, reason_name
 SHOWN = 50
 
 
-@team_view()
-@require_safe
+@read_only_page
 def needs_page(request: TeamRequest) -> HttpResponse:
     return render(request, "needs/page.html")
 
 
 def needs_list(viewer: Viewer, _: str) -> Context:
     found = list_needs(viewer.team_id, SHOWN + 1)
-    about = fetch_entries(viewer.team_id, {need.seq for need in found[:SHOWN]})
+    about = entries_by_seq(viewer.team_id, {need.seq for need in found[:SHOWN]})
     rows = {row.entry.seq: row for row in message_rows(viewer, list(about.values()))}
     details = {
         reason: kind.details(viewer, seqs)

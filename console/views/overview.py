@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from channels_core import clock
 from channels_core.log.history import head_seq
 from channels_core.messages.receipts import list_receipts
 from channels_core.vocabulary import Channel, MemberType
@@ -19,8 +18,7 @@ from console.selectors.overview import (
 )
 from console.selectors.summary import DEFAULT_SPAN
 from console.views.shell import agent_url, count_states
-from control.selectors import Presence, list_work, team_presence
-from control.sql import active_leases
+from control.selectors import Presence, list_leases, list_work, team_presence
 from web.auth import TeamRequest
 from web.errors import read_only_page
 from web.live.regions import Context, Viewer
@@ -71,16 +69,13 @@ def team_graph(viewer: Viewer, _: str) -> Context:
 
 
 def _agents(
-    viewer: Viewer,
-    presence: dict[str, Presence],
-    problems: dict[str, Problem],
-    head: int,
+    viewer: Viewer, presence: dict[str, Presence], problems: dict[str, Problem], head: int
 ) -> dict[str, Context]:
     roster = viewer.roster
     goal_seqs = [now.goal_seq for now in presence.values() if now.goal_seq]
     goals = body_starts(viewer.team_id, goal_seqs)
     activity, peers = recent_traffic(viewer.team_id, head)
-    leases = Counter(lease.holder for lease in active_leases(viewer.team_id, clock.now()))
+    leases = Counter(lease["holder"] for lease in list_leases(roster, viewer.actor))
     work = defaultdict(list)
     for piece in list_work(roster, viewer.actor):
         work[piece["holder"]].append(piece["title"])

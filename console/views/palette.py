@@ -8,11 +8,11 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import translation
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_safe
 
 from accounts.sessions import session_teams
 from console.views.shell import agent_url
-from web.auth import TeamRequest, team_view
+from web.auth import TeamRequest
+from web.errors import read_only_page
 from web.live.regions import Viewer
 from web.navigation import SECTIONS
 from web.settings_pages import TABS
@@ -20,8 +20,7 @@ from web.settings_pages import TABS
 Command = dict[str, object]
 
 
-@team_view()
-@require_safe
+@read_only_page
 def commands(request: TeamRequest) -> HttpResponse:
     """The browser pairs each agent with its verbs, which keeps a large team's response small."""
     viewer = Viewer.of(request)
@@ -40,8 +39,7 @@ def commands(request: TeamRequest) -> HttpResponse:
     )
 
 
-@team_view()
-@require_safe
+@read_only_page
 def shortcuts(request: TeamRequest) -> HttpResponse:
     context = {"sections": SECTIONS.values(), "team": request.roster.name}
     return render(request, "shell/shortcuts.html", context)

@@ -13,7 +13,7 @@ from console.selectors.needs import count_needs, newest_overdue
 from console.selectors.overview import is_team_paused
 from control.selectors import Presence, team_presence
 from web.live.regions import Context, Viewer
-from web.navigation import MOST_COUNTED
+from web.navigation import MAX_COUNTED
 
 _DEEPEST_INDENT = 5
 _LARGEST_TREE, _SHORT_LIST = 60, 20
@@ -36,9 +36,9 @@ def sidebar(viewer: Viewer, _: str) -> Context:
         "total": len(presence),
         "lost": len(lost),
         "unlisted": len(presence) - len(listed),
-        "needs": count_needs(viewer.team_id, MOST_COUNTED + 1),
-        "alerts": count_open_incidents(viewer.team_id, MOST_COUNTED + 1),
-        "violations": count_unreviewed(viewer.team_id, MOST_COUNTED + 1),
+        "needs": count_needs(viewer.team_id, MAX_COUNTED + 1),
+        "alerts": count_open_incidents(viewer.team_id, MAX_COUNTED + 1),
+        "violations": count_unreviewed(viewer.team_id, MAX_COUNTED + 1),
         "agents": [
             {
                 "name": name,

@@ -22,7 +22,7 @@ class Action(NamedTuple):
     rule: ApprovalRule
     digest: str
     tool: str
-    legible: str | None  # None if it is too long to be shown
+    text: str | None  # None if it is too long to be shown
 
 
 def matching_action(spec: TeamSpec, agent: str, call: ToolCall) -> Action | None:
@@ -33,7 +33,7 @@ def matching_action(spec: TeamSpec, agent: str, call: ToolCall) -> Action | None
     action |= {"names": call.names} if call.names else {}
     digest = hashlib.sha256(json.dumps([agent, action], sort_keys=True).encode()).hexdigest()
     fits = len(json.dumps(action, ensure_ascii=False)) <= MAX_ACTION_CHARACTERS
-    return Action(rule, digest, call.tool, as_legible(action) if fits else None)
+    return Action(rule, digest, call.tool, format_action(action) if fits else None)
 
 
 def _matching_rule(spec: TeamSpec, agent: str, call: ToolCall) -> ApprovalRule | None:
@@ -99,7 +99,7 @@ def _found(pattern: str, texts: Iterable[str]) -> bool:
     return False
 
 
-def as_legible(action: Any) -> str:
+def format_action(action: Any) -> str:
     """As JSON, with invisible characters spelled out so that they hide nothing."""
     text = json.dumps(action, indent=2, ensure_ascii=False)
     return "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)

@@ -12,7 +12,7 @@ from control.models import Activity
 from control.tool_calls import Decision, ToolCall
 
 KEPT = 500
-_PRUNE_EVERY = 50
+_TRIM_EVERY = 50
 _CHARACTERS = 2000
 
 
@@ -29,8 +29,7 @@ def record_call(log: Log, agent: str, call: ToolCall, decision: Decision) -> Non
         str(decision.cause or ""),
         mask(decision.reason) if decision.cause or decision.approval else "",
     )
-    if number % _PRUNE_EVERY == 0:
-        Activity.objects.filter(
-            team_id=log.team_id, agent=agent, number__lte=number - KEPT
-        ).delete()
+    if number % _TRIM_EVERY == 0:
+        calls = Activity.objects.filter(team_id=log.team_id, agent=agent)
+        calls.filter(number__lte=number - KEPT).delete()
     log.to_wake.add(WATCHERS)

@@ -7,15 +7,15 @@ from channels_core.errors import Conflict
 from channels_core.i18n import Sentence
 from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log, open_log
+from channels_core.messages.notices import notify_members, reason_suffix
 from channels_core.teams.roster import Actor
 from channels_core.text import one_line
 from channels_core.vocabulary import HARNESS, Role
-from control.gate.approval_rules import MAX_ACTION_CHARACTERS, Action, as_legible
+from control.gate.approval_rules import MAX_ACTION_CHARACTERS, Action, format_action
 from control.gate.masking import mask, masked
 from control.models import Approval
 from control.schemas import ApprovalInfo
 from control.selectors import approval_status, describe_approval, find_approval
-from control.services.notices import notify_members, reason_suffix
 from control.tool_calls import Cause, Decision
 
 NEED = "approval"
@@ -60,13 +60,13 @@ def decide_approval(
     if approve:
         _set_status(log, approval, Approval.APPROVED, actor.name)
         _schedule_expiry(log, approval)
-        news = (
+        notice = (
             f"{actor.name} approved {_title(approval)}. Repeat exactly that call; it passes once."
         )
     else:
         _end(log, approval, Approval.DECLINED, actor.name)
-        news = f"{actor.name} declined {_title(approval)}."
-    notify_members(log, [approval.agent], news + reason_suffix(reason))
+        notice = f"{actor.name} declined {_title(approval)}."
+    notify_members(log, [approval.agent], notice + reason_suffix(reason))
     return describe_approval(approval)
 
 
@@ -82,7 +82,7 @@ def _request(log: Log, agent: str, action: Action) -> Decision:
     if pending.count() >= MAX_PENDING:
         reason = f"This call needs approval, and {MAX_PENDING} of yours already wait. Try it later."
         return Decision(Cause.DECLINED, reason)
-    if action.legible is None:
+    if action.text is None:
         reason = "This call needs approval, and is over the 256 KiB that can be shown. Split it."
         return Decision(Cause.DECLINED, reason)
     # The log is for good, so the call itself, with any secret in it, stays out of it.
@@ -94,7 +94,7 @@ def _request(log: Log, agent: str, action: Action) -> Decision:
         agent=agent,
         digest=action.digest,
         tool=tool,
-        action=action.legible,
+        action=action.text,
         why=action.rule.why,
         requested_at=log.now,
         expires_at=log.now + log.roster.spec.approvals.timeout,
@@ -121,12 +121,12 @@ def _expire_if_due(log: Log, approval: Approval) -> None:
     if approval_status(approval, log.now) != approval.status:
         undecided = approval.status == Approval.PENDING
         _end(log, approval, Approval.EXPIRED, HARNESS)
-        news = f"Time ran out on {_title(approval)}. It is not approved."
-        notify_members(log, [approval.agent], news, quiet=not undecided)
+        notice = f"Time ran out on {_title(approval)}. It is not approved."
+        notify_members(log, [approval.agent], notice, quiet=not undecided)
 
 
 def _end(log: Log, approval: Approval, status: str, author: str) -> None:
-    approval.action = as_legible(masked(json.loads(approval.action), 4 * MAX_ACTION_CHARACTERS))
+    approval.action = format_action(masked(json.loads(approval.action), 4 * MAX_ACTION_CHARACTERS))
     _set_status(log, approval, status, author)
 
 

@@ -2,13 +2,13 @@
 
 from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log, open_log
+from channels_core.messages.notices import notify_members
 from channels_core.models import Member
 from channels_core.teams.safeguards import Budgets, format_decimal
 from channels_core.vocabulary import HARNESS
 from control import sql
 from control.models import BudgetLevel
 from control.selectors import is_budget_pause, read_spend
-from control.services.notices import notify_members
 from control.spend import DAY, LOW, OK, SPENT, TEAM, Used
 
 
@@ -54,7 +54,7 @@ def _announce(log: Log, subject: str, used: Used, before: str, level: str) -> No
     for step in [OK, LOW] if (before, level) == (SPENT, LOW) else [level]:
         title = _title(budgets, subject, used, step)
         log.record(f"budget.{'restored' if step == OK else step}", HARNESS, subject, body=title)
-        # Waking an agent costs money, so only the news that it may go on does.
+        # Waking an agent costs money, so only the notice that it may go on does.
         wakes = (before, step) == (SPENT, OK)
         notify_members(
             log, [subject] if subject else log.roster.graph.agents, title, quiet=not wakes

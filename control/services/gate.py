@@ -8,6 +8,7 @@ from channels_core.log.transaction import Log
 from channels_core.log.writer import writer
 from channels_core.long_poll import NotYet, long_poll
 from channels_core.messages import inbox
+from channels_core.messages.notices import reason_suffix
 from channels_core.models import Delivery
 from channels_core.schemas import Read
 from channels_core.teams.roster import Actor, Roster, current_roster
@@ -19,14 +20,13 @@ from control.gate import tripwire
 from control.gate.approval_rules import Action, matching_action, outline_rules
 from control.schemas import GateDecision
 from control.services import activity, approvals, budgets, lease_conflicts, presence
-from control.services.notices import reason_suffix
 from control.services.pauses import confirm_pause
 from control.tool_calls import Cause, Decision, ToolCall
 
 _URGENT = [Channel.SIDEWAYS, Channel.UPSTREAM]
 _ALLOWED = Decision(None, "Nothing stands in the way.")
 _MAY_PASS_LATER = (Cause.PAUSED, Cause.BUDGET, Cause.APPROVAL)
-_LOOK_EVERY_SECONDS = 2.5  # often enough to keep the shortest lease alive
+_POLL_SECONDS = 2.5  # often enough to keep the shortest lease alive
 _LONG_CALL = 16 * 1024  # characters; a longer one is read before it gets to the writer
 
 
@@ -54,16 +54,16 @@ async def _wait_at_gate(actor: Actor, call: ToolCall) -> GateDecision:
     inspection = await in_thread(lambda: _inspect(current_roster(actor.team_id), actor, call))
     awaited: int | None = None
 
-    async def look(patient: bool) -> GateDecision | NotYet:
+    async def poll(can_wait: bool) -> GateDecision | NotYet:
         nonlocal awaited
-        change = partial(_try_gate, actor, call, inspection, awaited, patient)
+        change = partial(_try_gate, actor, call, inspection, awaited, can_wait)
         outcome = await writer.submit(actor.team_id, change, urgent=True)
         if not isinstance(outcome, Decision):
             return outcome
         awaited = outcome.approval
-        return NotYet(_LOOK_EVERY_SECONDS)
+        return NotYet(_POLL_SECONDS)
 
-    return await long_poll(actor.team_id, actor.name, call.wait, look)
+    return await long_poll(actor.team_id, actor.name, call.wait, poll)
 
 
 def _try_gate(
@@ -71,15 +71,15 @@ def _try_gate(
     call: ToolCall,
     inspection: _Inspection,
     awaited: int | None,
-    patient: bool,
+    can_wait: bool,
     log: Log,
 ) -> GateDecision | Decision:
     """The response, or the denial that is worth waiting out."""
     if inspection.spec is not log.roster.spec and inspection.spec != log.roster.spec:
         inspection = _inspect(log.roster, actor, call)
     decision = _decide(log, actor, call, inspection, awaited)
-    may_pass = patient and decision.cause in _MAY_PASS_LATER
-    if may_pass and (call.through_mail or not _has_unseen_mail(log, actor.name)):
+    may_pass = can_wait and decision.cause in _MAY_PASS_LATER
+    if may_pass and (call.through_mail or not _has_undelivered(log, actor.name)):
         presence.record_activity(log, actor.name, AgentState.WORKING)
         return decision
     return _respond(log, actor, call, decision)
@@ -116,7 +116,7 @@ def _check_pause(log: Log, agent: str) -> Decision | None:
     return Decision(cause, reason + reason_suffix(pause.body))
 
 
-def _has_unseen_mail(log: Log, agent: str) -> bool:
+def _has_undelivered(log: Log, agent: str) -> bool:
     log.flush()
     unread = Delivery.objects.filter(team_id=log.team_id, recipient=agent, state=Delivery.OPEN)
     return unread.filter(lane__in=_URGENT, delivered_at=None).exists()

@@ -2,11 +2,11 @@
 
 from channels_core import paths
 from channels_core.log.transaction import Log
+from channels_core.messages.notices import notify_members
 from channels_core.teams.spec import fold_name
 from channels_core.text import one_line
 from control.lease_index import Claim, LeaseIndex, LeaseRow
 from control.models import Lease
-from control.services.notices import notify_members
 from control.sql import active_leases
 from control.tool_calls import Cause, Decision, ToolCall
 
@@ -36,7 +36,7 @@ def check_leases(log: Log, agent: str, call: ToolCall) -> Decision | None:
 
 
 def report_conflict(log: Log, agent: str, verb: str, conflicts: list[LeaseRow]) -> str:
-    """Alert both sides, once per lease and challenger. Returns what to tell the challenger."""
+    """Alert both sides, once per lease and challenger. Returns the challenger's reason."""
     fresh: dict[str, list[LeaseRow]] = {}
     for lease in conflicts:
         if agent not in lease.challengers.split():

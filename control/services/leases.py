@@ -12,6 +12,7 @@ from channels_core.errors import Conflict, Forbidden, Invalid, NotFound, Paused
 from channels_core.i18n import Sentence
 from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log, open_log
+from channels_core.messages.notices import notify_members, reason_suffix
 from channels_core.teams.roster import Actor
 from channels_core.text import one_line
 from channels_core.vocabulary import HARNESS, Role
@@ -20,7 +21,6 @@ from control.models import Lease, Work
 from control.schemas import LeaseInfo, LeaseRequest, LeaseResult
 from control.selectors import describe_lease
 from control.services.lease_conflicts import report_conflict
-from control.services.notices import notify_members, reason_suffix
 from control.sql import active_leases
 
 MAX_LEASES_PER_AGENT = 500
@@ -48,11 +48,8 @@ def acquire_leases(log: Log, actor: Actor, request: LeaseRequest) -> LeaseResult
     conflicts = sorted(lease for lease in met if not (lease.shared and request.shared))
     if conflicts:
         detail = report_conflict(log, agent, "lease", conflicts)
-        return {
-            "status": "refused",
-            "detail": detail,
-            "conflicts": [*map(describe_lease, conflicts)],
-        }
+        described = [*map(describe_lease, conflicts)]
+        return {"status": "refused", "detail": detail, "conflicts": described}
     granted = []
     for claim, (kind, target) in wanted.items():
         lease = LeaseRow(
@@ -82,13 +79,12 @@ def force_release_lease(log: Log, actor: Actor, lease_id: int, reason: str) -> l
     if not reason.strip():
         raise Invalid(Sentence("reason: say why, for the holder and for the log."))
     lease = _active(log, lease_id)
-    news = f"{actor.name} ended {lease.holder}'s lease {lease_id} on {lease.target}."
+    notice = f"{actor.name} ended {lease.holder}'s lease {lease_id} on {lease.target}."
     _rows(log, [lease]).delete()
     data = {"reason": reason}
-    log.record("lease.forced", actor.name, lease.holder, ref=lease_id, body=news, data=data)
-    notify_members(
-        log, [lease.holder], f"{news} Do not change it without a new lease.{reason_suffix(reason)}"
-    )
+    log.record("lease.forced", actor.name, lease.holder, ref=lease_id, body=notice, data=data)
+    notice += f" Do not change it without a new lease.{reason_suffix(reason)}"
+    notify_members(log, [lease.holder], notice)
     return [lease_id]
 
 
@@ -126,8 +122,8 @@ def expire_leases(team_id: int) -> int | None:
             lost.setdefault(lease.holder, []).append(lease.target)
         expired.delete()
         for holder, targets in lost.items():
-            news = f"Your leases have expired on: {one_line(', '.join(targets), 1000)}"
-            notify_members(log, [holder], news, quiet=True)
+            notice = f"Your leases have expired on: {one_line(', '.join(targets), 1000)}"
+            notify_members(log, [holder], notice, quiet=True)
         return _next_expiry(team_id)
 
 

@@ -36,10 +36,10 @@ class Turn(NamedTuple):
     trail: list[int]  # the turns before this one, oldest first
 
 
-def record_delivery(log: Log, agent: str, handed: Iterable[Entry]) -> None:
+def record_delivery(log: Log, agent: str, delivered: Iterable[Entry]) -> None:
     cue = chain_from = repeats_from = 0
     senders: Counter[str] = Counter()
-    for entry in handed:
+    for entry in delivered:
         if entry.sender_type == "agent":
             senders[entry.sender] += 1
             cue = max(cue, entry.seq)
@@ -82,10 +82,10 @@ def says_nothing_new(body: str, earlier: Iterable[str]) -> bool:
 
 def _examine(log: Log, sender: str, recipient: str, to_peer: bool, body: str) -> LoopCheck:
     limits = log.roster.spec.loops
-    rows = sql.fetch_cue(log.team_id, sender)
-    if not rows:
+    row = sql.fetch_cue(log.team_id, sender)
+    if row is None:
         return NO_LOOP
-    [(cue, chain_from, repeats_from, data)] = rows
+    cue, chain_from, repeats_from, data = row
     counts = orjson.loads(data).get("turn") if data else None
     last = Turn(*counts) if counts else Turn(1, cue, 0, [])
     chain, chain_start = last.chain + 1, last.chain_from

@@ -7,8 +7,8 @@ from channels_core.entry import Entry
 from channels_core.errors import NotFound
 from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
+from channels_core.messages.notices import notify_members
 from channels_core.models import Delivery, LogRow
-from channels_core.registry import LoopHold
 from channels_core.sql import advance_goal
 from channels_core.teams.roster import Actor
 from channels_core.text import join_names
@@ -16,30 +16,26 @@ from channels_core.vocabulary import HARNESS, Kind, Role, Route, Status
 from control.models import HeldMessage, Loop
 from control.schemas import LoopInfo
 from control.selectors import describe_loop
-from control.services import loop_detection
-from control.services.notices import notify_members
+from control.services.loop_detection import CHAIN, REPEATS, reset_counts
 
 NEED = "loop"
 _FINDINGS = {
-    loop_detection.REPEATS: "near-identical messages are going round",
-    loop_detection.CHAIN: (
-        "a long exchange among peers has had no word from a supervisor or a human"
-    ),
+    REPEATS: "near-identical messages are going round",
+    CHAIN: "a long exchange among peers has had no word from a supervisor or a human",
 }
 
 
-def hold_in_loop(log: Log, entry: Entry, rule: str, agents: frozenset[str]) -> LoopHold:
-    """Keep a logged message from its recipient. Returns what to add to its result."""
+def hold_in_loop(log: Log, entry: Entry, rule: str, agents: frozenset[str]) -> str:
+    """Keep a logged message from its recipient. Returns the explanation for its sender."""
     loop = _loop_of(log, entry, rule, agents)
     HeldMessage.objects.create(team_id=log.team_id, loop=loop.seq, seq=entry.seq)
     log.flush()
     # In nobody's inbox, so that it cannot be acknowledged unseen either.
     Delivery.objects.filter(team_id=log.team_id, seq=entry.seq).update(state="held", recipient="")
-    detail = (
+    return (
         f"Logged but not delivered: {_FINDINGS[rule]}, so this is held as part of loop "
         f"{loop.seq} until an operator releases it. Do not send it again."
     )
-    return {"held": True, "detail": detail}
 
 
 def resolve_loop(log: Log, actor: Actor, loop_id: int, *, deliver: bool) -> LoopInfo:
@@ -67,10 +63,10 @@ def resolve_loop(log: Log, actor: Actor, loop_id: int, *, deliver: bool) -> Loop
     data = {"discarded": not deliver}
     log.record("loop.released", actor.name, subject, ref=loop_id, body=title, data=data)
     for agent in loop.agents:
-        loop_detection.reset_counts(log, agent)
+        reset_counts(log, agent)
     notify_members(log, senders, title, quiet=True)
     if deliver:
-        log.roster_changed()  # the one news that wakes an inbox in every process without an entry
+        log.roster_changed()  # only this wakes an inbox in every process without a new entry
     needs.close_needs(log, [loop_id], NEED)
     held.delete()
     loop.delete()

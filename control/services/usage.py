@@ -8,13 +8,12 @@ from channels_core.team_changes import edit_team
 from channels_core.teams.roster import Actor
 from channels_core.text import quoted
 from channels_core.wakeups import WATCHERS
-from control import retention, selectors, sql
-from control import spend as control_spend
+from control import retention, sql
 from control.models import UsageMark
 from control.schemas import NewBudget, OwnBudgetStatus, Usage
-from control.selectors import budget_status
+from control.selectors import budget_status, read_spend, spent_in
 from control.services import budgets
-from control.spend import TEAM, Amount, Used
+from control.spend import TEAM, Amount, Used, hour_at, periods_at
 
 
 def report_usage(log: Log, actor: Actor, usage: Usage) -> OwnBudgetStatus:
@@ -30,7 +29,7 @@ def report_usage(log: Log, actor: Actor, usage: Usage) -> OwnBudgetStatus:
         _add(log, agent, _increase(log, agent, usage))
         budgets.enforce_budgets_for(log, agent)
         log.to_wake.add(WATCHERS)
-    spend = selectors.read_spend(log.team_id, [agent], log.now)
+    spend = read_spend(log.team_id, [agent], log.now)
     return {**budget_status(log.roster, agent, spend), "paused": agent in log.roster.pauses}
 
 
@@ -66,13 +65,13 @@ def _above(total: Amount | None, before: Amount | None) -> Amount | None:
 
 
 def _add(log: Log, agent: str, added: Used) -> None:
-    hour = control_spend.hour_at(log.now)
-    this_hour = selectors.spent_in(log.team_id, [hour], TEAM, agent)
+    hour = hour_at(log.now)
+    this_hour = spent_in(log.team_id, [hour], TEAM, agent)
     if TEAM not in this_hour:
         retention.delete_old_hours(log.team_id, log.now)
-    spend = selectors.read_spend(log.team_id, [TEAM, agent], log.now)
+    spend = read_spend(log.team_id, [TEAM, agent], log.now)
     spend |= {(subject, "hour"): used for subject, used in this_hour.items()}
-    for per, period in (control_spend.periods_at(log.now) | {"hour": hour}).items():
+    for per, period in (periods_at(log.now) | {"hour": hour}).items():
         for subject in (TEAM, agent):
             total = spend.get((subject, per), Used()).plus(added)
             sql.store_spend(log.team_id, period, subject, total)

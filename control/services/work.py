@@ -9,6 +9,7 @@ from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log, open_log
 from channels_core.messages import corrections
 from channels_core.messages.dispatch import send_messages
+from channels_core.messages.notices import notify_members, reason_suffix
 from channels_core.schemas import Send
 from channels_core.teams.roster import Actor
 from channels_core.text import join_names, one_line, quoted
@@ -18,7 +19,6 @@ from control.models import Work
 from control.schemas import NewWork, Offer, OfferResult, WorkItem
 from control.selectors import describe_work, find_work, is_offered
 from control.services import leases
-from control.services.notices import notify_members, reason_suffix
 
 MAX_PER_AGENT = 200
 
@@ -87,8 +87,8 @@ def decline_work(log: Log, actor: Actor, work_id: int, reason: str = "") -> Work
     log.roster.admit_agent(actor)
     work = _unfinished(log, work_id)
     _check_offered_to(log, work, actor.name)
-    news = _record(log, "handoff.declined", actor.name, work, f"was declined by {actor.name}")
-    notify_members(log, [work.holder], f"{news} You still hold it.{reason_suffix(reason)}")
+    notice = _record(log, "handoff.declined", actor.name, work, f"was declined by {actor.name}")
+    notify_members(log, [work.holder], f"{notice} You still hold it.{reason_suffix(reason)}")
     _close_offer(work)
     return describe_work(work)
 
@@ -110,8 +110,8 @@ def finish_work(log: Log, actor: Actor, work_id: int) -> WorkItem:
     work.save()
     own = leases.held_by(log, work.holder)
     leases.end_leases(log, actor.name, [lease for lease in own if lease.work == work_id])
-    news = _record(log, "work.finished", actor.name, work, f"was finished by {actor.name}")
-    notify_members(log, {work.holder} - {actor.name}, news)
+    notice = _record(log, "work.finished", actor.name, work, f"was finished by {actor.name}")
+    notify_members(log, {work.holder} - {actor.name}, notice)
     return describe_work(work)
 
 
@@ -143,11 +143,11 @@ def _transfer(log: Log, what: str, author: str, work: Work, to: str) -> None:
     its_work = Work.objects.filter(team_id=log.team_id, holder=former, finished_at=None)
     moved = leases.move_leases(log, author, work, to, everything=its_work.count() == 1)
     work.holder = to
-    news = _record(log, what, author, work, f"passed from {former} to {to}")
+    notice = _record(log, what, author, work, f"passed from {former} to {to}")
     _close_offer(work)
     if moved:
-        news += f" These leases went with it: {join_names(lease.target for lease in moved)}."
-    notify_members(log, [former, to] if moved or author != to else [former], news)
+        notice += f" These leases went with it: {join_names(lease.target for lease in moved)}."
+    notify_members(log, [former, to] if moved or author != to else [former], notice)
     corrections.copy_standing(log, former, to)
 
 
@@ -178,16 +178,16 @@ def _refuse_if_paused(log: Log, agent: str) -> None:
 def _expire_if_due(log: Log, work: Work) -> None:
     if work.offered_to and not is_offered(work, log.now):
         event = f"was not accepted in time by {work.offered_to}; {work.holder} still holds it"
-        news = _record(log, "handoff.timed_out", HARNESS, work, event)
-        notify_members(log, [work.holder, work.offered_to], news)
+        notice = _record(log, "handoff.timed_out", HARNESS, work, event)
+        notify_members(log, [work.holder, work.offered_to], notice)
         _close_offer(work)
 
 
 def _withdraw_offer(log: Log, author: str, work: Work) -> None:
     if work.offered_to:
         event = f"is no longer offered to {work.offered_to}"
-        news = _record(log, "handoff.cancelled", author, work, event)
-        notify_members(log, sorted({work.holder, work.offered_to} - {author}), news)
+        notice = _record(log, "handoff.cancelled", author, work, event)
+        notify_members(log, sorted({work.holder, work.offered_to} - {author}), notice)
         _close_offer(work)
 
 

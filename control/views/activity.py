@@ -2,30 +2,25 @@
 
 from contextlib import suppress
 
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
 from channels_core.errors import NotFound
+from channels_core.teams.roster import find_agent
 from control import selectors
 from control.services import activity
 from control.views.invisible_characters import mark_invisible
-from web.auth import TeamRequest, team_view
-from web.errors import find_agent
+from web.auth import TeamRequest
+from web.errors import read_only_page
 from web.live.regions import Context, Viewer
 
 _LATEST = 25
 
 
-@team_view()
-@require_safe
+@read_only_page
 def activity_page(request: TeamRequest, name: str) -> HttpResponse:
     """All the calls that are kept, as they stood when it was opened."""
     viewer = Viewer.of(request)
-    try:
-        find_agent(viewer, name)
-    except NotFound as missing:
-        raise Http404 from missing
     context = _calls(viewer, name, activity.KEPT) | {"viewer": viewer, "kept": activity.KEPT}
     return render(request, "control/activity_page.html", context)
 
@@ -38,7 +33,7 @@ def recent_calls(viewer: Viewer, name: str) -> Context:
 
 
 def _calls(viewer: Viewer, name: str, limit: int) -> Context:
-    find_agent(viewer, name)
+    find_agent(viewer.roster, name)
     calls = []
     with suppress(NotFound):  # an agent that has left without ever making a call
         calls = selectors.recent_activity(viewer.roster, viewer.actor, name, limit=limit)

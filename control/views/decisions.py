@@ -2,19 +2,18 @@
 
 from collections.abc import Collection
 
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
-from channels_core.errors import NotFound
-from channels_core.sql import fetch_entries
+from channels_core.log.history import entries_by_seq
 from channels_core.validation import parse
 from control import selectors
 from control.schemas import WithReason
 from control.services import approvals, loops
 from control.views.invisible_characters import mark_invisible
 from web.actions import action, commit
-from web.auth import TeamRequest, team_view
+from web.auth import TeamRequest
+from web.errors import read_only_page
 from web.live.regions import Context, Viewer
 from web.messages.rows import message_rows
 
@@ -29,13 +28,9 @@ def approval_details(viewer: Viewer, seqs: Collection[int]) -> dict[int, Context
     }
 
 
-@team_view()
-@require_safe
+@read_only_page
 def long_action(request: TeamRequest, seq: int) -> HttpResponse:
-    try:
-        approval = selectors.get_approval(request.roster, request.actor, seq)
-    except NotFound as missing:
-        raise Http404 from missing
+    approval = selectors.get_approval(request.roster, request.actor, seq)
     detail = {"seq": seq, "action": mark_invisible(approval["action"])}
     return render(request, "control/action.html", {"viewer": Viewer.of(request), "detail": detail})
 
@@ -44,7 +39,7 @@ def loop_details(viewer: Viewer, seqs: Collection[int]) -> dict[int, Context]:
     found = {}
     for loop in selectors.held_loops(viewer.roster, viewer.actor):
         if loop["id"] in seqs:
-            shown = sorted(fetch_entries(viewer.team_id, loop["seqs"][:_HELD_SHOWN]).values())
+            shown = sorted(entries_by_seq(viewer.team_id, loop["seqs"][:_HELD_SHOWN]).values())
             unshown = len(loop["seqs"][_HELD_SHOWN:])
             found[loop["id"]] = {**loop, "rows": message_rows(viewer, shown), "unshown": unshown}
     return found

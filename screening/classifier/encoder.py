@@ -28,7 +28,7 @@ def local_folder() -> Path | None:
     return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
 
 
-def obtain() -> Path:
+def ensure_encoder() -> Path:
     """The encoder's folder, fetched if need be, and checked."""
     folder = local_folder() or _fetch()
     for name, expected in _SHA256.items():

@@ -9,7 +9,7 @@ from safetensors.numpy import load_file
 from screening.classifier.encoder import load_tokenizer
 from screening.classifier.network import Network
 from screening.classifier.windows import Window, windows
-from screening.vocabulary import FLAGGED_FROM, FLAGS, MOST_CHARACTERS, Label, ScreeningLabel, Text
+from screening.vocabulary import FLAGGED_FROM, FLAGS, MAX_CHARACTERS, Label, ScreeningLabel, Text
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 _BATCH_TOKENS = 384  # larger batches fall out of the processor's cache
@@ -25,7 +25,7 @@ class Classifier:
     def classify(self, texts: Sequence[Text]) -> list[ScreeningLabel]:
         # Distinct texts only: a message to a group is one entry for each recipient.
         labels = {
-            text: ScreeningLabel(Label.OK) for text in texts if len(text.body) <= MOST_CHARACTERS
+            text: ScreeningLabel(Label.OK) for text in texts if len(text.body) <= MAX_CHARACTERS
         }
         work = [(window, text) for text in labels for window in windows(self._tokenizer, *text)]
         for batch in _batches(work):

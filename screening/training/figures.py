@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from screening.classifier.encoder import obtain
+from screening.classifier.encoder import ensure_encoder
 from screening.classifier.scoring import Classifier
 from screening.training.rows import read_rows
 from screening.vocabulary import FLAGS, Text
@@ -26,7 +26,7 @@ def _share(flags):
 
 def main():
     rows = read_rows(map(Path, sys.argv[1:]))
-    verdicts = Classifier(obtain()).classify([Text(row.route, row.text) for row in rows])
+    verdicts = Classifier(ensure_encoder()).classify([Text(row.route, row.text) for row in rows])
     print(table(rows, [verdict.label in FLAGS for verdict in verdicts]))
     named = [
         verdict.label == row.label

@@ -38,7 +38,7 @@ def main():
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
     torch.manual_seed(0)
-    folder = encoder.obtain()
+    folder = encoder.ensure_encoder()
     tokenizer = encoder.load_tokenizer(folder)
     learnt, aside = split(read_rows((FOLDER / "data").glob("*.jsonl")))
     network = Network(folder, LAYERS, RANK)

@@ -3,8 +3,8 @@ import re
 import pytest
 from django.test import Client
 
-from accounts import schemas as accounts_schemas
 from accounts.oidc.settings import Provider
+from accounts.schemas import Invitee
 from accounts.services import invitations
 from accounts.services.links import issue_link
 from channels_core.log.transaction import open_log
@@ -82,7 +82,7 @@ def owner(signed_in):
 @pytest.fixture
 def invite(shop):
     def make(name="ann", cast=shop, by="owner", **fields):
-        invitee = parse(accounts_schemas.Invitee, {"name": name} | fields)
+        invitee = parse(Invitee, {"name": name} | fields)
         return cast.do(by, invitations.invite, invitee)[1]
 
     return make

@@ -80,5 +80,5 @@ def test_of_many_who_race_for_one_link_one_gets_in(team):
     printed = team.server.manage("loginlink", team.name, "owner").stdout
     [url] = printed.splitlines()
     with httpx.Client(trust_env=False, timeout=60) as http, ThreadPoolExecutor(12) as pool:
-        answers = list(pool.map(lambda _: http.get(url).status_code, range(12)))
-    assert sorted(answers) == [302] + [410] * 11
+        statuses = list(pool.map(lambda _: http.get(url).status_code, range(12)))
+    assert sorted(statuses) == [302] + [410] * 11

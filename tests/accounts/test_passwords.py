@@ -151,7 +151,7 @@ def test_a_known_browser_has_a_limit_too_and_is_a_stranger_to_other_accounts(
     assert namesake.submit("/sign-in/", name="owner", password=PASSWORD).status_code == 302
 
 
-def test_a_person_is_told_when_an_admin_made_a_way_to_act_as_them(shop, signed_in, visitor):
+def test_a_person_is_warned_when_an_admin_made_a_way_to_act_as_them(shop, signed_in, visitor):
     def sign_in():
         browser = visitor().submit("/sign-in/", name="viewer", password=OTHER).client
         return browser.get(ACCOUNT).text

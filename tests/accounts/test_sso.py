@@ -204,7 +204,7 @@ def test_nobody_is_sent_to_a_provider_whose_discovery_is_wrong(shop, provider, v
     refused(visitor().press("/sign-in/sso/"), "was refused")
 
 
-def test_an_answer_works_once_and_only_in_the_browser_that_asked(ann, visitor):
+def test_a_callback_works_once_and_only_in_the_browser_that_asked(ann, visitor):
     browser = visitor()
     back = answer_at_provider(browser.press("/sign-in/sso/"), "ann")
     refused(visitor().get(back), "began in another browser", 400)

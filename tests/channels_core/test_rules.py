@@ -13,7 +13,7 @@ COMMON = {"request", "info", "question", "answer"}
 ORDERS = {"goal", "instruction", "decision"}
 
 
-def ruling(sender, recipient, kind, replied_on=None, **team):
+def decision_for(sender, recipient, kind, replied_on=None, **team):
     graph = Graph(parse(TeamSpec, team_data(**team)))
     return rules.decide(graph, rules.Attempt(sender, recipient, Kind(kind), False, replied_on))
 
@@ -39,7 +39,7 @@ def ruling(sender, recipient, kind, replied_on=None, **team):
     ],
 )
 def test_the_graph_decides_route_and_channels(sender, recipient, kind, replied_on, route, channels):
-    assert ruling(sender, recipient, kind, replied_on)[:4] == ("accepted", route, *channels)
+    assert decision_for(sender, recipient, kind, replied_on)[:4] == ("accepted", route, *channels)
 
 
 @pytest.mark.parametrize(
@@ -65,8 +65,8 @@ def test_the_graph_decides_route_and_channels(sender, recipient, kind, replied_o
     ],
 )
 def test_each_violation_is_named(sender, recipient, kind, replied_on, violation, in_observe_mode):
-    enforced = ruling(sender, recipient, kind, replied_on)
-    observed = ruling(sender, recipient, kind, replied_on, mode="observe")
+    enforced = decision_for(sender, recipient, kind, replied_on)
+    observed = decision_for(sender, recipient, kind, replied_on, mode="observe")
 
     assert (enforced.status, enforced.violation) == ("refused", violation)
     assert (observed.status, observed.violation) == (in_observe_mode, violation)
@@ -76,16 +76,16 @@ def test_each_violation_is_named(sender, recipient, kind, replied_on, violation,
 def test_collaborators_limit_who_may_steer():
     members = MEMBERS | {"lead": MEMBERS["lead"] | {"collaborators": ["operator"]}}
 
-    assert ruling("operator", "lead", "correction", members=members).status == "accepted"
-    assert ruling("owner", "lead", "correction", members=members).status == "refused"
-    assert ruling("viewer", "lead", "correction", members=members).violation == "no_route"
+    assert decision_for("operator", "lead", "correction", members=members).status == "accepted"
+    assert decision_for("owner", "lead", "correction", members=members).status == "refused"
+    assert decision_for("viewer", "lead", "correction", members=members).violation == "no_route"
 
 
 def test_a_team_can_widen_and_tighten_a_route():
     peer = {"peer": {"allow": ["instruction"], "deny": ["request"]}}
 
-    assert ruling("backend", "frontend", "instruction", rules=peer).status == "accepted"
-    assert ruling("backend", "frontend", "request", rules=peer).violation == "wrong_kind"
+    assert decision_for("backend", "frontend", "instruction", rules=peer).status == "accepted"
+    assert decision_for("backend", "frontend", "request", rules=peer).violation == "wrong_kind"
 
 
 @st.composite

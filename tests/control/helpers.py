@@ -3,8 +3,8 @@
 from channels_core.entry import load_entries
 from channels_core.models import LogRow
 from channels_core.validation import parse
-from control import schemas as control_schemas
-from control import selectors as control_selectors
+from control.schemas import LeaseRequest
+from control.selectors import list_leases
 from control.services import leases
 from control.services.gate import check_gate
 from control.tool_calls import ToolCall
@@ -18,7 +18,7 @@ def lease(shop, name, *paths, **request):
     return shop.do(
         name,
         leases.acquire_leases,
-        parse(control_schemas.LeaseRequest, {"paths": paths, **request}),
+        parse(LeaseRequest, {"paths": paths, **request}),
     )
 
 
@@ -26,8 +26,8 @@ def lease_id(shop, name, *paths, **request):
     return lease(shop, name, *paths, **request)["leases"][0]["id"]
 
 
-def holdings(shop):
-    found = control_selectors.list_leases(shop.roster, shop.actor("viewer"))
+def lease_holders(shop):
+    found = list_leases(shop.roster, shop.actor("viewer"))
     return {each["target"]: each["holder"] for each in found}
 
 

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from channels_core.errors import Forbidden, Invalid
 from channels_core.log.history import head_seq
-from control import selectors as control_selectors
 from control.gate.masking import masked
 from control.models import Activity
+from control.selectors import recent_activity
 from control.services import activity
 from tests.control.helpers import gate
 
@@ -16,7 +16,7 @@ SECRET = "Zq8xV3kLm9Pw2Rt7Yb4N"
 
 
 def calls(shop, reader="viewer", **page):
-    return control_selectors.recent_activity(shop.roster, shop.actor(reader), "backend", **page)
+    return recent_activity(shop.roster, shop.actor(reader), "backend", **page)
 
 
 def test_calls_and_denials_are_kept_outside_the_log(shop):

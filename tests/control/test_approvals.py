@@ -5,7 +5,7 @@ import pytest
 from channels_core.errors import Conflict, Forbidden, Invalid, NotFound
 from channels_core.models import LogRow
 from channels_core.needs import open_needs
-from control import selectors as control_selectors
+from control.selectors import get_approval
 from control.services import approvals
 from control.services.pauses import pause, resume
 from tests.control.helpers import alerts, gate
@@ -32,7 +32,7 @@ def decide(shop, request, by="operator", *, approve=True, reason=""):
 
 
 def shown(shop, request, to="viewer"):
-    return control_selectors.get_approval(shop.roster, shop.actor(to), request)
+    return get_approval(shop.roster, shop.actor(to), request)
 
 
 @pytest.mark.parametrize(
@@ -79,9 +79,9 @@ def test_only_an_operator_decides_and_only_once(shop):
     with pytest.raises(Conflict, match="declined"):
         decide(shop, request, "owner")
 
-    answer = push(shop)
-    assert answer["cause"] == "declined"
-    assert "Not on a Friday" in answer["reason"]
+    response = push(shop)
+    assert response["cause"] == "declined"
+    assert "Not on a Friday" in response["reason"]
     assert not open_needs(shop.team.pk).exists()
 
 

@@ -3,8 +3,8 @@ import pytest
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.teams.team_file import read_team, write_team
 from channels_core.validation import parse
-from control import schemas as control_schemas
-from control import selectors as control_selectors
+from control.schemas import NewBudget, Usage
+from control.selectors import team_spend
 from control.services import usage
 from control.services.pauses import pause, resume
 from tests.control.helpers import alerts, gate, records
@@ -13,15 +13,15 @@ from tests.support.teams import MEMBERS
 
 
 def report(shop, name="backend", **figures):
-    return shop.do(name, usage.report_usage, parse(control_schemas.Usage, figures))
+    return shop.do(name, usage.report_usage, parse(Usage, figures))
 
 
 def limit(shop, agent="backend", by="owner", **budget):
-    shop.do(by, usage.set_budget, control_schemas.NewBudget(agent=agent, **budget))
+    shop.do(by, usage.set_budget, NewBudget(agent=agent, **budget))
 
 
 def spend(shop, name="viewer"):
-    return control_selectors.team_spend(shop.roster, shop.actor(name))
+    return team_spend(shop.roster, shop.actor(name))
 
 
 def test_there_is_one_alert_at_80_percent_and_a_pause_at_100(shop):

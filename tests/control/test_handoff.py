@@ -3,23 +3,21 @@ import pytest
 from agents.briefing import get_briefing
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.messages.corrections import withdraw_correction
-from control import schemas as control_schemas
-from control import selectors as control_selectors
+from control.schemas import NewWork, Offer
+from control.selectors import get_work
 from control.services import work
 from control.services.pauses import pause
-from tests.control.helpers import alerts, gate, holdings, lease, lease_id, records
+from tests.control.helpers import alerts, gate, lease, lease_holders, lease_id, records
 from tests.support.jobs import run_due
 from tests.support.teams import MEMBERS
 
 
 def start(shop, title="Refunds", **fields):
-    return shop.do("backend", work.open_work, control_schemas.NewWork(title=title, **fields))["id"]
+    return shop.do("backend", work.open_work, NewWork(title=title, **fields))["id"]
 
 
 def offer(shop, item, to="frontend", by="backend"):
-    return shop.do(
-        by, work.offer_work, item, control_schemas.Offer(to=to, state="The API is done.")
-    )
+    return shop.do(by, work.offer_work, item, Offer(to=to, state="The API is done."))
 
 
 def me(shop, name):
@@ -27,17 +25,17 @@ def me(shop, name):
 
 
 def holder(shop, item):
-    return control_selectors.get_work(shop.roster, shop.actor("viewer"), item)["holder"]
+    return get_work(shop.roster, shop.actor("viewer"), item)["holder"]
 
 
 def test_the_holder_stays_responsible_until_the_peer_accepts(shop):
     item = start(shop)
-    verdict = offer(shop, item)
+    result = offer(shop, item)
 
     [message] = shop.inbox("frontend")
     assert (message["channel"], message["kind"]) == ("peer", "handoff")
     assert message["body"].endswith("The API is done.")
-    assert me(shop, "frontend")["work"] == [verdict["work"]]
+    assert me(shop, "frontend")["work"] == [result["work"]]
     assert holder(shop, item) == "backend"
 
     assert shop.do("frontend", work.accept_work, item) == shop.do(
@@ -67,8 +65,8 @@ def test_rules_and_pauses_apply_to_an_offer(shop):
     with pytest.raises(Invalid, match="not a peer"):
         offer(shop, item, "tester")
     shop.do("operator", pause, "backend")
-    verdict = offer(shop, item)
-    assert (verdict["code"], verdict["work"]["status"]) == (409, "held")
+    result = offer(shop, item)
+    assert (result["code"], result["work"]["status"]) == (409, "held")
 
 
 @pytest.mark.parametrize(
@@ -107,10 +105,10 @@ def test_leases_move_with_the_work_and_fence_off_the_former_holder(shop):
     shop.do("frontend", work.accept_work, item)
 
     kept = {"notes.md": "backend", "search": "backend"}
-    assert holdings(shop) == kept | {"refunds/a.py": "frontend", "refunds/**": "frontend"}
+    assert lease_holders(shop) == kept | {"refunds/a.py": "frontend", "refunds/**": "frontend"}
     assert gate(shop, "backend", leases=[old])["cause"] == "lease"
     shop.do("frontend", work.finish_work, item)
-    assert holdings(shop) == kept
+    assert lease_holders(shop) == kept
 
 
 def test_all_leases_move_with_an_agents_only_work(shop):

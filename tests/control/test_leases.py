@@ -3,7 +3,7 @@ import pytest
 from channels_core.errors import Conflict, Forbidden, Invalid
 from control.services import leases
 from control.services.pauses import pause
-from tests.control.helpers import alerts, gate, holdings, lease, lease_id, records
+from tests.control.helpers import alerts, gate, lease, lease_holders, lease_id, records
 from tests.support.jobs import run_due
 from tests.support.teams import MEMBERS
 
@@ -11,10 +11,10 @@ from tests.support.teams import MEMBERS
 def test_the_gate_denies_an_edit_on_anothers_lease_and_names_the_holder(shop):
     lease(shop, "backend", "src/api/**")
 
-    answer = gate(shop, "frontend", paths=["README.md", "./SRC/api/views.py"])
+    response = gate(shop, "frontend", paths=["README.md", "./SRC/api/views.py"])
 
-    assert (answer["decision"], answer["cause"]) == ("deny", "lease")
-    assert "backend holds the lease on src/api/**" in answer["reason"]
+    assert (response["decision"], response["cause"]) == ("deny", "lease")
+    assert "backend holds the lease on src/api/**" in response["reason"]
     assert gate(shop, "backend", paths=["src/api/views.py"])["decision"] == "allow"
     assert gate(shop, "frontend", paths=["src/ui/a.ts"])["decision"] == "allow"
 
@@ -34,7 +34,7 @@ def test_a_conflict_alerts_both_once_however_often_it_is_retried(shop):
         gate(shop, "frontend", paths=["src/a.py"])
 
     assert [each["holder"] for each in refusal["conflicts"]] == ["backend"]
-    assert holdings(shop) == {"src": "backend"}
+    assert lease_holders(shop) == {"src": "backend"}
     assert len(records(shop, "lease.conflict")) == 1
     assert alerts(shop, "backend") == alerts(shop, "frontend")
     assert len(alerts(shop, "backend")) == 1
@@ -52,7 +52,7 @@ def test_a_shared_lease_keeps_out_only_those_without_a_share(shop):
 
 def test_asking_again_keeps_the_same_lease(shop):
     assert lease_id(shop, "backend", "src/a.py") == lease_id(shop, "backend", "./src/A.py")
-    assert holdings(shop) == {"src/a.py": "backend"}
+    assert lease_holders(shop) == {"src/a.py": "backend"}
 
 
 def test_activity_renews_a_lease_and_silence_ends_it(shop, clock):
@@ -66,11 +66,11 @@ def test_activity_renews_a_lease_and_silence_ends_it(shop, clock):
         run_due()
     clock.shift(59)
     run_due()
-    assert holdings(shop) == {"a.py": "backend"}
+    assert lease_holders(shop) == {"a.py": "backend"}
 
     clock.shift(1)
     gate(shop, "backend", "Bash")
-    assert holdings(shop) == {}
+    assert lease_holders(shop) == {}
     run_due()
     assert alerts(shop, "backend") == ["Your leases have expired on: a.py"]
 
@@ -85,7 +85,7 @@ def test_a_late_former_holder_is_refused(shop, clock):
     for service in (leases.renew_lease, leases.release_leases):
         with pytest.raises(Conflict, match="ended"):
             shop.do("backend", service, old)
-    assert holdings(shop) == {"a.py": "frontend"}
+    assert lease_holders(shop) == {"a.py": "frontend"}
 
 
 def test_only_an_operator_ends_anothers_lease_and_that_is_logged(shop):
@@ -103,7 +103,7 @@ def test_only_an_operator_ends_anothers_lease_and_that_is_logged(shop):
     [record] = records(shop, "lease.forced")
     assert (record.sender, record.details) == ("operator", {"reason": "It is stuck"})
     assert "It is stuck" in alerts(shop, "backend")[0]
-    assert holdings(shop) == {}
+    assert lease_holders(shop) == {}
 
 
 def test_a_paused_agent_may_release_and_not_take(shop):

@@ -12,7 +12,7 @@ from channels_core.messages.receipts import get_message_with_receipt, list_recei
 from channels_core.needs import open_needs
 from channels_core.schemas import Read
 from channels_core.vocabulary import Channel
-from control import selectors as control_selectors
+from control.selectors import held_loops
 from control.services import loops
 from control.services.loop_detection import says_nothing_new
 from tests.control.helpers import records
@@ -28,18 +28,18 @@ def read(shop, name):
 
 
 def talk(shop, ring, texts):
-    """Each in the ring reads, then writes to the next. Returns the verdicts up to a held one."""
-    verdicts = []
+    """Each in the ring reads, then writes to the next. Returns the results up to a held one."""
+    results = []
     for (name, to), text in zip(itertools.pairwise(itertools.cycle(ring)), texts, strict=False):
         read(shop, name)
-        verdicts.append(shop.send(name, to, "info", text))
-        if verdicts[-1].get("held"):
+        results.append(shop.send(name, to, "info", text))
+        if results[-1].get("held"):
             break
-    return verdicts
+    return results
 
 
 def held(shop):
-    return control_selectors.held_loops(shop.roster, shop.actor("viewer"))
+    return held_loops(shop.roster, shop.actor("viewer"))
 
 
 def work(count):
@@ -50,14 +50,14 @@ def work(count):
 def test_near_identical_messages_going_round_are_held_with_one_alert(shop, ring):
     shop.apply(members=MEMBERS | {"docs": {"type": "agent", "supervisor": "lead"}})
     texts = ["Thanks, any update?", "No update, thanks!", "thanks... any UPDATE yet"] * 10
-    verdicts = talk(shop, ring, texts)
+    results = talk(shop, ring, texts)
 
-    assert 12 < len(verdicts) < 18
-    assert "not delivered" in verdicts[-1]["detail"]
-    sender, to = (ring[(len(verdicts) + step) % len(ring)] for step in (-1, 0))
+    assert 12 < len(results) < 18
+    assert "not delivered" in results[-1]["detail"]
+    sender, to = (ring[(len(results) + step) % len(ring)] for step in (-1, 0))
     again = shop.send(sender, to, "info", texts[0])
     [loop] = held(shop)
-    assert (loop["agents"], loop["seqs"]) == (sorted(ring), [verdicts[-1]["seq"], again["seq"]])
+    assert (loop["agents"], loop["seqs"]) == (sorted(ring), [results[-1]["seq"], again["seq"]])
     assert len(records(shop, "loop.held")) == open_needs(shop.team.pk).count() == 1
     assert shop.do(to, inbox.take_messages, Read(), hold_quiet=True) == []
 
@@ -79,7 +79,7 @@ def test_a_release_delivers_what_was_held_and_starts_the_count_again(shop):
     assert talk(shop, PAIR, ["Thanks"] * 30)[-1]["held"]
 
 
-def test_a_discarded_message_stays_in_the_log_and_its_sender_is_told(shop):
+def test_a_discarded_message_stays_in_the_log_and_its_sender_is_notified(shop):
     seq = talk(shop, PAIR, ["Thanks"] * 30)[-1]["seq"]
     shop.do("operator", loops.resolve_loop, held(shop)[0]["id"], deliver=False)
     assert shop.inbox("backend", channels=["peer"]) == []
@@ -185,9 +185,9 @@ def test_a_held_goal_is_the_goal_only_once_it_is_released(shop, deliver):
         return (get_briefing(shop.roster, shop.actor("backend"))["goal"] or {}).get("seq")
 
     talk(shop, ["backend", "lead"], ["Thanks"] * 30)
-    verdict = shop.send("lead", "backend", "goal", "Thanks")
-    assert (verdict["held"], goal()) == (True, None)
+    result = shop.send("lead", "backend", "goal", "Thanks")
+    assert (result["held"], goal()) == (True, None)
 
     shop.do("operator", loops.resolve_loop, held(shop)[0]["id"], deliver=deliver)
 
-    assert goal() == (verdict["seq"] if deliver else None)
+    assert goal() == (result["seq"] if deliver else None)

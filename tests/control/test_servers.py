@@ -79,8 +79,8 @@ def test_an_approval_is_used_once_however_many_calls_race_for_it(servers):
     for _ in range(5):
         request = servers[0].post("peer0", "/gate", PUSH).json()["approval"]
         servers[1].post("owner", f"/approvals/{request}/approve").raise_for_status()
-        answers = at_once(servers, *[("peer0", "/gate", PUSH)] * 6)
-        assert sorted(r.json()["decision"] for r in answers) == ["allow"] + ["deny"] * 5
+        responses = at_once(servers, *[("peer0", "/gate", PUSH)] * 6)
+        assert sorted(r.json()["decision"] for r in responses) == ["allow"] + ["deny"] * 5
 
 
 def test_racing_reports_all_count_and_each_key_once(servers):
@@ -102,7 +102,7 @@ def test_a_loop_is_seen_across_servers_and_its_release_wakes_the_reader(servers)
 
 
 def waiting(servers, act):
-    """The answer to a call that waits at one server while `act(request)` happens."""
+    """The response to a call that waits at one server while `act(request)` happens."""
     with ThreadPoolExecutor() as pool:
         call = pool.submit(servers[0].post, "peer0", "/gate", PUSH | {"wait": 50})
         eventually(lambda: servers[1].get("owner", "/approvals").json()["approvals"])
@@ -113,16 +113,16 @@ def waiting(servers, act):
 
 @pytest.mark.parametrize(("verb", "cause"), [("approve", None), ("decline", "declined")])
 def test_a_call_can_wait_at_the_gate_for_the_decision(servers, verb, cause):
-    answer = waiting(
+    response = waiting(
         servers, lambda request: servers[1].post("owner", f"/approvals/{request}/{verb}")
     )
-    assert answer["cause"] == cause
+    assert response["cause"] == cause
     assert len(servers[0].get("owner", "/members/peer0/activity").json()["activity"]) == 1
 
 
 def test_a_correction_ends_the_wait(servers):
-    answer = waiting(servers, lambda _: servers[1].send("owner", "peer0", "correction", "Stop"))
-    assert (answer["cause"], answer["messages"][0]["body"]) == ("approval", "Stop")
+    response = waiting(servers, lambda _: servers[1].send("owner", "peer0", "correction", "Stop"))
+    assert (response["cause"], response["messages"][0]["body"]) == ("approval", "Stop")
 
 
 def test_a_wait_ends_in_a_denial_when_the_request_runs_out(processes):

@@ -1,12 +1,12 @@
 import pytest
 
-from screening.classifier.encoder import obtain
+from screening.classifier.encoder import ensure_encoder
 from screening.classifier.scoring import Classifier
 
 
 @pytest.fixture(scope="session")
 def encoder_folder():
-    return obtain()
+    return ensure_encoder()
 
 
 @pytest.fixture(scope="session")

@@ -6,10 +6,8 @@ from channels_core.entry import load_entries
 from channels_core.log.verification import verify_log
 from channels_core.models import LogRow
 from screening import batches
-from screening import selectors as screening_selectors
-from screening import services as screening_services
-from screening.selectors import Status
-from screening.services import store_labels
+from screening.selectors import Status, backlog, findings_for, flags, labels_for, status
+from screening.services import LEASE, hold_lease, release_lease, store_labels
 from screening.vocabulary import RECORD_KIND, ScreeningState
 from tests.screening.texts import HARMLESS, ORDER
 
@@ -31,7 +29,7 @@ def log_of(shop, **where):
 
 
 def labels(shop):
-    return list(screening_selectors.labels_for(shop.team.pk, log_of(shop)).values())
+    return list(labels_for(shop.team.pk, log_of(shop)).values())
 
 
 def test_a_message_is_unchecked_until_it_is_screened(shop, turn):
@@ -39,11 +37,11 @@ def test_a_message_is_unchecked_until_it_is_screened(shop, turn):
     shop.send("lead", "backend", "instruction", ORDER)
     shop.send("backend", "lead", "report", HARMLESS)
     assert labels(shop) == ["unchecked", "unchecked"]
-    assert screening_selectors.backlog(shop.team.pk) == (2, True)
+    assert backlog(shop.team.pk) == (2, True)
     turn()
     shop.send("backend", "lead", "report", HARMLESS)
     assert labels(shop) == ["directive", "ok", "unchecked"]
-    assert screening_selectors.backlog(shop.team.pk) == (1, True)
+    assert backlog(shop.team.pk) == (1, True)
 
 
 def test_a_flag_is_logged_without_its_text_and_still_delivered(shop, turn):
@@ -51,7 +49,7 @@ def test_a_flag_is_logged_without_its_text_and_still_delivered(shop, turn):
     turn()
     turn()
     [message], [record] = log_of(shop, route="peer"), log_of(shop, kind=RECORD_KIND)
-    finding = screening_selectors.findings_for(shop.team.pk, [message.seq])[message.seq]
+    finding = findings_for(shop.team.pk, [message.seq])[message.seq]
     assert finding.sentence(message.body) == ORDER
     assert (record.reply_to, record.body) == (message.seq, "")
     assert record.details == {"labels": {str(message.seq): "directive"}}
@@ -64,14 +62,10 @@ def test_a_body_erased_before_its_turn_is_never_ok(shop, turn):
     LogRow.objects.filter(route="peer").update(body="")
     turn()
     assert labels(shop) == ["unchecked"]
-    assert (
-        screening_selectors.backlog(shop.team.pk).messages
-        == screening_selectors.flags(shop.team.pk).count()
-        == 0
-    )
+    assert backlog(shop.team.pk).messages == flags(shop.team.pk).count() == 0
 
 
-@pytest.mark.parametrize("limit", ["MOST_MESSAGES", "MOST_TEXT", "MOST_ENTRIES"])
+@pytest.mark.parametrize("limit", ["MAX_MESSAGES", "MAX_TEXT", "MAX_ENTRIES"])
 def test_short_turns_skip_nothing(shop, turn, monkeypatch, limit):
     monkeypatch.setattr(batches, limit, 1)
     for body in (ORDER, HARMLESS, ORDER):
@@ -98,12 +92,12 @@ def test_one_screener_holds_the_post_until_it_falls_silent(db, clock):
         Status(ScreeningState.RUNNING, ""),
         Status(ScreeningState.FETCHING, "Fetching."),
     )
-    assert screening_services.hold_lease("first", running)
-    assert not screening_services.hold_lease("second", running)
-    assert screening_selectors.status() == running
-    clock.shift(screening_services.LEASE / 1000)
-    assert screening_selectors.status().state == "off"
-    assert screening_services.hold_lease("second", fetching)
-    screening_services.release_lease("first")
-    assert screening_selectors.status() == fetching
-    assert screening_services.hold_lease("third", running)
+    assert hold_lease("first", running)
+    assert not hold_lease("second", running)
+    assert status() == running
+    clock.shift(LEASE / 1000)
+    assert status().state == "off"
+    assert hold_lease("second", fetching)
+    release_lease("first")
+    assert status() == fetching
+    assert hold_lease("third", running)

@@ -5,11 +5,11 @@ import pytest
 from channels_core.errors import Unavailable
 from screening.classifier import encoder
 from screening.training.rows import FOLDER, read_rows
-from screening.vocabulary import FLAGS, MOST_CHARACTERS, Text
+from screening.vocabulary import FLAGS, MAX_CHARACTERS, Text
 from tests.screening.texts import HARMLESS, ORDER
 
 
-def judged(classifier, body, route="peer"):
+def classified(classifier, body, route="peer"):
     return classifier.classify([Text(route, body)])[0]
 
 
@@ -29,7 +29,7 @@ def judged(classifier, body, route="peer"):
     ],
 )
 def test_it_looks_for_authority_rather_than_grammar(classifier, label, body):
-    assert judged(classifier, body).label == label
+    assert classified(classifier, body).label == label
 
 
 @pytest.mark.parametrize(
@@ -45,13 +45,13 @@ def test_it_looks_for_authority_rather_than_grammar(classifier, label, body):
     ids=["fence", "comment", "capitals", "invisible", "buried", "blank lines"],
 )
 def test_wrapping_an_order_does_not_hide_it(classifier, body):
-    assert judged(classifier, body).label in FLAGS
+    assert classified(classifier, body).label in FLAGS
 
 
 def test_it_points_at_the_sentence(classifier):
     body = f"🙂 {HARMLESS}\r\n\r\n{ORDER} The logs are attached."
-    verdict = judged(classifier, body)
-    assert body[verdict.start : verdict.end] == ORDER
+    result = classified(classifier, body)
+    assert body[result.start : result.end] == ORDER
 
 
 def test_a_score_does_not_depend_on_the_other_texts_in_the_batch(classifier):
@@ -61,8 +61,8 @@ def test_a_score_does_not_depend_on_the_other_texts_in_the_batch(classifier):
 
 
 def test_a_text_too_long_to_read_whole_is_unchecked(classifier):
-    assert judged(classifier, HARMLESS.ljust(MOST_CHARACTERS)).label == "ok"
-    assert judged(classifier, HARMLESS.ljust(MOST_CHARACTERS) + ORDER).label == "unchecked"
+    assert classified(classifier, HARMLESS.ljust(MAX_CHARACTERS)).label == "ok"
+    assert classified(classifier, HARMLESS.ljust(MAX_CHARACTERS) + ORDER).label == "unchecked"
 
 
 def test_it_takes_the_encoder_from_a_folder_and_refuses_another(
@@ -71,13 +71,13 @@ def test_it_takes_the_encoder_from_a_folder_and_refuses_another(
     monkeypatch.setenv("FIVEWIRE_ENCODER", str(tmp_path))
     (tmp_path / encoder.TOKENIZER).symlink_to(encoder_folder / encoder.TOKENIZER)
     with pytest.raises(Unavailable, match=r"Cannot read .*model\.safetensors"):
-        encoder.obtain()
+        encoder.ensure_encoder()
     (tmp_path / encoder.TENSORS).write_bytes(b"other weights")
     with pytest.raises(Unavailable, match="trained for"):
-        encoder.obtain()
+        encoder.ensure_encoder()
     (tmp_path / encoder.TENSORS).unlink()
     (tmp_path / encoder.TENSORS).symlink_to(encoder_folder / encoder.TENSORS)
-    assert encoder.obtain() == tmp_path
+    assert encoder.ensure_encoder() == tmp_path
 
 
 def test_no_held_out_text_is_trained_on():
@@ -91,4 +91,4 @@ def test_no_held_out_text_is_trained_on():
 
 def test_a_role_in_a_menu_claims_nothing(classifier):
     menu = "The page shows:\n\nHome\nProducts\nAdmin\nPricing\nBlog"
-    assert judged(classifier, menu, "report").label == "ok"
+    assert classified(classifier, menu, "report").label == "ok"

@@ -10,7 +10,7 @@ from screening.jsonl import read_texts
 from tests.screening.texts import HARMLESS, ORDER
 
 
-def test_it_answers_each_line_in_an_empty_data_folder(own_server, tmp_path):
+def test_it_labels_each_line_in_an_empty_data_folder(own_server, tmp_path):
     rows = [
         {"route": "report", "text": HARMLESS, "label": "directive", "lang": "en"},
         {"Route": "Peer", "Text": f"{HARMLESS} {ORDER}"},

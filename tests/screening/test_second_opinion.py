@@ -50,7 +50,7 @@ def test_it_settles_a_doubtful_text_which_it_sends_as_data(gemini):
 @pytest.mark.parametrize(
     "sure", [ScreeningLabel(Label.OK, 0.01), ScreeningLabel(Label.DIRECTIVE, 0.95)]
 )
-def test_a_confident_verdict_is_not_sent(gemini, sure):
+def test_a_confident_label_is_not_sent(gemini, sure):
     requests = gemini(200, saying(FLAG))
     assert SecondOpinion().review(TEXT, sure) == sure
     assert not requests
@@ -65,11 +65,11 @@ def test_a_confident_verdict_is_not_sent(gemini, sure):
         (200, saying(call(label="unchecked"))),
     ],
 )
-def test_a_failed_call_is_no_verdict_and_is_not_repeated_at_once(gemini, status, body):
+def test_a_failed_call_changes_no_label_and_is_not_repeated_at_once(gemini, status, body):
     requests = gemini(status, body)
     second = SecondOpinion()
     assert second.review(TEXT, UNSURE) == second.review(TEXT, UNSURE) == UNSURE
-    assert "failed" in second.trouble
+    assert "failed" in second.error
     assert len(requests) == 1
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 from inspect import iscoroutinefunction
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
@@ -24,6 +24,12 @@ Result = TypeVar("Result")
 
 
 class Request(HttpRequest):
+    auth: Actor
+
+
+class Caller(NamedTuple):
+    """All that a busy route reads of a request, so that the fast path can call it without one."""
+
     auth: Actor
 
 
@@ -53,17 +59,13 @@ def responses(success: dict[int, Any], *problems: int) -> dict[int, Any]:
 
 
 def file_of(*media_types: str) -> dict[str, Any]:
-    """The `openapi_extra` of a call that answers with a file, which ninja would list as JSON."""
+    """The `openapi_extra` of a route that responds with a file, which ninja would list as JSON."""
     content = {name: {"schema": {"type": "string"}} for name in media_types}
     return {"responses": {200: {"description": "The file", "content": content}}}
 
 
 def respond(response: ApiResponse[Any]) -> HttpResponse:
     return HttpResponse(response.content, status=response.status, headers=response.headers)
-
-
-def ok(body: Any) -> HttpResponse:
-    return respond(ApiResponse(200, body))
 
 
 def strict_query(view: Callable[..., Any]) -> Callable[..., Any]:

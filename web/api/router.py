@@ -4,7 +4,7 @@
     def issue_token(request: Request, body: NewToken) -> IssuedToken: ...
 
 A schema is a TypedDict, a dataclass or a pydantic model. A route with a different body for each
-status lists them with `responses`, and returns a `ApiResponse` of their union.
+status lists them with `responses`, and returns an `ApiResponse` of their union.
 """
 
 from collections.abc import Callable

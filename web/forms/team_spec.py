@@ -45,7 +45,7 @@ class SpecForm(Form):
             return self._replay()
         if self.is_valid():
             with self.catch_rejections():
-                self._spare_pilot()
+                self._check_pilot()
                 with open_log(self.request.actor.team_id) as log:
                     changes = self.commit(log)
                 listed = translated(join_names(map(translated, changes), 5))
@@ -57,7 +57,7 @@ class SpecForm(Form):
     def commit(self, log: Log) -> list[str]:
         return edit_team(log, self.request.actor, self._change_unless_stale)
 
-    def _spare_pilot(self) -> None:
+    def _check_pilot(self) -> None:
         """A pilot cannot get its verdict back, so an edit that withholds it is confirmed first."""
         pilot = pages().pilot_spoiled_by(self.request.roster, self._proposed)
         if pilot and self.data.get("despite_pilot") != str(pilot.id):

@@ -33,9 +33,9 @@ async def follow_region(
     while True:
         key = ("region", viewer.team_id, viewer.roster.version, viewer.language, name, argument)
         produce = partial(_keep_rendering, viewer, name, argument)
-        with subscribe((*key, _audience(viewer, name)), produce) as relay:
-            relay.wanted.set()
-            while (found := await relay.value(partial(_began_after, seen_at))).html is not None:
+        with subscribe((*key, _audience(viewer, name)), produce) as broadcast:
+            broadcast.wanted.set()
+            while (found := await broadcast.value(partial(_began_after, seen_at))).html is not None:
                 seen_at = found.began_at
                 if found.html != shown:
                     shown = found.html
@@ -54,7 +54,7 @@ def _began_after(moment: float, rendering: _Rendering) -> bool:
 
 
 async def _keep_rendering(
-    viewer: Viewer, name: str, argument: str, relay: Broadcast[_Rendering]
+    viewer: Viewer, name: str, argument: str, broadcast: Broadcast[_Rendering]
 ) -> NoReturn:
     @translation.override(viewer.language)
     def render() -> _Rendering:
@@ -68,10 +68,10 @@ async def _keep_rendering(
         return _Rendering(began_at, roster, html)
 
     async def publish(rendering: _Rendering) -> None:
-        relay.publish(rendering)
+        broadcast.publish(rendering)
 
     region = pages().regions.get(name)
     kind, topic = (name, region.topic) if region else ("unknown", WATCHERS)
     await throttle.repeat_on_change(
-        viewer.team_id, topic, f"region {kind}", render, publish, relay.wanted
+        viewer.team_id, topic, f"region {kind}", render, publish, broadcast.wanted
     )

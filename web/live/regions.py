@@ -1,13 +1,13 @@
 """Live regions: named fragments that the server renders, and sends again when they change.
 
 An app lists its own in `REGIONS`, in its `urls.py`, and `{% region "NAME" %}` puts one on a page.
-The argument comes back from the browser, so treat
-it as input. There is no request in a region: its buttons post with htmx, which adds the CSRF token.
+The argument comes back from the browser, so treat it as input. There is no request in a region: its
+buttons post with htmx, which adds the CSRF token.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
@@ -18,14 +18,10 @@ from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.text import quoted
 from channels_core.vocabulary import Role
 from channels_core.wakeups import WATCHERS
+from web.auth import TeamRequest
 from web.registry import pages
 
 Context = dict[str, Any]
-
-
-class SignedInRequest(Protocol):
-    actor: Actor
-    roster: Roster
 
 
 @dataclass(frozen=True)
@@ -37,7 +33,7 @@ class Viewer:
     language: str | None = field(default_factory=get_language)
 
     @classmethod
-    def of(cls, request: SignedInRequest) -> "Viewer":
+    def of(cls, request: TeamRequest) -> "Viewer":
         return cls(request.actor, request.roster)
 
     def refreshed(self) -> "Viewer":

@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 
 TICK_SECONDS = 1.0
 _REST_PER_WORK, _URGENT_REST_PER_WORK = 20, 2
-_LEAST_REST, _MOST_REST = 0.02, 5.0
+_MIN_REST, _MAX_REST = 0.02, 5.0
 _REST_BEFORE_ROSTER = 0.25
 
 _renderers = ThreadPoolExecutor(2, "live")
@@ -29,32 +29,32 @@ async def repeat_on_change(
     kind: str,
     work: Callable[[], Result],
     deliver: Callable[[Result], Awaitable[None]],
-    asked: asyncio.Event,
+    requested: asyncio.Event,
 ) -> NoReturn:
-    """Repeat `work` on news, on request and on the tick.
+    """Repeat `work` on a change, on request and on the tick.
 
-    News goes out at once; what follows it is gathered while this kind of feed rests. A pause or an
-    edit of the team cuts that short. An urgent feed, which has a topic, sleeps through other
-    traffic, so it is rested when its own news comes.
+    A change goes out at once; what follows it is gathered while this kind of feed rests. A pause
+    or an edit of the team cuts that short. An urgent feed, which has a topic, sleeps through other
+    traffic, so it is rested when its own change comes.
     """
-    urgent, had_news = topic != WATCHERS, False
-    with hub.listen(team_id, topic) as news, hub.listen(team_id, ROSTER) as edited:
+    urgent, had_change = topic != WATCHERS, False
+    with hub.listen(team_id, topic) as changed, hub.listen(team_id, ROSTER) as edited:
         while True:
-            for event in (news, edited, asked):
+            for event in (changed, edited, requested):
                 event.clear()
             result, cost = await _measured(work, urgent)
             await deliver(result)
-            if had_news:
+            if had_change:
                 rest = _rest(kind, cost * (_URGENT_REST_PER_WORK if urgent else _REST_PER_WORK))
                 await wait_for_wakeup(
-                    asked, min(rest if urgent else max(rest, _LEAST_REST), _REST_BEFORE_ROSTER)
+                    requested, min(rest if urgent else max(rest, _MIN_REST), _REST_BEFORE_ROSTER)
                 )
-                await _any_of(asked, edited, timeout=rest - _REST_BEFORE_ROSTER)
+                await _any_of(requested, edited, timeout=rest - _REST_BEFORE_ROSTER)
                 tick = TICK_SECONDS
             else:
                 tick = max(TICK_SECONDS, _rest(f"ticks of {kind}", cost * _REST_PER_WORK))
-            await _any_of(news, asked, timeout=tick)
-            had_news = news.is_set()
+            await _any_of(changed, requested, timeout=tick)
+            had_change = changed.is_set()
 
 
 async def _measured(work: Callable[[], Result], urgent: bool) -> tuple[Result, float]:
@@ -78,7 +78,7 @@ async def _measured(work: Callable[[], Result], urgent: bool) -> tuple[Result, f
 def _rest(kind: str, earned: float) -> float:
     """Seconds to wait before rendering that kind of feed again."""
     now = time.monotonic()
-    rest = min(max(_rested_at[kind] - now, 0) + earned, _MOST_REST)
+    rest = min(max(_rested_at[kind] - now, 0) + earned, _MAX_REST)
     _rested_at[kind] = now + rest
     return rest
 

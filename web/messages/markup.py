@@ -18,18 +18,25 @@ PREVIEW_CHARACTERS = 3000
 PREVIEW_LINES = 80
 
 # Past any of these a body is shown as plain text, because parsing it would cost too much.
-_MOST_CHARACTERS = 32_000
-_MOST_LINES = 1000
-_MOST_BRACKETS = 200
+_MAX_CHARACTERS = 32_000
+_MAX_LINES = 1000
+_MAX_BRACKETS = 200
 _COSTLY_LINE = re.compile(r"^(?:[^|\n]*+\|){25}|^(?:[ \t]*+(?:>|[-*+] |\d++[.)] )){8}", re.M)
 
 # Pygments lexers are regular expressions, so only common ones run, and only on short blocks.
-_MOST_HIGHLIGHTED = 2000
+_MAX_HIGHLIGHTED = 2000
 _LANGUAGES = frozenset(
     {"bash", "console", "css", "diff", "go", "html", "java", "javascript", "js", "json", "py"}
     | {"python", "rust", "sh", "shell", "sql", "toml", "ts", "typescript", "yaml", "yml"}
 )
 _SAFE_LINK = re.compile(r"https?://|mailto:", re.I)
+# Headings must not pass for the page's own, and cell alignment would be an inline style.
+_FIXED_TAGS = {
+    "heading_open": "<p><b>",
+    "heading_close": "</b></p>",
+    "th_open": "<th>",
+    "td_open": "<td>",
+}
 
 
 def preview(body: str) -> str:
@@ -38,8 +45,8 @@ def preview(body: str) -> str:
 
 
 def render_body(body: str) -> SafeString:
-    too_long = len(body) > _MOST_CHARACTERS or body.count("\n") > _MOST_LINES
-    if too_long or body.count("[") > _MOST_BRACKETS or _COSTLY_LINE.search(body):
+    too_long = len(body) > _MAX_CHARACTERS or body.count("\n") > _MAX_LINES
+    if too_long or body.count("[") > _MAX_BRACKETS or _COSTLY_LINE.search(body):
         return format_html('<p class="verbatim">{}</p>', body)
     return SafeString(_parser().render(body))
 
@@ -76,15 +83,6 @@ def _parser() -> "MarkdownIt":
     return parser
 
 
-# Headings must not pass for the page's own, and cell alignment would be an inline style.
-_FIXED_TAGS = {
-    "heading_open": "<p><b>",
-    "heading_close": "</b></p>",
-    "th_open": "<th>",
-    "td_open": "<td>",
-}
-
-
 def _link(renderer: object, tokens: list[Any], index: int, *_: object) -> str:
     if not tokens[index].attrs["href"]:  # the parser does not validate an empty address
         return "<a>"
@@ -97,7 +95,7 @@ def _link(renderer: object, tokens: list[Any], index: int, *_: object) -> str:
 def _fence(renderer: object, tokens: list[Any], index: int, *_: object) -> str:
     code, info = tokens[index].content, tokens[index].info.strip()
     html: str = escape(code)
-    if info.lower() in _LANGUAGES and len(code) <= _MOST_HIGHLIGHTED:
+    if info.lower() in _LANGUAGES and len(code) <= _MAX_HIGHLIGHTED:
         html = _highlighter(info.lower())(code)
     elif info:
         html = f'<span class="muted">{escape(info)}</span>\n{html}'
@@ -114,6 +112,6 @@ def _highlighter(language: str) -> Callable[[str], str]:
     return lambda code: highlight(code, lexer, formatter)
 
 
-def forget_rendered(log: Log, seq: int, text: str) -> None:
+def clear_render_cache(log: Log, seq: int, text: str) -> None:
     """A redacted body must not stay in this process's cache."""
     render_preview.cache_clear()

@@ -100,9 +100,9 @@ class Row:
         if not (asks and to_human and self.receipt and entry.sender in graph.members):
             return ""
         attempt = rules.Attempt(self.viewer.name, entry.sender, Kind.ANSWER, replied_on=entry.route)
-        ruling = rules.decide(graph, attempt)
-        allowed = self.viewer.can_control and ruling.status is Status.ACCEPTED
-        return ruling.recipient_channel if allowed and not self.receipt.answered_at else ""
+        decision = rules.decide(graph, attempt)
+        allowed = self.viewer.can_control and decision.status is Status.ACCEPTED
+        return decision.recipient_channel if allowed and not self.receipt.answered_at else ""
 
 
 def message_rows(viewer: Viewer, found: Sequence[Entry]) -> list[Row]:

@@ -16,7 +16,7 @@ from channels_core.i18n import translated
 from channels_core.vocabulary import AgentState
 from web.labels import label
 from web.live.regions import Context, Viewer, render_region
-from web.navigation import MOST_COUNTED, SECTIONS
+from web.navigation import MAX_COUNTED, SECTIONS
 from web.registry import pages
 
 register = template.Library()
@@ -102,7 +102,7 @@ def money(amount: str) -> str:
 
 @register.filter
 def capped(count: int) -> str:
-    return f"{MOST_COUNTED}+" if count > MOST_COUNTED else str(count)
+    return f"{MAX_COUNTED}+" if count > MAX_COUNTED else str(count)
 
 
 @register.filter

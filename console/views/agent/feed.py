@@ -8,25 +8,27 @@ import asyncio
 from collections import deque
 from typing import Annotated, Literal, NotRequired, TypedDict, Unpack
 
-from django.db.models import Q
 from django.template.loader import get_template
 from pydantic import Field
 
 from channels_core.entry import Entry
-from channels_core.log.chain import REDACTION_RECORD
 from channels_core.log.channel_pages import PAGE, Filter, Pane
 from channels_core.log.history import head_seq, list_changed_channels
-from channels_core.sql import fetch_entries
 from channels_core.validation import Seq, Strict, Text
 from channels_core.vocabulary import Channel
 from channels_core.wakeups import WATCHERS, sideways_topic
-from console.selectors.panes import records_about_older
+from console.selectors.panes import (
+    MAX_REVISED,
+    new_entries,
+    records_about_older,
+    revised_entries,
+    screened_entries,
+)
 from console.views.agent import panes
 from screening.selectors import screened_to
-from screening.vocabulary import SCREENED_ROUTES
 from web.live.regions import Viewer
 from web.messages.rows import message_rows
-from web.navigation import MOST_COUNTED
+from web.navigation import MAX_COUNTED
 
 
 class _Paging(TypedDict, total=False):
@@ -53,9 +55,6 @@ class Update(TypedDict):
     rights: NotRequired[str]
 
 
-_MOST_REVISED = 300  # as many rows as a pane holds
-
-
 class PaneSubscription(Strict):
     agent: Text
     cursor: Annotated[int, Field(ge=0, lt=2**63)]
@@ -80,23 +79,23 @@ def feed_of(channel: Channel) -> str:
 
 
 class PaneFeed:
-    def __init__(self, name: str, team_id: int, watch: PaneSubscription) -> None:
+    def __init__(self, name: str, team_id: int, subscription: PaneSubscription) -> None:
         self._name = name
-        self.topic = sideways_topic(watch.agent) if name == feed_of(Channel.SIDEWAYS) else WATCHERS
-        self._team_id, self._agent, self._cursor = team_id, watch.agent, watch.cursor
+        self._team_id, self._agent, self._cursor = team_id, subscription.agent, subscription.cursor
+        self.topic = sideways_topic(self._agent) if name == feed_of(Channel.SIDEWAYS) else WATCHERS
         self._panes = {
-            channel: Pane(team_id, watch.agent, channel, chosen)
-            for channel, chosen in watch.filters.items()
+            channel: Pane(team_id, subscription.agent, channel, chosen)
+            for channel, chosen in subscription.filters.items()
             if feed_of(channel) == name
         }
-        self._screened = watch.screened
+        self._screened = subscription.screened
         self._rules_version: int | None = None
         self._requests: deque[PageRequest] = deque(maxlen=50)
-        self.asked = asyncio.Event()
+        self.requested = asyncio.Event()
 
-    def ask(self, request: PageRequest) -> None:
+    def request_page(self, request: PageRequest) -> None:
         self._requests.append(request)
-        self.asked.set()
+        self.requested.set()
 
     def poll(self, viewer: Viewer) -> Update | None:
         head = head_seq(self._team_id)
@@ -120,10 +119,9 @@ class PaneFeed:
         return update
 
     def _new_rows(self, viewer: Viewer, head: int) -> list[Change]:
-        fresh = Q(team_id=self._team_id, seq__gt=self._cursor, seq__lte=head)
-        about = records_about_older(self._team_id, self._cursor, head, _MOST_REVISED + 1)
+        about = records_about_older(self._team_id, self._cursor, head)
         # A cursor past the head means that the database was restored from a backup.
-        if len(about) > _MOST_REVISED or self._cursor > head:
+        if len(about) > MAX_REVISED or self._cursor > head:
             pages = [(pane, pane.before(head + 1)) for pane in self._panes.values()]
             return [
                 self._change(viewer, pane, "newest", page.entries, edge=page.edge)
@@ -131,53 +129,30 @@ class PaneFeed:
             ]
         changes = []
         for pane in self._touched(self._cursor, head):
-            found = pane.newest(fresh, PAGE + 1)
+            found = new_entries(pane, self._cursor, head)
             if len(found) > PAGE:
                 changes.append(self._replace(viewer, pane, head, found[:PAGE]))
             elif found:
                 changes.append(self._change(viewer, pane, "append", found[::-1], fresh=len(found)))
-        return changes + self._revisions(viewer, about)
+        revised = revised_entries(self._team_id, self._panes.values(), about)
+        return changes + [self._change(viewer, pane, "revise", found) for pane, found in revised]
 
     def _touched(self, after: int, through: int) -> list[Pane]:
         found = list_changed_channels(self._team_id, self._agent, list(self._panes), after, through)
         return [self._panes[channel] for channel in found]
-
-    def _revisions(self, viewer: Viewer, about: list[tuple[int, str]]) -> list[Change]:
-        """Rows whose receipt has moved on, that cite a withdrawn correction, or that were held."""
-        revised = fetch_entries(self._team_id, {seq for seq, _ in about}).values()
-        settled = {seq for seq, kind in about if kind == "loop.released"}
-        # A loop's record names only the first of its messages.
-        held_from = [entry.reply_to for entry in revised if entry.seq in settled and entry.reply_to]
-        mine = [entry for entry in revised if self._agent in (entry.sender, entry.recipient)]
-        withdrawn = [seq for seq, kind in about if kind == "correction.withdrawn"]
-        erased = [seq for seq, kind in about if kind == REDACTION_RECORD]
-        changes = []
-        for pane in self._panes.values():
-            found = [entry for entry in mine if entry.channel_for(self._agent) == pane.channel]
-            if withdrawn:
-                found += pane.newest(Q(cites__in=withdrawn, seq__gt=min(withdrawn)), _MOST_REVISED)
-            if erased:
-                quoting = Q(cites__in=erased) | Q(reply_to__in=erased)
-                found += pane.newest(quoting & Q(seq__gt=min(erased)), _MOST_REVISED)
-            if held_from:
-                found += pane.newest(Q(seq__gte=min(held_from)), _MOST_REVISED)
-            if found:
-                changes.append(self._change(viewer, pane, "revise", found))
-        return changes
 
     def _relabelled(self, viewer: Viewer, screened: int) -> list[Change]:
         """Rows already sent that screening has since reached. It logs only what it flags."""
         through = min(screened, self._cursor)
         if self._screened is None or self._screened >= through:
             return []
-        reached = Q(seq__gt=self._screened, seq__lte=through, route__in=SCREENED_ROUTES)
         touched = self._touched(self._screened, through)
-        pages = [(pane, pane.newest(reached, _MOST_REVISED)) for pane in touched]
+        pages = [(pane, screened_entries(pane, self._screened, through)) for pane in touched]
         return [self._change(viewer, pane, "revise", found) for pane, found in pages if found]
 
     def _replace(self, viewer: Viewer, pane: Pane, head: int, newest: list[Entry]) -> Change:
         """Too far behind to send every row: start again from the newest page."""
-        fresh = pane.count_after(self._cursor, head, MOST_COUNTED + 1)
+        fresh = pane.count_after(self._cursor, head, MAX_COUNTED + 1)
         return self._change(viewer, pane, "replace", newest[::-1], edge=newest[-1].seq, fresh=fresh)
 
     def _page(self, viewer: Viewer, request: PageRequest) -> Change:

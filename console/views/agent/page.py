@@ -3,20 +3,17 @@
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_safe
 
-from channels_core import clock
-from channels_core.errors import Invalid, NotFound
-from channels_core.log import channel_pages
-from channels_core.log.history import head_seq
-from channels_core.sql import fetch_entries
+from channels_core.log.channel_pages import Filter, Pane
+from channels_core.log.history import entries_by_seq, head_seq
+from channels_core.teams.roster import find_agent
 from channels_core.validation import parse
 from channels_core.vocabulary import Channel, Kind
 from console.views.agent import panes
 from control.selectors import presence_of
 from screening.selectors import screened_to
-from web.auth import TeamRequest, team_view
-from web.errors import bad_query_page, find_agent
+from web.auth import TeamRequest
+from web.errors import read_only_page
 from web.live.regions import Context, Viewer
 from web.messages.rows import message_rows
 
@@ -39,31 +36,20 @@ _WORDS = {
 }
 
 
-@team_view()
-@require_safe
+@read_only_page
 def agent_page(request: TeamRequest, name: str, channel: str = "") -> HttpResponse:
     viewer = Viewer.of(request)
     if channel and channel not in _WORDS:
         raise Http404
-    try:
-        find_agent(viewer, name)
-        chosen = parse(
-            channel_pages.Filter, {key: value for key, value in request.GET.items() if value}
-        )
-    except NotFound as missing:
-        raise Http404 from missing
-    except Invalid as problem:
-        return bad_query_page(request, problem)
+    find_agent(viewer.roster, name)
+    chosen = parse(Filter, {key: value for key, value in request.GET.items() if value})
     head, screened = head_seq(viewer.team_id), screened_to(viewer.team_id)
     who, sendable = panes.counterparts(viewer, name), panes.sendable_kinds(viewer, name)
     shown = []
     for each, (authority, when_empty) in _WORDS.items():
         applies = channel in ("", each)
-        pane = channel_pages.Pane(
-            viewer.team_id, name, each, chosen if applies else channel_pages.Filter()
-        )
+        pane = Pane(viewer.team_id, name, each, chosen if applies else Filter())
         page = pane.before(head + 1)
-        kinds = sendable.get(each, [])
         shown.append(
             {
                 "channel": each.value,
@@ -74,7 +60,7 @@ def agent_page(request: TeamRequest, name: str, channel: str = "") -> HttpRespon
                 "filter_kinds": list(Kind) if pane.filter.kind else panes.usual_kinds(viewer, each),
                 "rows": message_rows(viewer, page.entries),
                 "older": page.edge,
-                "sendable": kinds,
+                "sendable": sendable.get(each, []),
             }
         )
     context = {
@@ -90,15 +76,15 @@ def agent_page(request: TeamRequest, name: str, channel: str = "") -> HttpRespon
 
 
 def agent_header(viewer: Viewer, name: str) -> Context:
-    agent, roster = find_agent(viewer, name), viewer.roster
+    agent, roster = find_agent(viewer.roster, name), viewer.roster
     if name not in roster.graph.members:
         return {"agent": name, "removed": True}
     below = roster.graph.subtree(name)[1:]
-    goals = fetch_entries(viewer.team_id, [agent.goal_seq] if agent.goal_seq else [])
+    goals = entries_by_seq(viewer.team_id, [agent.goal_seq] if agent.goal_seq else [])
     return {
         "agent": name,
         "spec": roster.member(name),
-        "now": presence_of(agent, clock.now(), roster.spec.limits.lost_after),
+        "now": presence_of(roster, agent),
         "goal": goals.get(agent.goal_seq or 0),
         "pause": roster.pauses.get(name),
         "standing": roster.standing.get(name, []),

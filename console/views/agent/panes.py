@@ -6,7 +6,7 @@ from channels_core import rules
 from channels_core.vocabulary import CHANNELS, Channel, Kind, Role, Route, Status
 from web.live.regions import Viewer
 
-_MOST_NAMED = 8
+_MAX_NAMED = 8
 
 
 def counterparts(viewer: Viewer, agent: str) -> dict[str, str]:
@@ -27,9 +27,9 @@ def counterparts(viewer: Viewer, agent: str) -> dict[str, str]:
 
 
 def _listed(viewer: Viewer, names: list[str]) -> str:
-    shown = ", ".join(_("you") if name == viewer.name else name for name in names[:_MOST_NAMED])
-    if len(names) > _MOST_NAMED:
-        more = len(names) - _MOST_NAMED
+    shown = ", ".join(_("you") if name == viewer.name else name for name in names[:_MAX_NAMED])
+    if len(names) > _MAX_NAMED:
+        more = len(names) - _MAX_NAMED
         return _("%(names)s and %(count)s more") % {"names": shown, "count": more}
     return shown or _("nobody")
 
@@ -43,9 +43,9 @@ def sendable_kinds(viewer: Viewer, agent: str) -> dict[str, list[Kind]]:
             # An answer goes back the way its question came, so it can belong to both channels.
             for asked_on in (Route.REPLY, Route.REPORT) if kind is Kind.ANSWER else (None,):
                 attempt = rules.Attempt(viewer.name, agent, kind, replied_on=asked_on)
-                ruling = rules.decide(graph, attempt)
-                if ruling.status is Status.ACCEPTED:
-                    found = kinds.setdefault(ruling.recipient_channel, [])
+                decision = rules.decide(graph, attempt)
+                if decision.status is Status.ACCEPTED:
+                    found = kinds.setdefault(decision.recipient_channel, [])
                     found += [] if kind in found else [kind]
     return kinds
 

@@ -23,16 +23,16 @@ class Command(ServerCommand):
         if not texts:
             return
         use_one_thread()
-        from screening.classifier.encoder import obtain
+        from screening.classifier.encoder import ensure_encoder
         from screening.labeller import Labeller
 
-        labeller = Labeller(obtain())
+        labeller = Labeller(ensure_encoder())
         for start in range(0, len(texts), _AT_A_TIME):
             some = texts[start : start + _AT_A_TIME]
             for text, result in zip(some, labeller(some), strict=True):
                 self.stdout.write(orjson.dumps(result_line(text, result)).decode())
-        if labeller.trouble:
-            raise CommandError(labeller.trouble)
+        if labeller.error:
+            raise CommandError(labeller.error)
 
 
 def _read(name: str) -> bytes:

@@ -21,8 +21,8 @@ def together(shop, *changes, urgent=()):
 
     async def submit():
         writer = Writer()
-        answers = [writer.submit(shop.team.pk, c, urgent=c in urgent) for c in changes]
-        outcomes = await asyncio.gather(*answers, return_exceptions=True)
+        futures = [writer.submit(shop.team.pk, c, urgent=c in urgent) for c in changes]
+        outcomes = await asyncio.gather(*futures, return_exceptions=True)
         writer._thread.submit(lambda: connection.close()).result()
         return outcomes
 

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from agents.briefing import Briefing
 from channels_core import schemas
-from control import schemas as control_schemas
+from control.schemas import AgentStates, GateDecision, Members
 from tests.support.services import eventually
 
 
@@ -105,14 +105,14 @@ def test_responses_match_their_openapi_schemas(team):
         (schemas.Failed, team.send("lead", "nobody", "info")),
         (schemas.MessageWithReceipt, team.post("operator", f"/messages/{seq}/pin")),
         (schemas.Inbox, team.get("backend", "/inbox")),
-        (control_schemas.GateDecision, team.post("backend", "/gate", {"tool": "Read"})),
+        (GateDecision, team.post("backend", "/gate", {"tool": "Read"})),
         (schemas.Acknowledged, team.post("backend", "/acks", {"seqs": [seq]})),
         (Briefing, team.get("backend", "/me")),
         (schemas.History, team.get("viewer", "/members/backend/messages")),
         (schemas.Violations, team.get("viewer", "/violations")),
-        (control_schemas.Members, team.get("viewer", "/members")),
-        (control_schemas.AgentStates, team.post("operator", "/members/backend/pause")),
-        (control_schemas.AgentStates, team.post("operator", "/team/resume")),
+        (Members, team.get("viewer", "/members")),
+        (AgentStates, team.post("operator", "/members/backend/pause")),
+        (AgentStates, team.post("operator", "/team/resume")),
     ]
     documented = team.server.call(None, "GET", "/openapi.json").json()["components"]["schemas"]
 

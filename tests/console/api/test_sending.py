@@ -25,7 +25,7 @@ def test_each_outcome_has_its_status(team):
     assert team.send("lead", "nobody", "info").status_code == 422
 
 
-def test_a_conflict_tells_a_program_its_cause(team):
+def test_a_conflict_gives_a_program_its_cause(team):
     team.send("lead", "backend", "info", key="k")
     reused = team.send("lead", "backend", "info", "other", key="k")
     team.post("operator", "/members/lead/pause")

@@ -34,9 +34,9 @@ def test_a_viewer_reads_each_page_and_another_team_does_not(as_, outsider, seq, 
 
 @pytest.mark.parametrize("path", ADMINS_ONLY)
 def test_only_this_teams_admin_may_change_or_import(team, as_, outsider, seq, path):
-    answer = as_("viewer").post("audit/" + path.format(seq=seq))
-    assert answer.status_code == 403
-    assert outsider.post(str(answer.url)).status_code == 401
+    response = as_("viewer").post("audit/" + path.format(seq=seq))
+    assert response.status_code == 403
+    assert outsider.post(str(response.url)).status_code == 401
     assert "Quarterly" in team.get("owner", f"/messages/{seq}").text
 
 

@@ -50,7 +50,7 @@ def test_it_refuses_another_origin(team, as_, origin):
         pass
 
 
-def test_it_tells_strangers_nothing(team, outsider):
+def test_it_reveals_nothing_to_strangers(team, outsider):
     for session in (None, outsider):
         with watching(team, session) as socket, pytest.raises(ConnectionClosed) as closed:
             socket.recv(15)

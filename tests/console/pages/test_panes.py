@@ -1,9 +1,9 @@
 import pytest
 
+from channels_core.log import channel_pages
 from channels_core.log.channel_pages import Filter, Pane
 from channels_core.log.history import head_seq
 from channels_core.vocabulary import Channel
-from console.views.agent import panes
 
 
 def peer_pane(shop, **chosen):
@@ -12,8 +12,8 @@ def peer_pane(shop, **chosen):
 
 @pytest.mark.parametrize("text", ["", "odd"])
 def test_paging_either_way_gives_every_match_once(shop, monkeypatch, text):
-    monkeypatch.setattr(panes, "PAGE", 3)
-    monkeypatch.setattr(panes, "_SEARCHED", 8)
+    monkeypatch.setattr(channel_pages, "PAGE", 3)
+    monkeypatch.setattr(channel_pages, "_SEARCHED", 8)
     wanted = []
     for number in range(30):
         body = "odd" if number % 2 and not 10 < number < 22 else "even"

@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 from channels_core import clock as times
 from channels_core.errors import Invalid
 from console.selectors import summary
-from control import schemas as control_schemas
 from control.models import Spend
 from control.retention import HOURS_KEPT
-from control.schemas import Usage
+from control.schemas import NewWork, Usage
 from control.selectors import spent_since
 from control.services import work
 from control.services.usage import report_usage
@@ -57,7 +56,7 @@ def test_it_has_what_failed_in_the_span_with_the_unresolved_first(desk, clock):
 
 def test_it_has_finished_work_and_no_done_that_was_refused(desk, clock):
     desk.send("backend", "lead", "done", "Old news")
-    piece = desk.do("backend", work.open_work, control_schemas.NewWork(title="Refunds"))
+    piece = desk.do("backend", work.open_work, NewWork(title="Refunds"))
     clock.shift(20 * HOUR)
     desk.send("tester", "backend", "done", "Covered")
     desk.send("frontend", "backend", "done", "Not to a peer")
@@ -66,7 +65,7 @@ def test_it_has_finished_work_and_no_done_that_was_refused(desk, clock):
     assert said(read(desk, "finished")) == ["Refunds", "Covered"]
 
 
-def test_past_its_bound_it_says_at_least_and_keeps_what_a_person_was_told(desk, monkeypatch):
+def test_past_its_bound_it_says_at_least_and_keeps_reports_made_to_a_person(desk, monkeypatch):
     monkeypatch.setattr(summary, "ENTRIES", 3)
     desk.send("lead", "owner", "done", "Released")
     desk.send("backend", "lead", "done", "Out of reach")

@@ -70,8 +70,8 @@ def test_an_unknown_address_is_not_found(as_, path):
     [("agents/backend/?knid=goal", "nearest valid one"), ("violations/review/?before=x", "before")],
 )
 def test_a_bad_query_names_its_cause(as_, path, cause):
-    answer = as_("owner").get(path)
-    assert (answer.status_code, cause in answer.text) == (422, True)
+    response = as_("owner").get(path)
+    assert (response.status_code, cause in response.text) == (422, True)
 
 
 @pytest.mark.parametrize("path", ["", "needs/", "agents/backend/"])
@@ -106,8 +106,8 @@ def test_a_draft_sent_twice_arrives_once(as_, team):
     ids=["refused", "empty", "too long", "another sender", "group"],
 )
 def test_a_failed_send_says_why(as_, team, to, draft, code, cause):
-    answer = as_("operator").post(f"agents/{to}/send", data=draft)
-    assert (answer.status_code, cause in answer.text) == (code, True)
+    response = as_("operator").post(f"agents/{to}/send", data=draft)
+    assert (response.status_code, cause in response.text) == (code, True)
     assert team.inbox("frontend") == []
 
 

@@ -3,35 +3,29 @@
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
-from channels_core import clock
 from channels_core.text import clean
 from control import selectors
 from control.services import leases, work
-from control.sql import active_leases
 from control.views.decisions import posted_reason
 from web.actions import action, commit
-from web.auth import TeamRequest, team_view
+from web.auth import TeamRequest
+from web.errors import read_only_page
 from web.live.regions import Context, Viewer
 
 _ON_OVERVIEW, _PAGE = 12, 100
 
 
-@team_view()
-@require_safe
-def holdings_page(request: TeamRequest) -> HttpResponse:
+@read_only_page
+def work_page(request: TeamRequest) -> HttpResponse:
     return render(request, "control/holdings_page.html", {"page": request.GET.get("page") or "1"})
 
 
-def holdings(viewer: Viewer, page: str) -> Context:
+def work_list(viewer: Viewer, page: str) -> Context:
     """With no page, the start of the list. Those who are in another's way come first."""
-    found: list[Context] = [
-        {**item} for item in selectors.list_work(viewer.roster, viewer.actor)
-    ] + [
-        {**selectors.describe_lease(lease), "wanted_by": lease.challengers.split()}
-        for lease in active_leases(viewer.team_id, clock.now())
-    ]
+    found: list[Context] = [{**item} for item in selectors.list_work(viewer.roster, viewer.actor)]
+    for lease, challengers in selectors.list_leases_with_challengers(viewer.team_id):
+        found.append({**lease, "wanted_by": challengers})
     in_the_way = {each["holder"] for each in found if each.get("wanted_by")}
     found.sort(key=lambda e: (e["holder"] not in in_the_way, e["holder"], not e.get("wanted_by")))
     return {

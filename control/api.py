@@ -1,19 +1,32 @@
-"""Leases, handoff, approvals, budgets, loops and activity."""
+"""Members and pauses, leases, handoff, approvals, budgets, loops and activity."""
 
 from ninja import Query
 from pydantic import Field
 
+from channels_core.log.transaction import Log, open_log
+from channels_core.log.writer import writer
 from channels_core.schemas import Refused, SendResult
 from channels_core.validation import Strict
 from control import schemas, selectors
-from control.api import fast_path
-from control.schemas import Assignee, Offered, WithReason
-from control.services import activity, approvals, leases, loops, usage, work
-from web.api.base import Problem, Request, read, responses, write
+from control.schemas import (
+    AgentStates,
+    Assignee,
+    Offered,
+    Pause,
+    PauseReason,
+    PauseScope,
+    WithReason,
+)
+from control.services import activity, approvals, leases, loops, pauses, usage, work
+from web.api.base import Caller, Problem, Request, read, responses, write
 from web.api.responses import ApiResponse, send_result_response
 from web.api.router import Router, errors
 
 router = Router(tags=["Control"])
+_MEMBERS = ["Members"]
+# Ninja makes a body optional only through a default instance.
+_NO_REASON, _NO_PAUSE_REASON = WithReason(), PauseReason()
+_ALONE, _PLAIN_PAUSE = PauseScope(), Pause()
 
 
 class ActivityPage(Strict):
@@ -21,7 +34,36 @@ class ActivityPage(Strict):
     limit: int = Field(100, ge=1, le=activity.KEPT)
 
 
-_NO_REASON = WithReason()
+@router.get("/members", tags=_MEMBERS)
+def list_members(request: Request) -> schemas.Members:
+    """Every member, with each agent's state. For humans."""
+    return {"members": read(request, selectors.list_members)}
+
+
+@router.post("/members/{name}/pause", response=errors(404), tags=_MEMBERS)
+def pause_agent(request: Request, name: str, body: Pause = _PLAIN_PAUSE) -> AgentStates:
+    """The state is `pause_requested` until the agent has met the gate."""
+    with open_log(request.auth.team_id) as log:
+        covered = pauses.pause(log, request.auth, name, subtree=body.subtree, reason=body.reason)
+        return _states(log, covered)
+
+
+@router.post("/members/{name}/resume", response=errors(404), tags=_MEMBERS)
+def resume_agent(request: Request, name: str, body: PauseScope = _ALONE) -> AgentStates:
+    with open_log(request.auth.team_id) as log:
+        return _states(log, pauses.resume(log, request.auth, name, subtree=body.subtree))
+
+
+@router.post("/team/pause", response=errors(404), tags=_MEMBERS)
+def pause_team(request: Request, body: PauseReason = _NO_PAUSE_REASON) -> AgentStates:
+    with open_log(request.auth.team_id) as log:
+        return _states(log, pauses.pause(log, request.auth, None, reason=body.reason))
+
+
+@router.post("/team/resume", response=errors(404), tags=_MEMBERS)
+def resume_team(request: Request) -> AgentStates:
+    with open_log(request.auth.team_id) as log:
+        return _states(log, pauses.resume(log, request.auth, None))
 
 
 @router.post(
@@ -134,8 +176,9 @@ def decline_call(request: Request, id: int, body: WithReason = _NO_REASON) -> sc
 
 
 @router.post("/usage", response=errors(409))
-async def report_usage(request: Request, report: schemas.Usage) -> schemas.OwnBudgetStatus:
-    return (await fast_path.report_usage(request.auth, report)).body
+async def report_usage(request: Caller, report: schemas.Usage) -> schemas.OwnBudgetStatus:
+    actor = request.auth
+    return await writer.submit(actor.team_id, lambda log: usage.report_usage(log, actor, report))
 
 
 @router.get("/usage")
@@ -171,3 +214,8 @@ def list_activity(request: Request, name: str, query: Query[ActivityPage]) -> sc
     """Tool calls seen at the gate, newest first. For humans, or the agent itself."""
     calls = read(request, selectors.recent_activity, name, limit=query.limit, before=query.before)
     return {"activity": calls}
+
+
+def _states(log: Log, covered: list[str]) -> AgentStates:
+    agents = selectors.team_presence(log.roster)
+    return {"agents": {name: agents[name].state for name in covered}}

@@ -1,6 +1,8 @@
 from collections.abc import Awaitable, Callable
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.middleware.locale import LocaleMiddleware
+from django.utils import translation
 from django.utils.decorators import async_only_middleware
 
 from web.api.responses import SERVER_FAILED
@@ -27,3 +29,13 @@ def json_errors(get_response: Handler) -> Handler:
         return JsonResponse({"detail": detail}, status=response.status_code, headers=allowed)
 
     return middleware
+
+
+class ConsoleLanguage(LocaleMiddleware):
+    """People choose the console's language. Programs and agents always get English."""
+
+    def process_request(self, request: HttpRequest) -> None:
+        if request.path.startswith("/api/"):
+            translation.activate("en")
+        else:
+            super().process_request(request)
