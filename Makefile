@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # One worker runs a whole file, and takes files in order, so that they share their folder's fixtures.
-PYTEST := $(BIN)/pytest --numprocesses $(or $(WORKERS),auto) --dist loadfile --no-loadscope-reorder
+PYTEST := $(BIN)/pytest --numprocesses $(or $(WORKERS),logical --maxprocesses 4) --dist loadfile --no-loadscope-reorder
 
 .PHONY: fuzz cluster drills soak adapters clis run setup test test-full test-slow lint bench requirements translations
 

@@ -51,7 +51,7 @@ def _fill(cluster, full):
         ballast.unlink(missing_ok=True)
     elif free := shutil.disk_usage(ballast.parent).free:
         with ballast.open("ab") as file, suppress(OSError):  # the database took some first
-            os.posix_fallocate(file.fileno(), file.send(), free)
+            os.posix_fallocate(file.fileno(), file.tell(), free)
 
 
 def _limit_files(cluster, full):
