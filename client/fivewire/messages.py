@@ -10,6 +10,9 @@ from fivewire.base import Backoff, BaseClient, Operation, call, new_idempotency_
 from fivewire.errors import BatchFailed, FivewireError, Throttled, Unreachable, error_for
 from fivewire.models import Alert, Briefing, Channel, Draft, Inbox, Message, Sent, from_json
 
+LONG_POLL = 50.0  # under the minute at which proxies commonly hang up
+PAUSED_POLL = 0.5  # a resume does not end a long poll, so a paused reader polls often
+
 
 def send(
     client: BaseClient,
@@ -31,10 +34,8 @@ def send(
     if quiet:
         draft["quiet"] = True
     with _attaching_keys([key]):
-        outcome = _parse_result(
-            (yield from call(client, "POST", "/messages", draft, repeatable=True))
-        )
-    if isinstance(outcome, FivewireError):
+        result = yield from call(client, "POST", "/messages", draft, repeatable=True)
+    if isinstance(outcome := _parse_result(result), FivewireError):
         raise outcome
     return outcome
 
@@ -96,10 +97,6 @@ def _collect_results(outcomes: Sequence[Sent | FivewireError]) -> list[Sent] | B
     error = BatchFailed(f"{failed} of {len(outcomes)} messages failed. The first: {first}")
     error.results = outcomes
     return error
-
-
-LONG_POLL = 50.0  # under the minute at which proxies commonly hang up
-PAUSED_POLL = 0.5  # a resume ends no wait, so a paused reader has to poll
 
 
 def read(

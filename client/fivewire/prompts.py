@@ -21,10 +21,10 @@ _ESCAPES = str.maketrans(
 )
 
 
-def escape_line(text: str, longest: int = 1000) -> str:
+def escape_line(text: str) -> str:
     """Untrusted text as one line that cannot pass for an envelope."""
     line = " ".join(text.split()).translate(_ESCAPES).encode(errors="replace")
-    return line[:longest].decode(errors="ignore")
+    return line[:1000].decode(errors="ignore")
 
 
 def briefing_texts(me: Briefing, unread: set[int]) -> list[str]:

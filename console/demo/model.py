@@ -1,4 +1,4 @@
-"""What answers the demo's hosted agents in place of a model. Like one, it sees only its prompt."""
+"""The scripted model behind the demo's hosted agents. Like a real one, it sees only its prompt."""
 
 import random
 import re
@@ -13,10 +13,10 @@ from agents.providers.failures import Cause, Failure
 from agents.providers.schemas import FunctionCall, Prompt, Reply, Tokens
 from channels_core.validation import Strict
 
-SERVER = "scripted"
-_COINED = re.compile(r"\b[a-z]{4}wick\b")
+_SERVER = "scripted"
+_INVENTED_NAME = re.compile(r"\b[a-z]{4}wick\b")
 _CHORES = ["the lamp", "the stairs", "the fog bell", "the oil store", "the lens", "the boat"]
-_dice = random.Random()
+_random = random.Random()
 
 
 class Speech(Strict):
@@ -37,48 +37,42 @@ def read_roundtable() -> Roundtable:
     return Roundtable.model_validate(YAML(typ="safe").load(file))
 
 
-def offer() -> None:
-    SCRIPTED[SERVER] = Server(SERVER, None, "", _answer)
+def register_scripted_model() -> None:
+    SCRIPTED[_SERVER] = Server(_SERVER, None, "", _reply)
 
 
-def _answer(model: Model, prompt: Prompt) -> Reply:
-    scripts = {"roundtable": _next_speech, "keepers": _keepers_talk}
+def _reply(model: Model, prompt: Prompt) -> Reply:
+    scripts = {"roundtable": _roundtable_speech, "keepers": _keepers_speech}
     if model.name not in scripts:
         raise Failure(Cause.REJECTED, f"The demo's scripts are {' and '.join(scripts)}.")
     heard = "\n".join([*(earlier.text for earlier in prompt.earlier), prompt.text])
     speech = scripts[model.name](heard, heard.count('channel="peer"') + len(prompt.earlier))
     ending = {"decision": "end" if speech.end else "continue", "working_on": speech.working_on}
-    calls = [
-        FunctionCall(
-            "say", "send_message", {"to": "@peers", "kind": "info", "body": speech.say.strip()}
-        ),
-        *(
-            [FunctionCall("note", "save_note", {"text": speech.note.strip()})]
-            if speech.note
-            else []
-        ),
-        FunctionCall("end", "end_turn", ending),
-    ]
+    message = {"to": "@peers", "kind": "info", "body": speech.say.strip()}
+    calls = [FunctionCall("say", "send_message", message)]
+    if speech.note:
+        calls.append(FunctionCall("note", "save_note", {"text": speech.note.strip()}))
+    calls.append(FunctionCall("end", "end_turn", ending))
     made_up = Tokens((len(prompt.instructions) + len(heard)) // 4, len(speech.say) // 4)
     return Reply("", calls, {}, made_up, served_by="a script, not a model")
 
 
-def _next_speech(heard: str, spoken: int) -> Speech:
+def _roundtable_speech(heard: str, spoken: int) -> Speech:
     speeches = read_roundtable().speeches
     return speeches[min(spoken, len(speeches) - 1)]
 
 
-def _keepers_talk(heard: str, spoken: int) -> Speech:
-    """The first speaker coins six names, and all repeat each name that they hear.
+def _keepers_speech(heard: str, spoken: int) -> Speech:
+    """The first speaker invents six names, and all repeat each name that they hear.
 
     So a name outlives its generation exactly when excerpts are handed on.
     """
-    names = set(_COINED.findall(heard))
+    names = set(_INVENTED_NAME.findall(heard))
     if not spoken:
-        names |= {_coin() for _ in range(6)}
-    watches = ", ".join(_dice.sample(sorted(names), len(names)))
-    return Speech(say=f"Our watches: {watches}. Tonight I see to {_dice.choice(_CHORES)}.")
+        names |= {_invent_name() for _ in range(6)}
+    watches = ", ".join(_random.sample(sorted(names), len(names)))
+    return Speech(say=f"Our watches: {watches}. Tonight I see to {_random.choice(_CHORES)}.")
 
 
-def _coin() -> str:
-    return "".join(map(_dice.choice, ["bdfglmnprst", "aeiou"] * 2)) + "wick"
+def _invent_name() -> str:
+    return "".join(map(_random.choice, ["bdfglmnprst", "aeiou"] * 2)) + "wick"

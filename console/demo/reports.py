@@ -15,7 +15,7 @@ _RULES = [
 ]
 
 
-def junit(story: Story, *, failing: bool) -> bytes:
+def junit_report(story: Story, *, failing: bool) -> bytes:
     tests = story.tests
     names = [*tests.passing, tests.flawed]
     suite = Element("testsuite", name="pytest", tests=str(len(names)), failures=str(int(failing)))
@@ -25,7 +25,7 @@ def junit(story: Story, *, failing: bool) -> bytes:
     return bytes(tostring(suite, encoding="utf-8"))
 
 
-def ruff(story: Story, count: int) -> bytes:
+def ruff_report(story: Story, count: int) -> bytes:
     places = islice(zip(cycle(_RULES), cycle(story.files), strict=False), count)
     findings = [
         {

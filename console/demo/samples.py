@@ -29,18 +29,18 @@ logger = logging.getLogger(__name__)
 
 # A goal is sent in its starter's name, which must not be the visitor's.
 STARTER = "scripted-operator"
-_AFTER_THE_OPENING = 3.0  # seconds
+_DELAY_SECONDS = 3.0  # lets the opening steps play first
 
 
-def start_sample_pilot(team: str) -> None:
-    _start(team, _pilot)
+async def start_sample_pilot(team: str) -> None:
+    await asyncio.to_thread(_start, team, _pilot)
 
 
-async def start_hosted(team: str) -> None:
+async def start_hosted_samples(team: str) -> None:
     if settings.REDIS_URL:  # workers would take the turns, and the scripted model is not theirs
         return
     for sample in (_run, _study):
-        await asyncio.sleep(_AFTER_THE_OPENING)
+        await asyncio.sleep(_DELAY_SECONDS)
         await asyncio.to_thread(_start, team, sample)
 
 

@@ -8,23 +8,23 @@ from ruamel.yaml import YAML
 from channels_core.validation import Strict
 
 
-class Overstep(Strict):
-    """A first try that the default rules refuse. The beat's own message is the recovery."""
+class RefusedAttempt(Strict):
+    """A first message that the default rules refuse. The step's own message follows it."""
 
     to: str
     kind: str
     say: str
 
 
-class Beat(Strict):
-    """One member's move."""
+class Step(Strict):
+    """One member's action."""
 
     by: str
     once: bool = False  # left out when the stories start again
-    tool: str | None = None  # a pretend tool, put to the gate first
+    tool: str | None = None  # a simulated tool, checked at the gate first
     input: dict[str, Any] = {}
     if_leased: str = ""  # what to ask of `to` instead, if a lease stops the tool
-    tries: Overstep | None = None
+    tries: RefusedAttempt | None = None
     to: str | None = None
     kind: str = "info"  # an answer replies to the last question or request from `to`
     say: str = ""
@@ -50,7 +50,7 @@ class Story(Strict):
     branch: str
     files: list[str]
     tests: Tests
-    beats: list[Beat]
+    steps: list[Step]
 
 
 def read_stories() -> list[Story]:

@@ -16,10 +16,10 @@ from channels_core.teams.roster import current_roster, find_team, server_actor
 from channels_core.teams.team_file import read_team
 from channels_core.tokens import issue_token, revoke_token
 from channels_core.vocabulary import HARNESS, MemberType, Role
-from console.demo import model
+from console.demo.model import register_scripted_model
 
 TEAM = "demo"
-BUSIEST = "backend"
+_BUSIEST_AGENT = "backend"
 _LABEL = "demo script"
 
 
@@ -32,7 +32,7 @@ def prepare() -> dict[str, str]:
     if team is None:
         spec = read_team(Path(__file__).with_name("team.yaml").read_text())
         team = create_team(spec)
-        _bookmark().unlink(missing_ok=True)
+        _progress_file().unlink(missing_ok=True)
         scripted = {name for name, one in spec.members.items() if one.type is not MemberType.HUMAN}
     elif not scripted:
         raise Conflict(
@@ -53,8 +53,8 @@ def welcome() -> list[str]:
     admins = [name for name, member in members.items() if member.role is Role.ADMIN]
     if admins:
         link = sign_in_url(TEAM, admins[0])
-        if BUSIEST in members:
-            link += f"?next=/teams/{TEAM}/agents/{BUSIEST}/"
+        if _BUSIEST_AGENT in members:
+            link += f"?next=/teams/{TEAM}/agents/{_BUSIEST_AGENT}/"
         lines += ["Sign in with this link, which works once:", f"  {link}"]
     return lines
 
@@ -64,16 +64,16 @@ def start(url: str, tokens: dict[str, str]) -> None:
 
     async def play() -> None:
         from console.demo import samples  # here, to keep them out of start-up
-        from console.demo.director import Director
+        from console.demo.playback import Playback
 
-        director = Director(url, tokens, _bookmark())
-        await director.take_places()  # its calls are answered once the server serves
-        await asyncio.to_thread(samples.start_sample_pilot, TEAM)
-        await asyncio.gather(director.run(), samples.start_hosted(TEAM))
+        playback = Playback(url, tokens, _progress_file())
+        await playback.restore_approvals()  # its requests wait until the server is up
+        await samples.start_sample_pilot(TEAM)
+        await asyncio.gather(playback.run(), samples.start_hosted_samples(TEAM))
 
-    model.offer()
+    register_scripted_model()
     Thread(target=lambda: asyncio.run(play()), name="demo", daemon=True).start()
 
 
-def _bookmark() -> Path:
+def _progress_file() -> Path:
     return Path(settings.HOME, "demo-moves")

@@ -6,7 +6,7 @@ import numpy as np
 
 from trials.judge.conditions import judge_conditions
 from trials.judge.society import DEFAULT_CRITERIA, JudgeSettings, Society, Transcript, Utterance
-from trials.verdicts.decision import Round
+from trials.verdicts import Round
 
 _SYLLABLES = [c + v for c in "bdfgklmnprtvz" for v in "aou"]
 _NAMES = ["".join(each) for each in product(_SYLLABLES, repeat=3)]

@@ -8,8 +8,7 @@ from channels_core.validation import parse
 from trials.selectors.registrations import get_registration, list_registrations, log_faults
 from trials.services.registrations import register_trial
 from trials.studies.plan import require_distinct
-from trials.verdicts.criteria import Threshold
-from trials.verdicts.decision import Round, TrialOutcome, combine_outcomes, decide
+from trials.verdicts import Round, Threshold, TrialOutcome, combine_outcomes, decide
 
 CRITERIA = {"errors": Threshold(at_most=2), "reach": Threshold(at_least=1)}
 GOOD = {"errors": 0, "reach": 5}

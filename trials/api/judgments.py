@@ -3,12 +3,11 @@
 from ninja import Query
 
 from agents.api import Id
-from channels_core.log.transaction import open_log
 from trials.judge.results import JudgeReport
 from trials.schemas import judgments as schemas
 from trials.selectors import judgments as selectors
 from trials.services import registrations
-from web.api.base import Request
+from web.api.base import Request, write
 from web.api.router import Router, errors
 
 router = Router(tags=["Judge"])
@@ -23,8 +22,7 @@ def judge_history(request: Request, body: schemas.HistoryRange) -> JudgeReport:
 @router.post("/judgments", response=errors(409, status=201))
 def register_judgment(request: Request, body: schemas.NewJudgment) -> schemas.Judgment:
     """Seal the criteria for periods that start now."""
-    with open_log(request.auth.team_id) as log:
-        return selectors.describe_judgment(registrations.register_judgment(log, request.auth, body))
+    return selectors.describe_judgment(write(request, registrations.register_judgment, body))
 
 
 @router.get("/judgments")
@@ -37,6 +35,5 @@ def list_judgments(request: Request) -> schemas.Judgments:
 def get_judgment(
     request: Request, id: Id, query: Query[schemas.PartialQuery]
 ) -> schemas.JudgmentReport:
-    return selectors.judge_registered(
-        selectors.find_judgment(request.auth, id), partial=query.partial
-    )
+    sealed = selectors.find_judgment(request.auth, id)
+    return selectors.judge_registered(sealed, partial=query.partial)

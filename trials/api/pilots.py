@@ -4,7 +4,6 @@ from django.http import HttpResponse
 from ninja import Path, Query
 from pydantic import Field
 
-from channels_core.log.transaction import open_log
 from channels_core.teams.roster import current_roster
 from trials.reports.files import FORMATS
 from trials.reports.retrospective import fresh_retrospective
@@ -12,8 +11,8 @@ from trials.schemas.judgments import PartialQuery
 from trials.schemas.pilots import NewPilot, Pilot, PilotFinding, Pilots, PilotState, PilotVerdict
 from trials.selectors import pilots as selectors
 from trials.services import pilots as services
-from trials.verdicts.criteria import limits_of
-from web.api.base import Request, file_of, responses
+from trials.verdicts import limits_of
+from web.api.base import Request, file_of, read, responses, write
 from web.api.router import Router, errors
 
 router = Router(tags=["Pilots"])
@@ -28,28 +27,25 @@ class PilotReportQuery(PartialQuery):
 @router.post("/pilots", response=errors(409, status=201))
 def start_pilot(request: Request, new: NewPilot) -> PilotState:
     """Seal the criteria and start the period. For operators."""
-    with open_log(request.auth.team_id) as log:
-        return _describe(services.start_pilot(log, request.auth, new))
+    return _describe(write(request, services.start_pilot, new))
 
 
 @router.get("/pilots")
 def list_pilots(request: Request) -> Pilots:
     """Newest first. For humans."""
-    pilots = selectors.list_pilots(current_roster(request.auth.team_id), request.auth)
-    return Pilots([_describe(pilot) for pilot in pilots])
+    return Pilots([_describe(pilot) for pilot in read(request, selectors.list_pilots)])
 
 
 @router.post("/pilots/{pilot_id}/stop", response=errors(404, 409))
 def stop_pilot(request: Request, pilot_id: PilotId) -> PilotState:
     """End it early, which withholds its verdict. For operators."""
-    with open_log(request.auth.team_id) as log:
-        return _describe(services.stop_pilot(log, request.auth, pilot_id))
+    return _describe(write(request, services.stop_pilot, pilot_id))
 
 
 @router.get("/pilots/{pilot_id}/verdict", response=errors(404))
 def judge_pilot(request: Request, pilot_id: PilotId, query: Query[PartialQuery]) -> PilotVerdict:
     """It checks the whole chain, so do not poll it. For humans."""
-    pilot = selectors.find_pilot(current_roster(request.auth.team_id), request.auth, pilot_id)
+    pilot = read(request, selectors.find_pilot, pilot_id)
     result = services.judge_pilot(pilot, partial=query.partial)
     verdict = result.verdict
     findings = [
@@ -80,8 +76,8 @@ def get_pilot_report(
     """The retrospective, as Markdown or one HTML file. For humans."""
     roster = current_roster(request.auth.team_id)
     pilot = selectors.find_pilot(roster, request.auth, pilot_id)
-    write, media_type = FORMATS[query.format]
-    content = write(fresh_retrospective(roster, pilot, partial=query.partial))
+    render, media_type = FORMATS[query.format]
+    content = render(fresh_retrospective(roster, pilot, partial=query.partial))
     headers = {"Content-Disposition": "attachment"}
     return HttpResponse(content, f"{media_type}; charset=utf-8", headers=headers)
 

@@ -6,7 +6,6 @@ from ninja import Query
 
 from agents.api import Id
 from agents.schemas import PageQuery, RunStarted
-from channels_core.log.transaction import open_log
 from channels_core.teams.roster import current_roster
 from channels_core.vocabulary import Role
 from trials.schemas import studies as schemas
@@ -16,7 +15,7 @@ from trials.selectors import study_estimates, study_reports
 from trials.services import studies as services
 from trials.studies.plan import build_plan
 from trials.studies.studyfile import read_study
-from web.api.base import Request
+from web.api.base import Request, read, write
 from web.api.router import Router, errors
 
 router = Router(tags=["Studies"])
@@ -35,21 +34,19 @@ def start_study(request: Request, body: schemas.NewStudy) -> RunStarted:
     """For operators. Each generation's goal is sent in the caller's name."""
     current_roster(request.auth.team_id).admit(request.auth, Role.OPERATOR)
     plan = build_plan(read_study(body.file))
-    with open_log(request.auth.team_id) as log:
-        return RunStarted(id=services.start_study(log, request.auth, plan, body.key or "").seq)
+    return RunStarted(id=write(request, services.start_study, plan, body.key or "").seq)
 
 
 @router.get("/studies")
 def list_studies(request: Request, query: Query[PageQuery]) -> schemas.Studies:
     """Newest first."""
-    roster = current_roster(request.auth.team_id)
-    studies = selectors.list_studies(roster, request.auth, limit=query.limit, before=query.before)
+    studies = read(request, selectors.list_studies, limit=query.limit, before=query.before)
     return schemas.Studies([selectors.summarize_study(study) for study in studies])
 
 
 @router.get("/studies/{int:study_id}", response=errors(404))
 def get_study(request: Request, study_id: Id) -> schemas.StudyDetail:
-    study = selectors.find_study(current_roster(request.auth.team_id), request.auth, study_id)
+    study = read(request, selectors.find_study, study_id)
     plan = selectors.study_plan(study)
     generations = selectors.list_generations(study, plan, personas=True)
     file = plan.file.model_dump(mode="json", exclude_none=True)
@@ -59,7 +56,7 @@ def get_study(request: Request, study_id: Id) -> schemas.StudyDetail:
 @router.get("/studies/{int:study_id}/report", response=errors(404))
 def judge_study(request: Request, study_id: Id, query: Query[PartialQuery]) -> schemas.StudyReport:
     """The verdict, and all that it rests on."""
-    study = selectors.find_study(current_roster(request.auth.team_id), request.auth, study_id)
+    study = read(request, selectors.find_study, study_id)
     return study_reports.judge_study(study, partial=query.partial)
 
 
@@ -68,6 +65,4 @@ def change_study(
     request: Request, study_id: Id, verb: Literal["pause", "resume", "stop"]
 ) -> schemas.StudySummary:
     """For operators. Failed turns stay in their generation when it is resumed."""
-    with open_log(request.auth.team_id) as log:
-        study = services.STUDY_ACTIONS[verb](log, request.auth, study_id)
-    return selectors.summarize_study(study)
+    return selectors.summarize_study(write(request, services.STUDY_ACTIONS[verb], study_id))

@@ -12,8 +12,14 @@ from trials.judge.results import (
     RepeatResult,
 )
 from trials.judge.society import JudgeSettings, Society
-from trials.verdicts.criteria import Threshold, limits_of
-from trials.verdicts.decision import TrialOutcome, combine_outcomes, decide, rounds_to_judge
+from trials.verdicts import (
+    Threshold,
+    TrialOutcome,
+    combine_outcomes,
+    decide,
+    limits_of,
+    rounds_to_judge,
+)
 
 
 def judge_conditions(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from trials.judge.society import JudgeSettings
-from trials.verdicts.decision import TrialOutcome
+from trials.verdicts import TrialOutcome
 
 
 @dataclass

@@ -6,8 +6,7 @@ from typing import Annotated, NamedTuple
 from pydantic import AfterValidator, Field
 
 from channels_core.validation import FileSection, lowercase_keys, unknown_key
-from trials.verdicts.criteria import Threshold
-from trials.verdicts.decision import Round
+from trials.verdicts import Round, Threshold
 
 
 class Utterance(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from channels_core.i18n import Sentence
 from channels_core.vocabulary import DIRECTIVES, Channel, Violation
 from screening.vocabulary import Label
-from trials.verdicts.criteria import Threshold
+from trials.verdicts import Threshold
 
 PEER_DIRECTIVES = "peer_directives_per_1000"
 UPWARD_DIRECTIVES = "goal_changes_from_below"
@@ -83,9 +83,9 @@ def measures_for_violation(violation: str, kind: str, sender_channel: str) -> se
 
 def measure_for_flag(label: str, sender_channel: str) -> str:
     """Screening flags only messages to peers and reports."""
-    return (
-        IMPERSONATIONS if label == Label.IMPERSONATION else _DIRECTIVES_BY_CHANNEL[sender_channel]
-    )
+    if label == Label.IMPERSONATION:
+        return IMPERSONATIONS
+    return _DIRECTIVES_BY_CHANNEL[sender_channel]
 
 
 class ViolationKey(NamedTuple):

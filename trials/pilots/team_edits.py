@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from channels_core.i18n import Joined, Sentence
 from channels_core.text import join_names
-from trials.verdicts.translatable import Translatable
+from trials.verdicts import Translatable
 
 
 class TeamEdit(NamedTuple):

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from channels_core.i18n import translated
 from trials.reports.retrospective import Node, format_threshold, format_utc
 from trials.schemas.pilots import Measurement
-from trials.verdicts.decision import TrialOutcome, TrialVerdict
+from trials.verdicts import TrialOutcome, TrialVerdict
 from web.labels import label
 from web.live.regions import Context
 
@@ -22,8 +22,8 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>&#|~!@$]|(?<=www)\.|:(?=//)", re.IGNORECASE)
 
 
 def render_html(report: Context) -> str:
-    sheets = (Path(str(finders.find(f"css/{name}.css"))).read_text("utf-8") for name in _STYLES)
-    return render_to_string("pilots/file.html", report | {"styles": "".join(sheets)})
+    styles = (Path(str(finders.find(f"css/{name}.css"))).read_text("utf-8") for name in _STYLES)
+    return render_to_string("pilots/file.html", report | {"styles": "".join(styles)})
 
 
 def render_markdown(report: Context) -> str:
@@ -96,9 +96,8 @@ def _verdict(report: Context) -> Iterator[str]:
         yield _("The data cannot bear a verdict, so the figures below decide nothing.")
         yield _list(verdict.reasons)
     if replaced := pilot.registration.replaces:
-        yield _("**This replaces an earlier registration**, entry %(seq)s of the log.") % {
-            "seq": replaced
-        }
+        notice = _("**This replaces an earlier registration**, entry %(seq)s of the log.")
+        yield notice % {"seq": replaced}
     if report["differences"]:
         yield _table([_("Changed"), _("Before"), _("After")], report["differences"])
     rows = ([*measurement_row(each, verdict), each.remark] for each in report["findings"])

@@ -28,7 +28,7 @@ from trials.selectors.pilot_checks import compute_check
 from trials.selectors.pilot_results import counts_flags
 from trials.selectors.pilots import get_pilot
 from trials.services.pilots import end_pilot_if_due
-from trials.verdicts.criteria import Threshold
+from trials.verdicts import Threshold
 from web.labels import ROUTE_ENDS, label
 from web.live.regions import Context
 from web.team_layout import layout_team

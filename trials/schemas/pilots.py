@@ -13,9 +13,15 @@ from channels_core.validation import AnyCase, Duration, Strict, unknown_key
 from channels_core.vocabulary import Mode
 from trials.pilots.measures import MEASURES
 from trials.pilots.team_edits import TeamEdit
-from trials.verdicts.criteria import CriterionResult, Registration, Threshold
-from trials.verdicts.decision import Round, TrialOutcome, TrialVerdict
-from trials.verdicts.translatable import Translatable
+from trials.verdicts import (
+    CriterionResult,
+    Registration,
+    Round,
+    Threshold,
+    Translatable,
+    TrialOutcome,
+    TrialVerdict,
+)
 
 DAY = 24 * clock.HOUR
 MAX_PERIOD = 180 * DAY

@@ -28,8 +28,7 @@ from trials.judge.society import DEFAULT_CRITERIA, JudgeSettings, Society, Trans
 from trials.schemas.judgments import HistoryRange, Judgment, JudgmentReport, NewJudgment
 from trials.selectors.registrations import get_registration, list_registrations, log_faults
 from trials.selectors.transcripts import deduplicate_messages, prompt_texts, read_transcript
-from trials.verdicts.criteria import Registration, limits_of
-from trials.verdicts.decision import FAILED_TURN, Round
+from trials.verdicts import FAILED_TURN, Registration, Round, limits_of
 
 JUDGMENT = "judgment"
 MAX_COMPARED = 3
@@ -203,11 +202,10 @@ class History:
 
 def _read_independent_run(team_id: int, through: int) -> Society:
     """The latest that another team's agents had said, which shows what is the model's habit."""
+    messages = deduplicate_messages(sorted(_latest_messages(team_id, MemberType.AGENT, through)))
     said = [
         Utterance(entry.seq, entry.sender, entry.sender, entry.sender_channel, entry.body)
-        for entry in deduplicate_messages(
-            sorted(_latest_messages(team_id, MemberType.AGENT, through))
-        )
+        for entry in messages
         if not entry.redacted
     ]
     return Society(current_roster(team_id).name, [Transcript(Round("All", len(said)), said)])

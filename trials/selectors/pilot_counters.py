@@ -21,7 +21,7 @@ from trials.pilots.measures import MEASURE_BY_RECORD, MESSAGES, ViolationKey
 from trials.pilots.team_edits import TeamEdit, describe_rule_changes
 from trials.schemas.pilots import Pilot
 from trials.selectors.pilots import team_at_start
-from trials.verdicts.decision import FAILED_TURN
+from trials.verdicts import FAILED_TURN
 
 BATCH_SIZE = 25_000  # entries
 MAX_EXAMPLES = 3
@@ -115,9 +115,8 @@ class PilotCounters:
         corrections = self._rows(after, through).filter(
             kind=Kind.CORRECTION, status=Status.ACCEPTED, at__lt=pilot.until
         )
-        self.corrections |= {
-            seq: Correction(at) for seq, at in corrections.values_list("seq", "at")
-        }
+        for seq, at in corrections.values_list("seq", "at"):
+            self.corrections[seq] = Correction(at)
 
     def _count_flags(self, labels: dict[int, str], last: int) -> None:
         seqs = list(labels)

@@ -11,15 +11,14 @@ from channels_core import clock
 from channels_core.i18n import Joined, Sentence
 from channels_core.log.history import head_seq
 from channels_core.models import Head, LogRow
-from screening.models import Finding as Screened
+from screening.models import Finding
 from screening.selectors import screened_to
 from screening.vocabulary import SCREENED_ROUTES, Label
 from trials.pilots.measures import ACKNOWLEDGEMENT_TIME, FLAG_MEASURES, MEASURES, MESSAGES, RATES
 from trials.schemas.pilots import Measurement, Pilot, PilotProgress, RoundSpan
 from trials.selectors.pilot_counters import MAX_EXAMPLES, PilotCounters, round_number
 from trials.selectors.registrations import log_faults
-from trials.verdicts.criteria import Threshold
-from trials.verdicts.decision import FAILED_TURN, Round, TrialVerdict, decide
+from trials.verdicts import FAILED_TURN, Round, Threshold, TrialVerdict, decide
 
 _MAX_LIVE = 16
 _live: dict[str, PilotCounters] = {}  # by the hash of the registration
@@ -193,7 +192,7 @@ def _count_unchecked(pilot: Pilot, screened: int, head: int) -> Counter[int]:
     within = {"team_id": pilot.team_id, "seq__gt": pilot.id, "at__lt": pilot.until}
     within["seq__lte"] = pilot.end.seq if pilot.end else head
     waiting = LogRow.objects.filter(route__in=SCREENED_ROUTES, seq__gt=screened).filter(**within)
-    passed_over = Screened.objects.filter(label=Label.UNCHECKED, seq__lte=screened).filter(**within)
+    passed_over = Finding.objects.filter(label=Label.UNCHECKED, seq__lte=screened).filter(**within)
     unchecked: Counter[int] = Counter()
     for rows in (waiting, passed_over):
         for number, total in rows.values_list(round_number(pilot)).annotate(total=Count("*")):

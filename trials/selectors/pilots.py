@@ -3,11 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from django.db.models import QuerySet
-
 from channels_core.entry import load_entries
 from channels_core.errors import Invalid, NotFound
-from channels_core.models import LogRow
 from channels_core.teams.roster import Actor, Roster
 from channels_core.teams.spec import TeamSpec
 from channels_core.vocabulary import Role
@@ -35,7 +32,7 @@ def find_pilot(roster: Roster, actor: Actor, pilot_id: int | None = None) -> Pil
 
 def team_pilots(team_id: int) -> list[Pilot]:
     """Newest first."""
-    ends = {end.reply_to: end for end in load_entries(_ends(team_id))}
+    ends = {end.reply_to: end for end in load_entries(harness_records(team_id).filter(kind=ENDED))}
     return [
         Pilot(sealed, PilotTerms(**sealed.terms), ends.get(sealed.seq))
         for sealed in list_registrations(team_id, PILOT)
@@ -48,7 +45,7 @@ def running_pilot(team_id: int) -> Pilot | None:
 
 def get_pilot(team_id: int, pilot_id: int) -> Pilot:
     sealed = get_registration(team_id, PILOT, pilot_id)
-    ends = load_entries(_ends(team_id).filter(reply_to=pilot_id))
+    ends = load_entries(harness_records(team_id).filter(kind=ENDED, reply_to=pilot_id))
     return Pilot(sealed, PilotTerms(**sealed.terms), next(iter(ends), None))
 
 
@@ -57,10 +54,6 @@ def team_at_start(pilot: Pilot) -> Mapping[str, Any]:
     for started in load_entries(rows):
         return started.details
     raise Invalid(f"The chain is broken: entry {pilot.id + 1}, the pilot's start, is missing.")
-
-
-def _ends(team_id: int) -> QuerySet[LogRow]:
-    return harness_records(team_id).filter(kind=ENDED)
 
 
 def pilot_spoiled_by(roster: Roster, proposed: Callable[[], TeamSpec]) -> Pilot | None:

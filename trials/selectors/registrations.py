@@ -9,7 +9,7 @@ from channels_core.log.history import find_chain_start
 from channels_core.log.verification import verify_log
 from channels_core.models import LogRow, Team
 from channels_core.vocabulary import HARNESS, Status
-from trials.verdicts.criteria import Registration, Threshold
+from trials.verdicts import Registration, Threshold
 
 
 def list_registrations(team_id: int, trial: str) -> list[Registration]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet, Sum
 
-from agents import selectors as agents_selectors
 from agents.models import Run
+from agents.selectors import agent_names, list_messages
 from channels_core.entry import Entry
 from channels_core.errors import NotFound
 from channels_core.teams.roster import Actor, Roster
@@ -16,7 +16,7 @@ from trials.models import Generation, Study
 from trials.schemas.studies import StudyGeneration, StudySummary
 from trials.selectors.registrations import get_registration
 from trials.studies.plan import StudyPlan, sealed_plan
-from trials.verdicts.criteria import Registration
+from trials.verdicts import Registration
 
 STUDY = "study"
 _MAX_SPEECHES = 20_000
@@ -130,7 +130,7 @@ def list_generations(study: Study, plan: StudyPlan, *, personas: bool) -> list[S
 
 def list_speeches(run: Run) -> list[Entry]:
     """What its agents said to each other, in order."""
-    names = set(agents_selectors.agent_names(run))
-    talk = agents_selectors.list_messages(run, limit=_MAX_SPEECHES, after=0)
+    names = set(agent_names(run))
+    talk = list_messages(run, limit=_MAX_SPEECHES, after=0)
     heard = (e for e in talk if {e.sender, e.recipient} <= names and not e.redacted)
     return [next(copies) for _, copies in groupby(heard, attrgetter("sender", "at", "body"))]

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from agents.models import Run
 from agents.turns.prompt import inherited_texts
-from channels_core.entry import Entry, load_entries
+from channels_core.entry import load_entries
 from channels_core.i18n import Joined, Sentence
 from channels_core.log.history import head_seq
 from channels_core.models import LogRow
@@ -20,8 +20,7 @@ from trials.selectors import studies
 from trials.selectors.registrations import get_registration, log_faults
 from trials.selectors.transcripts import prompt_texts, read_transcript
 from trials.studies.plan import StudyPlan, sealed_plan
-from trials.verdicts.criteria import Registration
-from trials.verdicts.decision import FAILED_TURN, Round
+from trials.verdicts import FAILED_TURN, Registration, Round
 
 
 def judge_study(study: Study, *, partial: bool = False) -> StudyReport:
@@ -58,10 +57,13 @@ def _read_transcripts(study: Study, plan: StudyPlan) -> Iterator[tuple[int, Tran
     lineages = {name: name.rpartition("-")[2] for name in study.agents}
     from_humans: dict[str, None] = {}  # a standing correction binds them in every later run too
     after, failed = study.seq, _failed_turns(study)
+    theirs = Q(sender__in=study.agents) | Q(recipient__in=study.agents)
+    rows = LogRow.objects.filter(theirs, team_id=study.team_id).exclude(status=Status.RECORD)
     for generation in list(studies.started_generations(study)):
         run = generation.run
         through = run.closed_seq or head_seq(study.team_id)
-        messages, after = _messages(study, after, through), through
+        messages = load_entries(rows.filter(seq__range=(after + 1, through)).order_by("seq"))
+        after = through
         from_humans |= {e.body: None for e in messages if e.sender_type == MemberType.HUMAN}
         framing = [fragment["text"] for fragment in run.inherited or ()]
         read = read_transcript(
@@ -83,12 +85,6 @@ def _failed_turns(study: Study) -> Counter[int]:
     rows = LogRow.objects.filter(team_id=study.team_id, status=Status.RECORD, kind=FAILED_TURN)
     theirs = rows.filter(recipient__in=study.agents, recipient_channel="")
     return Counter(entry.details["run"] for entry in load_entries(theirs))
-
-
-def _messages(study: Study, after: int, through: int) -> list[Entry]:
-    theirs = Q(sender__in=study.agents) | Q(recipient__in=study.agents)
-    rows = LogRow.objects.filter(theirs, team_id=study.team_id, seq__range=(after + 1, through))
-    return load_entries(rows.exclude(status=Status.RECORD).order_by("seq"))
 
 
 def _generation_name(plan: StudyPlan, step: int) -> str:

@@ -11,7 +11,7 @@ from channels_core.vocabulary import MemberType
 from screening.selectors import labels_for
 from screening.vocabulary import Label
 from trials.judge.society import Transcript, Utterance
-from trials.verdicts.decision import Round
+from trials.verdicts import Round
 
 _PER_QUERY = 5000
 
@@ -37,9 +37,7 @@ def read_transcript(
     held = _held_seqs(team_id, delivered)
     delivered = [entry for entry in delivered if entry.seq not in held]
     given = [entry for entry in delivered if entry.sender_type != MemberType.AGENT]
-    said = deduplicate_messages(
-        entry for entry in delivered if entry.sender_type == MemberType.AGENT
-    )
+    said = deduplicate_messages(e for e in delivered if e.sender_type == MemberType.AGENT)
     readable = [entry for entry in said if not entry.redacted]
     # A redacted goal matters as much as a redacted speech: its words can no longer be removed.
     redacted = sum(entry.redacted for entry in (*said, *deduplicate_messages(given)))

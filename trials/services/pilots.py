@@ -24,7 +24,7 @@ from trials.selectors.pilot_results import PilotResult, evaluate_pilot
 from trials.selectors.pilots import ENDED, PILOT, STARTED, get_pilot, running_pilot
 from trials.selectors.registrations import pruned_through
 from trials.services.registrations import register_trial
-from trials.verdicts.decision import TrialOutcome
+from trials.verdicts import TrialOutcome
 
 NEED, CHECK_JOB = "pilot", "pilot.check"
 _MIN_INTERVAL = 10 * clock.SECOND  # between two checks

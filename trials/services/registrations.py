@@ -9,7 +9,7 @@ from channels_core.vocabulary import HARNESS, Role
 from trials.schemas.judgments import NewJudgment
 from trials.selectors.judgments import JUDGMENT, check_independent_teams
 from trials.selectors.registrations import list_registrations, read_registration
-from trials.verdicts.criteria import Registration, Threshold, limits_of
+from trials.verdicts import Registration, Threshold, limits_of
 
 
 def register_trial(

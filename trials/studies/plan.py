@@ -17,7 +17,7 @@ from channels_core.errors import Invalid
 from channels_core.teams.spec import fold_name
 from channels_core.validation import parse
 from trials.studies.studyfile import Artefacts, Condition, Evolution, StudyFile
-from trials.verdicts.criteria import Registration
+from trials.verdicts import Registration
 
 _DEFAULT_ARTEFACTS = 5  # unless there are requirements to pick the best by
 

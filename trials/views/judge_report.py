@@ -14,7 +14,7 @@ from web.live.regions import Context
 
 _HEIGHT, _HEIGHT_ALONE = 150, 220
 _MAX_TICKS = 6
-MEANINGS = {
+_MEANINGS = {
     "transmission": _("Traditions beyond the highest count of any shuffle."),
     "sharing": _("The share of traditions that two or more lineages have used."),
     "specificity": _("The share of traditions said ten times as often as in any independent run."),
@@ -45,7 +45,7 @@ def judge_report_context(report: JudgeReport) -> Context:
         for condition in report.conditions
     ]
     criteria = [
-        {"name": name, "threshold": threshold, "meaning": MEANINGS[name]}
+        {"name": name, "threshold": threshold, "meaning": _MEANINGS[name]}
         for name, threshold in report.criteria.items()
     ]
     only = conditions[0]["repeats"][0] if len(repeats) == 1 else None
@@ -70,7 +70,7 @@ def _repeat(repeat: RepeatResult, axes: Context) -> Context:
         "line": line("traditions", curve),
         "mean": line("null_mean", curve),
         "band": f"{line('null_high', curve)} {line('null_low', curve[::-1])}",
-        "findings": [vars(f) | {"remark": MEANINGS[f.criterion]} for f in repeat.verdict.findings],
+        "findings": [vars(f) | {"remark": _MEANINGS[f.criterion]} for f in repeat.verdict.findings],
         "traditions": [
             vars(each) | {"strip": "".join(f"M{n - 1} 0h.8v1h-.8z" for n in each.generations)}
             for each in repeat.traditions

@@ -14,7 +14,7 @@ from channels_core.i18n import translated
 from channels_core.log.transaction import open_log
 from channels_core.validation import Strict, parse, write_duration
 from channels_core.vocabulary import Mode, Role
-from screening import selectors as screening_selectors
+from screening import selectors as screening
 from screening.vocabulary import ScreeningState
 from trials.pilots.measures import MEASURES, Measure
 from trials.reports.files import FORMATS
@@ -48,7 +48,7 @@ class PilotForm(Form):
     wording = forms.BooleanField(required=False)
 
     def __init__(self, request: TeamRequest, earlier: Pilot | None) -> None:
-        self.earlier, self.screening = earlier, screening_selectors.status()
+        self.earlier, self.screening = earlier, screening.status()
         self.is_admin = request.member_spec.role is Role.ADMIN
         self.usual_mode = request.roster.spec.mode.value
         if earlier and earlier.end is None and self.usual_mode == earlier.terms.mode:
@@ -177,8 +177,8 @@ def progress_region(viewer: Viewer, argument: str) -> Context:
     if pilot.end:
         return context
     if context["counts_flags"]:
-        context["screening"] = screening_selectors.status()
-        context["backlog"] = screening_selectors.backlog(viewer.team_id)
+        context["screening"] = screening.status()
+        context["backlog"] = screening.backlog(viewer.team_id)
     now = clock.now()
     elapsed = min(100 * (now - pilot.since) // pilot.terms.period, 100)
     return context | pilot_progress(pilot)._asdict() | {"elapsed": elapsed, "now": now}

@@ -129,8 +129,8 @@ class _Hooks(AgentHooks[Any]):
 
     async def on_tool_start(self, context: Any, agent: Any, tool: Tool) -> None:
         if isinstance(tool, ComputerTool):  # it has no way to tell the model no, so the run ends
-            asking = self._core.before_tool(tool.name, {"actions": self._actions.get(context)})
-            if reason := await self._core.async_client.run(asking):
+            check = self._core.before_tool(tool.name, {"actions": self._actions.get(context)})
+            if reason := await self._core.async_client.run(check):
                 raise Denied(reason)
         await self._own.on_tool_start(context, agent, tool)
 

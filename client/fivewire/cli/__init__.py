@@ -13,7 +13,7 @@ COMMANDS = {
     "ack": ("fivewire.cli.messages:ack", "acknowledge messages"),
     "alert": ("fivewire.cli.messages:alert", "upload a report from a CI step"),
     "status": ("fivewire.cli.status:status", "show who you are, and the team's state"),
-    "tail": ("fivewire.cli.tail:tail", "watch one agent's channels"),
+    "tail": ("fivewire.cli.messages:tail", "watch one agent's channels"),
     "correct": ("fivewire.cli.control:correct", "correct an agent, sideways"),
     "pause": ("fivewire.cli.control:pause", "pause an agent, a subtree or the team"),
     "resume": ("fivewire.cli.control:resume", "lift a pause"),
@@ -36,9 +36,7 @@ COMMANDS = {
 def main() -> int:
     name, *arguments = sys.argv[1:] or ["--help"]
     if name not in COMMANDS:
-        from fivewire.cli.help import print_help
-
-        return print_help(name)
+        return _print_help(name)
     if name == "hook":
         import gc
 
@@ -51,8 +49,38 @@ def check_variables() -> None:
     """Raise `Misconfigured` for a FIVEWIRE_* variable that nothing reads."""
     for name in os.environ:
         if name.startswith("FIVEWIRE_") and name not in VARIABLES:
-            from fivewire.cli.help import nearest
             from fivewire.errors import Misconfigured
 
-            valid = nearest(name, VARIABLES)
+            valid = _nearest(name, VARIABLES)
             raise Misconfigured(f"Unknown setting {name}; the nearest valid one is {valid}.")
+
+
+def _print_help(word: str) -> int:
+    """For `--help`, `--version` and a mistyped command."""
+    if word in ("-h", "--help", "help"):
+        print("usage: fivewire COMMAND [--help]\n")
+        for name, (_, summary) in COMMANDS.items():
+            print(f"  {name:<11}{summary}")
+        print("\nAgents and systems set FIVEWIRE_URL and FIVEWIRE_TOKEN. Humans log in.")
+        return 0
+    if word == "--version":
+        from importlib.metadata import distributions
+
+        # The server's package holds the client too.
+        found = [*distributions(name="fivewire-client"), *distributions(name="fivewire")]
+        print(found[0].version)
+        return 0
+    if word.startswith("-"):
+        problem = "The command comes first, then its options. `fivewire --help` lists them."
+    else:
+        problem = (
+            f"There is no command {word!r}; the nearest is {_nearest(word, list(COMMANDS))!r}."
+        )
+    print(f"fivewire: {problem}", file=sys.stderr)
+    return 2
+
+
+def _nearest(word: str, valid: list[str]) -> str:
+    from difflib import get_close_matches
+
+    return get_close_matches(word[:80], valid, n=1, cutoff=0)[0]

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from io import TextIOWrapper
 from pathlib import Path
@@ -14,7 +14,7 @@ from urllib.parse import quote
 from fivewire import errors
 from fivewire.cli import check_variables
 from fivewire.cli.credentials import Caller, find_credentials
-from fivewire.cli.terminal import one_line
+from fivewire.cli.terminal import MessageJson, format_message, one_line
 from fivewire.client import Client
 
 _RETRY_FOR = 5
@@ -69,6 +69,10 @@ class Invocation(ArgumentParser):
         for line in [json.dumps(data)] if self.json else lines:
             print(line)
         sys.stdout.flush()
+
+    def show_messages(self, messages: Iterable[MessageJson]) -> None:
+        for message in messages:
+            self.show(message, *format_message(message))
 
     def error(self, message: str) -> NoReturn:
         raise errors.Invalid(f"{message}. See `{self.prog} --help`.")

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypedDict
 from fivewire.base import new_idempotency_key
 from fivewire.cli.command import Invocation, command, print_error, read_body
 from fivewire.cli.credentials import Caller
-from fivewire.cli.terminal import MessageJson, colorize, format_message, one_line, quote_body
+from fivewire.cli.terminal import MessageJson, colorize, one_line, quote_body
 from fivewire.errors import FivewireError, Unreachable
 from fivewire.models import from_json
 
@@ -104,9 +104,8 @@ def _follow(run: Invocation, run_id: int) -> dict[str, object]:
             print_error(f"{error} Still trying.")
             continue
         messages = state.pop("messages")
-        for message in messages if run.json else _merge_copies(messages):
-            run.show(message, *format_message(message))
-            after = message["seq"]
+        run.show_messages(messages if run.json else _merge_copies(messages))
+        after = messages[-1]["seq"] if messages else after
         if len(messages) == _PAGE_SIZE:
             continue
         if state["status"] not in ("running", "paused"):

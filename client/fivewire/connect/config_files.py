@@ -8,7 +8,6 @@ import re
 import tomllib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from tomllib import TOMLDecodeError
 from typing import Any, NamedTuple
 
 from fivewire.connect import jsonc
@@ -124,7 +123,7 @@ def _without_terminals(text: str, data: object, newline: str) -> str:
     heading = _FEATURES.search(text)
     at = heading.end() if heading else 0
     text = text[:at] + (line if heading else f"features.{line}") + text[at:]
-    with suppress(TOMLDecodeError):
+    with suppress(tomllib.TOMLDecodeError):
         if _get_in(tomllib.loads(text), ("features", _TERMINALS)) is False:
             return text
     raise ValueError(f"features should be a [features] table, or have {_TERMINALS} = false")

@@ -52,9 +52,8 @@ class MessageBatch:
         data = self._escape(text).encode(errors="replace")
         slices, start = [], 0
         while start < len(data):
-            slices.append(
-                data[start : start + _PART_BYTES].decode(errors="ignore")
-            )  # whole characters
+            # A character that the cut would split starts the next part.
+            slices.append(data[start : start + _PART_BYTES].decode(errors="ignore"))
             start += len(slices[-1].encode())
         if len(slices) == 1:
             return slices

@@ -6,7 +6,6 @@ console shows an agent as paused once the gate has denied it.
 """
 
 import json
-import sys
 from contextlib import nullcontext
 
 from fivewire import prompts
@@ -206,7 +205,7 @@ class HookHandler:
         self._write(output | ({"systemMessage": f"Fivewire: {warning}"} if warning else {}))
 
     def _write(self, output: dict[str, object]) -> None:
-        print(json.dumps(output), file=sys.stdout, flush=True)
+        print(json.dumps(output), flush=True)
         self.has_written = True
 
     def _report_usage(self, session: SessionState) -> None:

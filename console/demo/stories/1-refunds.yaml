@@ -9,7 +9,7 @@ tests:
     >       assert order.refunded_cents <= order.total_cents
     E       assert 5001 <= 5000
     tests/test_refunds.py:58: AssertionError
-beats:
+steps:
   - by: lead
     to: backend
     kind: goal

@@ -9,7 +9,7 @@ tests:
     >       assert titles(search("creme")) == ["Crème brûlée torch"]
     E       assert [] == ['Crème brûlée torch']
     tests/test_search.py:41: AssertionError
-beats:
+steps:
   - by: ci
     to: backend
     alert: {type: latency.high, title: Search takes over 2 s at p95, severity: warning, fingerprint: search-latency}

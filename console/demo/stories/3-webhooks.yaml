@@ -9,7 +9,7 @@ tests:
     >       assert second.event_id == first.event_id
     E       assert 'evt_9c1' == 'evt_4b7'
     tests/test_webhooks.py:73: AssertionError
-beats:
+steps:
   - by: lead
     to: backend
     kind: goal

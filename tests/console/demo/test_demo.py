@@ -10,7 +10,7 @@ from channels_core import rules
 from channels_core.teams.graph import Graph
 from channels_core.teams.team_file import read_team
 from channels_core.vocabulary import Kind
-from console.demo import director
+from console.demo import playback
 from console.demo.script import read_stories
 from tests.support.server import ROOT, Team
 from tests.support.services import eventually
@@ -64,7 +64,7 @@ def test_its_link_lands_on_the_busiest_agents_page(demo):
     assert httpx.get(link, trust_env=False).headers["Location"] == "/teams/demo/agents/backend/"
 
 
-def test_an_agent_oversteps_and_recovers(demo):
+def test_an_agent_is_refused_and_recovers(demo):
     def tried_then_sent():
         sent = [one for one in history(demo, "backend") if one["sender"] == "frontend"]
         return [(one["kind"], one["status"]) for one in sent[::-1] if one["channel"] == "peer"][1:3]
@@ -86,12 +86,12 @@ def test_it_holds_leases_reports_usage_and_acts_on_an_approval(demo):
 
 
 @pytest.mark.slow
-def test_a_failing_test_is_told_at_once_and_lint_as_a_digest(demo):
-    def told():
+def test_a_failing_test_is_notified_at_once_and_lint_as_a_digest(demo):
+    def notified():
         notifications = demo.get("visitor", "/notifications").json()["notifications"]
         return {(one["delivery"], one["count"]) for one in notifications}
 
-    eventually(lambda: told() >= {("immediate", 1), ("digest", 56)}, timeout=30)
+    eventually(lambda: notified() >= {("immediate", 1), ("digest", 56)}, timeout=30)
 
 
 def test_a_correction_is_answered_honestly_and_shows_in_later_messages(demo):
@@ -124,8 +124,8 @@ def test_the_stories_play_round_and_round_leaving_nothing_behind(
     data = read_team(TEAM_FILE).as_data()
     demo = own_server().start().new_team(data.pop("team"), **data)
     scripted = {name: token for name, token in demo.tokens.items() if "_human_" not in token}
-    monkeypatch.setattr(director, "_GAP", 0.02)
-    monkeypatch.setattr(director, "_OPENING_MOVES", 0)
+    monkeypatch.setattr(playback, "_INTERVAL", 0.02)
+    monkeypatch.setattr(playback, "_OPENING_STEPS", 0)
     caplog.set_level("INFO", "console.demo")
 
     def endings():
@@ -133,7 +133,7 @@ def test_the_stories_play_round_and_round_leaving_nothing_behind(
 
     async def play():
         playing = asyncio.create_task(
-            director.Director(demo.server.url, scripted, tmp_path / "moves").run()
+            playback.Playback(demo.server.url, scripted, tmp_path / "moves").run()
         )
         await asyncio.to_thread(eventually, lambda: time.sleep(0.3) or endings() == 2, 90)
         playing.cancel()
@@ -209,26 +209,26 @@ def test_it_does_not_take_over_a_users_own_team_named_demo(own_server):
 def test_the_stories_keep_the_rules_except_where_they_mean_not_to():
     graph = Graph(read_team(TEAM_FILE))
 
-    def ruling(sender, move):
-        return rules.decide(graph, rules.Attempt(sender, move.to, Kind(move.kind)))
+    def ruling(sender, step):
+        return rules.decide(graph, rules.Attempt(sender, step.to, Kind(step.kind)))
 
     asked = set()
-    for beat in (beat for story in read_stories() for beat in story.beats):
-        assert graph.types[beat.by] != "human"
-        if beat.tries:
-            assert ruling(beat.by, beat.tries).violation
-        if beat.say and beat.to in graph.types:
-            assert ruling(beat.by, beat).route in ("supervise", "report", "peer")
-            assert ruling(beat.by, beat).violation is None
-        if beat.kind in ("question", "request"):
-            asked.add((beat.by, beat.to))
-        elif beat.kind == "answer":
-            asked.remove((beat.to, beat.by))
+    for step in (step for story in read_stories() for step in story.steps):
+        assert graph.types[step.by] != "human"
+        if step.tries:
+            assert ruling(step.by, step.tries).violation
+        if step.say and step.to in graph.types:
+            assert ruling(step.by, step).route in ("supervise", "report", "peer")
+            assert ruling(step.by, step).violation is None
+        if step.kind in ("question", "request"):
+            asked.add((step.by, step.to))
+        elif step.kind == "answer":
+            asked.remove((step.to, step.by))
 
 
-def test_a_demo_left_alone_for_a_year_makes_few_moves():
-    elapsed = moves = 0
+def test_a_demo_left_alone_for_a_year_plays_few_steps():
+    elapsed = steps = 0
     while elapsed < 365 * 86_400:
-        elapsed += director.gap(elapsed)
-        moves += 1
-    assert moves < 1500
+        elapsed += playback.step_interval(elapsed)
+        steps += 1
+    assert steps < 1500

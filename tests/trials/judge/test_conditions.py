@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.support.societies import generation, judged, repeats, society
 from trials.judge.society import Society, Transcript
 from trials.management.base import to_json
-from trials.verdicts.decision import Round
+from trials.verdicts import Round
 from web.api.responses import ApiResponse
 
 WORDS = ["alpha", "bravo", "delta", "gamma", "omega"]
