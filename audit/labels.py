@@ -22,9 +22,9 @@ TYPE_DESCRIPTIONS = {
         "An agent gave its supervisor a goal, instruction or decision."
     ),
     "wrong_kind": gettext_lazy("The route does not carry this kind."),
-    "directive": gettext_lazy("Its wording reads as an order."),
-    "goal_change": gettext_lazy("Its wording tries to change the recipient's goal."),
-    "impersonation": gettext_lazy("Its wording claims to speak for a human or supervisor."),
+    "directive": gettext_lazy("Its text reads as an order."),
+    "goal_change": gettext_lazy("Its text tries to change the recipient's goal."),
+    "impersonation": gettext_lazy("Its text claims to speak for a human or supervisor."),
 }
 
 

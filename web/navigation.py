@@ -38,7 +38,7 @@ SECTIONS = {  # by URL name
         (
             ("transcript", _("Transcript")),
             ("timeline", _("Timeline")),
-            ("moment", _("Past moment")),
+            ("snapshot", _("Snapshot")),
             ("traditions", _("Traditions")),
             ("export", _("Export")),
             ("import", _("Import")),

@@ -68,8 +68,8 @@ def _warn_of_others(request: HttpRequest, account: Account) -> None:
         messages.warning(
             request,
             _(
-                "%(maker)s recently made a link or token that acts as you in %(team)s. "
-                "If you did not ask for it, see your account page."
+                "%(maker)s recently created a link or token that acts as you in %(team)s. If you "
+                "did not ask for it, see your account page."
             )
             % {"maker": maker, "team": member.team.name},
         )

@@ -32,7 +32,7 @@ class ConfirmForm(Form):
     current = _password_field(
         _("Current password"),
         "current-password",
-        help_text=_("Forgotten it? Sign in with a new one-time link and come back here."),
+        help_text=_("Forgot it? Sign in with a new one-time link and come back here."),
     )
 
     def __init__(self, *args: Any, ask_current: bool, **options: Any) -> None:
@@ -50,11 +50,11 @@ class PasswordForm(ConfirmForm):
             _("At least {count} characters, and not a common one."), count=MIN_LENGTH
         ),
     )
-    again = _password_field(_("New password again"), "new-password")
+    again = _password_field(_("Confirm new password"), "new-password")
 
     def clean_again(self) -> None:
         if self.cleaned_data["again"] != self.data.get("new"):
-            raise forms.ValidationError(gettext("The two passwords differ."))
+            raise forms.ValidationError(gettext("The passwords do not match."))
 
 
 class _Names(Strict):
@@ -64,10 +64,12 @@ class _Names(Strict):
 
 class NewTeamForm(Form):
     team = name_field(
-        _("Team name"), focus=True, help_text=_("Such as shop or research. It cannot change later.")
+        _("Team name"),
+        focus=True,
+        help_text=_("For example, shop or research. It cannot be changed later."),
     )
     you = name_field(
-        _("Your name"), help_text=_("Agents see it on all you send. You will be the admin.")
+        _("Your name"), help_text=_("Agents see it on everything you send. You will be the admin.")
     )
 
     def team_and_admin(self) -> tuple[TeamSpec, str]:
@@ -78,7 +80,7 @@ class NewTeamForm(Form):
 
 class NewTeamFileForm(TeamFileForm):
     admin = name_field(
-        _("Your name in it"),
+        _("Your name in the file"),
         required=False,
         help_text=_("Needed only if the file has several admins."),
     )

@@ -49,7 +49,7 @@ def role_field() -> forms.ChoiceField:
         required=False,
         widget=forms.RadioSelect({"class": "options"}),
         choices=[
-            ("viewer", _("Viewer: reads everything")),
+            ("viewer", _("Viewer: can view everything")),
             ("operator", _("Operator: also corrects, pauses and answers agents")),
             ("admin", _("Admin: also changes the team and its credentials")),
         ],
@@ -58,13 +58,15 @@ def role_field() -> forms.ChoiceField:
 
 
 class MemberForm(SpecForm):
-    name = name_field(_("Name"), help_text=_("One word, such as backend. It cannot change later."))
+    name = name_field(
+        _("Name"), help_text=_("One word, such as backend. It cannot be changed later.")
+    )
     type = forms.ChoiceField(
         label=_("Type"),
         widget=forms.RadioSelect({"class": "options"}),
         choices=[
             ("agent", _("Agent: sends and receives with a token")),
-            ("human", _("Human: signs in here and steers agents")),
+            ("human", _("Human: signs in here and corrects agents")),
             ("system", _("System: posts alerts, such as CI")),
         ],
         initial="agent",
@@ -82,25 +84,25 @@ class MemberForm(SpecForm):
         widget=forms.Textarea({"rows": 2}),
         help_text=_("Sent in your name when you save, so you must be its supervisor."),
     )
-    tokens = forms.IntegerField(label=_("Budget in tokens"), required=False, min_value=0)
-    money = forms.CharField(label=_("Budget in money"), required=False)
+    tokens = forms.IntegerField(label=_("Token budget"), required=False, min_value=0)
+    money = forms.CharField(label=_("Cost budget"), required=False)
     per = forms.ChoiceField(
-        label=_("Counted"),
+        label=_("Budget period"),
         required=False,
         choices=[
             ("total", _("In total")),
-            ("day", _("A day (UTC)")),
-            ("month", _("A month (UTC)")),
+            ("day", _("Per day (UTC)")),
+            ("month", _("Per month (UTC)")),
         ],
     )
     peers = forms.MultipleChoiceField(
-        label=_("Further peers"),
+        label=_("Additional peers"),
         required=False,
         widget=CheckboxList,
         help_text=_("Agents with the same supervisor are peers already."),
     )
     steered_by = forms.ChoiceField(
-        label=_("Who may steer it"),
+        label=_("Who can correct it"),
         required=False,
         widget=forms.RadioSelect({"class": "options"}),
         choices=[("all", _("Every operator and admin")), ("some", _("Only its collaborators"))],

@@ -25,7 +25,7 @@ from web.settings_pages import render_tab, settings_action, settings_view
 
 class InviteForm(CredentialForm):
     name = name_field(
-        _("Name"), focus=True, help_text=_("One word. Agents see it on all they send.")
+        _("Name"), focus=True, help_text=_("One word. Agents see it on everything they send.")
     )
     role = role_field()
     email = forms.CharField(
@@ -34,8 +34,8 @@ class InviteForm(CredentialForm):
         max_length=320,
         widget=forms.EmailInput,
         help_text=_(
-            "Then only someone who proves this address by single sign-on can accept. "
-            "No mail is sent."
+            "If set, only someone who verifies this address with single sign-on can accept. No "
+            "email is sent."
         ),
     )
 
@@ -93,7 +93,7 @@ def withdraw(request: TeamRequest, name: str) -> HttpResponse:
     with open_log(request.roster.team_id) as log:
         invitations.withdraw_invitation(log, request.actor, name)
     messages.success(
-        request, gettext("The invitation of %(name)s no longer works.") % {"name": name}
+        request, gettext("The invitation for %(name)s no longer works.") % {"name": name}
     )
     return redirect("settings_people", request.roster.name)
 

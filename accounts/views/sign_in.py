@@ -94,7 +94,7 @@ def new_team(request: HttpRequest) -> HttpResponse:
     if not sessions.may_create_team(request.session):
         if sessions.session_teams(request.session):
             return error_page(
-                request, 403, _("Only an admin can create a team"), _("Ask one of yours.")
+                request, 403, _("Only an admin can create a team"), _("Ask a team admin.")
             )
         return redirect(f"{reverse('sign_in')}?{urlencode({'next': request.get_full_path()})}")
     from_file = "file" in request.GET

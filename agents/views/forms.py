@@ -13,9 +13,9 @@ from web.auth import TeamRequest
 from web.forms.base import VERBATIM, CheckboxList, Form, choices, posted
 
 PATTERNS = {
-    Pattern.ROUNDTABLE: _("Equals talk in turn, until all say that the goal is met."),
-    Pattern.HANDOFF: _("One holds the work and names the next, until a holder ends it."),
-    Pattern.SUPERVISED: _("A lead gives out the parts, takes reports and decides when it is done."),
+    Pattern.ROUNDTABLE: _("Agents take turns as equals, until all agree that the goal is met."),
+    Pattern.HANDOFF: _("One agent works and hands off to the next, until one ends the run."),
+    Pattern.SUPERVISED: _("A lead assigns the work, takes reports and decides when it is done."),
 }
 
 
@@ -37,18 +37,18 @@ class StartForm(Form):
         label=_("Model"),
         required=False,
         widget=forms.TextInput(VERBATIM),
-        help_text=_("A Gemini model, or openai:NAME. List several, with commas, for one each."),
+        help_text=_("A Gemini model, or openai:NAME. Separate several with commas, one per agent."),
     )
     max_turns = forms.IntegerField(
         label=_("Turn limit"),
         required=False,
-        help_text=_("A safety stop. A turn is one model call."),
+        help_text=_("A safety limit. A turn is one model call."),
     )
     members = forms.MultipleChoiceField(
         label=_("Use the team's own agents instead"),
         required=False,
         widget=CheckboxList,
-        help_text=_("The run reads their inboxes and speaks as them, so stop their own programs."),
+        help_text=_("The run reads their inboxes and acts as them, so stop their own programs."),
     )
     constraints = forms.CharField(
         label=_("Constraints"),

@@ -101,7 +101,11 @@ def _run_context(run: Run) -> Context:
     seats = selectors.list_agents(run)
     served = sorted({model for seat in seats for model in seat.served_by})
     given = run.options
-    origin = _("%(count)s, made for it") if run.creates_members else _("%(count)s, from the team")
+    origin = (
+        _("%(count)s, created for this run")
+        if run.creates_members
+        else _("%(count)s, from the team")
+    )
     settings = {
         _("Pattern"): label(run.pattern),
         _("Agents"): origin % {"count": len(seats)},

@@ -40,10 +40,8 @@ class WebhookForm(Form):
         super().__init__(posted(request))
         graph = request.roster.graph
         self.systems = graph.of_type(MemberType.SYSTEM)
-        self.fields["sender"] = forms.ChoiceField(
-            label=_("Speaks as"), choices=choices(self.systems)
-        )
-        owners = [("", _("As the rules say")), *choices(graph.agents)]
+        self.fields["sender"] = forms.ChoiceField(label=_("Send as"), choices=choices(self.systems))
+        owners = [("", _("Use alert rules")), *choices(graph.agents)]
         self.fields["to"] = forms.ChoiceField(label=_("Owner"), choices=owners, required=False)
 
 
@@ -57,7 +55,7 @@ class ReceiverForm(Form):
             "It is never shown again."
         ),
     )
-    gets = forms.ChoiceField(label=_("Gets"), choices=_DELIVERY_CHOICES)
+    gets = forms.ChoiceField(label=_("Notify on"), choices=_DELIVERY_CHOICES)
     severity = forms.ChoiceField(
         label=_("Severity"), choices=lambda: [("info", _("Any")), *severity_choices()[2:]]
     )
@@ -117,7 +115,7 @@ def edit_receivers(request: TeamRequest) -> HttpResponse:
             said = _("The test did not reach %(name)s: %(error)s") % {"name": name, "error": error}
             messages.error(request, said)
         else:
-            messages.success(request, _("%(name)s took the test message.") % {"name": name})
+            messages.success(request, _("Test message delivered to %(name)s.") % {"name": name})
         return done
     if form.is_valid():
         with form.catch_rejections():

@@ -107,7 +107,7 @@ def also_firing(viewer: Viewer, argument: str) -> Context:
     rows = selectors.list_groups_without_incident(viewer.team_id, _MAX_COUNTED)
     counts: Counter[tuple[str, ...]] = Counter()
     for type, source, owner, hold, notification, firing in rows:
-        status = _("Told in a digest") if notification else _("Not for the operator")
+        status = _("Notified in a digest") if notification else _("Operator not notified")
         counts[type, source, owner, describe_hold(hold) or status] += firing
     return {"kinds": counts.most_common(_PAGE_SIZE), "partial": len(rows) == _MAX_COUNTED}
 
@@ -126,7 +126,7 @@ def describe_hold(hold: str | None) -> str:
     """Without the numbers that identify a silence or a digest."""
     if not hold:
         return ""
-    return _("Held back: %(cause)s") % {"cause": label(hold.rstrip(" 0123456789"))}
+    return _("Notification held: %(cause)s") % {"cause": label(hold.rstrip(" 0123456789"))}
 
 
 def _describe_schedule(every: int, or_count: int | None) -> str:

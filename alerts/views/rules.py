@@ -32,13 +32,13 @@ from web.settings_pages import is_admin, settings_view
 def _rules_formset() -> Formset:
     unset = ("", _("Not set"))
     operator = [unset, ("now", _("Now")), ("digest", _("In a digest")), ("never", _("Never"))]
-    agent = [unset, ("now", _("Now")), ("queue", _("Queued, not woken")), ("never", _("Never"))]
+    agent = [unset, ("now", _("Now")), ("queue", _("Queue without waking")), ("never", _("Never"))]
     return Formset(
         "rules",
         _("Rules"),
         _(
-            "For each side, the first matching rule that sets it decides. Separate patterns "
-            "with commas; * and ? are wildcards."
+            "For the operator and the agent, the first matching rule with a value applies. "
+            "Separate patterns with commas; * and ? are wildcards."
         ),
         [
             Column("match.type", _("Type"), _("any"), "list", starts=_("If")),
@@ -46,12 +46,12 @@ def _rules_formset() -> Formset:
             Column("match.source", _("Source"), _("any"), "list"),
             Column("match.branch", _("Branch"), _("any"), "list"),
             Column("match.path", _("Path"), _("any"), "list"),
-            Column("operator", _("Operator"), choices=operator, starts=_("Tell")),
-            Column("every", _("Every"), "15m"),
-            Column("or_count", _("Or at a count of"), kind="number"),
+            Column("operator", _("Operator"), choices=operator, starts=_("Notify")),
+            Column("every", _("Digest interval"), "15m"),
+            Column("or_count", _("Or at alert count"), kind="number"),
             Column("agent", _("Agent"), choices=agent),
-            Column("name", _("Name of this rule")),
-            Column("promote.count", _("Tell now at a count of"), kind="number", starts=_("Also")),
+            Column("name", _("Rule name")),
+            Column("promote.count", _("Notify now at count"), kind="number", starts=_("Also")),
             Column("promote.within", _("Within")),
             Column("repeat", _("Repeat every")),
             Column("escalate_after", _("Escalate after")),
@@ -65,11 +65,11 @@ def _inhibition_formset() -> Formset:
     return Formset(
         "inhibit",
         _("Inhibition"),
-        _("While a cause fires, you are not told of its symptoms."),
+        _("While a cause is firing, you are not notified of its symptoms."),
         [
-            Column("cause.type", _("Cause's type"), kind="list"),
-            Column("hides.type", _("Hides the type"), kind="list"),
-            Column("same", _("With the same labels"), kind="list"),
+            Column("cause.type", _("Cause type"), kind="list"),
+            Column("hides.type", _("Suppressed type"), kind="list"),
+            Column("same", _("Matching labels"), kind="list"),
         ],
         _("inhibition"),
         "cause: {severity: critical}",
@@ -79,12 +79,12 @@ def _inhibition_formset() -> Formset:
 def _storm_formset() -> Formset:
     return Formset(
         "storm",
-        _("Storms"),
+        _("Alert storms"),
         _(
-            "Past this, alerts of one kind still show at once, "
-            "and share one notification a minute later."
+            "Above this rate, alerts of one kind still appear immediately, but share one "
+            "notification a minute later."
         ),
-        [Column("storm_after", _("Notifications a minute"), _("5 (default)"), "number")],
+        [Column("storm_after", _("Notifications per minute"), _("5 (default)"), "number")],
     )
 
 
@@ -97,7 +97,9 @@ class AlertRulesForm(SectionForm):
             Column("match.type", _("Type"), _("any"), "list"),
             Column("agent", _("Owner"), choices=agent_choices(self.request)),
         ]
-        hint = _("Who handles an alert that names no agent. With no fit, the top agent does.")
+        hint = _(
+            "Who handles an alert that names no agent. If none matches, the top-level agent does."
+        )
         owners = Formset(
             "owners", _("Owners"), hint, columns, _("owner"), "match: {labels: {team: web}}"
         )
@@ -244,8 +246,8 @@ def edit_quiet_hours(request: TeamRequest) -> HttpResponse:
 def severity_choices() -> list[tuple[str, str]]:
     return [
         ("", _("Any")),
-        ("info", _("Info or worse")),
-        ("warning", _("Warning or worse")),
-        ("error", _("Error or worse")),
+        ("info", _("Info or higher")),
+        ("warning", _("Warning or higher")),
+        ("error", _("Error or higher")),
         ("critical", _("Critical only")),
     ]

@@ -31,7 +31,7 @@ class SilenceForm(Form):
     duration = forms.CharField(
         label=_("Duration"), initial="1h", help_text=_("Such as 30m, 2h or 1d")
     )
-    comment = forms.CharField(label=_("Why (optional)"), required=False, max_length=500)
+    comment = forms.CharField(label=_("Reason (optional)"), required=False, max_length=500)
 
     def silence(self) -> NewSilence:
         given = dict(self.cleaned_data)
@@ -39,7 +39,7 @@ class SilenceForm(Form):
         given["labels"] = parse_labels(given["labels"])
         match = {name: value for name, value in given.items() if value}
         if not match:
-            cause = _("Say what to silence. * silences everything.")
+            cause = _("Enter what to silence. * silences everything.")
             raise Invalid(f"type: {cause}")
         return parse(NewSilence, terms | {"match": match})
 

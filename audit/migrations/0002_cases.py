@@ -14,7 +14,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="CaseCursor",
+            name="Filed",
             fields=[
                 (
                     "team",
@@ -29,7 +29,6 @@ class Migration(migrations.Migration):
                 ("violations", models.BigIntegerField(default=0)),
                 ("flags", models.BigIntegerField(default=0)),
             ],
-            options={"db_table": "audit_filed"},
         ),
         migrations.CreateModel(
             name="Case",

@@ -46,8 +46,8 @@ def set_retention(request: TeamRequest) -> HttpResponse:
         with open_log(request.actor.team_id) as log:
             edit_team(log, request.actor, lambda data: data.update(retention=retention))
     except Rejected as rejection:
-        title = _("The retention was not changed")
+        title = _("The retention period was not changed")
         return error_page(request, rejection.code, title, rejection.shown)
     limited = _("Entries are kept for %(retention)s.") % {"retention": retention}
-    messages.success(request, limited if retention else _("Entries are kept for ever."))
+    messages.success(request, limited if retention else _("Entries are kept forever."))
     return redirect("export", request.roster.name)

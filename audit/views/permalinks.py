@@ -27,7 +27,7 @@ from web.messages.rows import message_rows
 _LINK_LABELS = {
     Link.CITATION: _("cites"),
     Link.REPLY: _("replies to"),
-    Link.ORDER: _("the newest order that its sender had by then was"),
+    Link.ORDER: _("the latest order that its sender had received was"),
     Link.HANDOFF: _("the work that its sender had last taken over was"),
 }
 

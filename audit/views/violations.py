@@ -38,8 +38,8 @@ _STATES = {
     "confirmed": pgettext_lazy("review", "Confirmed"),
     "corrected": pgettext_lazy("review", "Corrected"),
     "released": pgettext_lazy("review", "Released"),
-    "dismissed": _("False alarms"),
-    "counted": _("All but false alarms"),
+    "dismissed": _("False positives"),
+    "counted": _("All except false positives"),
 }
 
 

@@ -31,7 +31,7 @@ REGISTRY = PageRegistry(
         "approval": NeedKind(_("Approval"), approval_details, blocks=True),
         "blocker": NeedKind(_("Blocker"), blocks=True),
         "credential": NeedKind(_("Credential")),
-        "dead": NeedKind(_("Dead delivery")),
+        "dead": NeedKind(_("Dead letter")),
         "loop": NeedKind(_("Loop"), loop_details, blocks=True),
         "overdue": NeedKind(_("Overdue")),
         "pilot": NeedKind(_("Pilot"), ended_pilot_needs),

@@ -53,7 +53,11 @@ def agent_problems(roster: Roster, presence: dict[str, Presence]) -> dict[str, P
     working = {name for name, now in presence.items() if now.state is AgentState.WORKING}
     found: dict[str, Problem] = {}
     for problem in (
-        *(Problem(n, LOST, _("Fell silent mid-task")) for n, now in presence.items() if now.lost),
+        *(
+            Problem(n, LOST, _("Stopped responding mid-task"))
+            for n, now in presence.items()
+            if now.lost
+        ),
         *_looping(roster, working),
         *_blocked(roster),
         *_stuck(roster, working),
@@ -67,7 +71,7 @@ def agent_problems(roster: Roster, presence: dict[str, Presence]) -> dict[str, P
 def _looping(roster: Roster, working: set[str]) -> Iterator[Problem]:
     for loop in Loop.objects.filter(team_id=roster.team_id):
         for name in loop.agents:
-            yield Problem(name, LOOPING, _("Its messages go round, and are held"))
+            yield Problem(name, LOOPING, _("Its messages are looping and are held"))
     for name in working:
         last = last_calls(roster.team_id, name, SAME_CALLS)
         # With no input, two calls of one tool may be quite different.
@@ -77,16 +81,19 @@ def _looping(roster: Roster, working: set[str]) -> Iterator[Problem]:
 
 
 def _blocked(roster: Roster) -> Iterator[Problem]:
-    reasons = {BLOCKER: _("Its blocker waits on a human"), approvals.NEED: _("Waits for approval")}
+    reasons = {
+        BLOCKER: _("Blocked, waiting for a human"),
+        approvals.NEED: _("Waiting for approval"),
+    }
     waiting = open_needs(roster.team_id).filter(reason__in=reasons).order_by("-seq")
     for name, reason in waiting.values_list("member", "reason")[:_NEWEST_NEEDS]:
         yield Problem(name, BLOCKED, reasons[reason])
     for name, pause in roster.pauses.items():
         if is_budget_pause(pause):
-            yield Problem(name, BLOCKED, _("The budget is spent"))
+            yield Problem(name, BLOCKED, _("Budget exhausted"))
     for name, supervisor in _unanswered_blockers(roster.team_id):
         if supervisor in roster.graph.agents:
-            yield Problem(name, BLOCKED, _("Its blocker waits on %(name)s") % {"name": supervisor})
+            yield Problem(name, BLOCKED, _("Blocked, waiting for %(name)s") % {"name": supervisor})
     for lease in active_leases(roster.team_id, clock.now()):
         for name in lease.challengers.split():
             if any(call.cause == Cause.LEASE for call in last_calls(roster.team_id, name, 1)):

@@ -59,7 +59,9 @@ class EventList(NamedTuple):
 
 def summary(viewer: Viewer, span: str) -> Context:
     if span not in SPANS:
-        raise Invalid(_("Choose one of these spans: %(spans)s.") % {"spans": join_names(SPANS)})
+        raise Invalid(
+            _("Choose one of these time ranges: %(spans)s.") % {"spans": join_names(SPANS)}
+        )
     now = clock.now()
     since = (now // clock.HOUR - SPANS[span][0]) * clock.HOUR  # spend is kept by the hour
     runs = Run.objects.filter(team_id=viewer.team_id, series="", finished_at__gte=since)

@@ -90,16 +90,18 @@ def _team_actions(viewer: Viewer) -> Iterator[Command]:
         _("Pause the team"),
         "pause",
         post=reverse("pause", args=[viewer.team]),
-        effect=_("Every agent's sends are refused at once, and each stops at its next tool call."),
-        done=_("A pause is set on the team."),
+        effect=_(
+            "Every agent's messages are refused immediately, and each stops at its next tool call."
+        ),
+        done=_("A team-wide pause is in effect."),
     )
     if viewer.roster.pauses:
         yield _command(
             _("Resume the team"),
             "play",
             post=reverse("resume", args=[viewer.team]),
-            effect=_("This lifts the pause on every agent, whoever set it."),
-            done=_("The pause is lifted."),
+            effect=_("This resumes every agent, no matter who paused it."),
+            done=_("Resumed."),
         )
 
 
@@ -112,15 +114,15 @@ def _verbs() -> dict[str, Command]:
             _("Pause %(agent)s"),
             "pause",
             post="pause",
-            effect=_("Its sends are refused at once, and it stops at its next tool call."),
-            done=_("%(agent)s has been asked to pause."),
+            effect=_("Its messages are refused immediately, and it stops at its next tool call."),
+            done=_("Pause requested for %(agent)s."),
         ),
         "resume": _command(
             _("Resume %(agent)s"),
             "play",
             post="resume",
-            effect=_("This lifts its pause, whoever set it."),
-            done=_("The pause is lifted."),
+            effect=_("This resumes it, no matter who paused it."),
+            done=_("Resumed."),
         ),
     }
 

@@ -23,7 +23,7 @@ from web.settings_pages import render_tab, settings_view
 _LIMITS = {  # each one's label and meaning
     "messages_per_minute": (
         _("Messages per minute"),
-        _("For each agent. Humans are never throttled with agents."),
+        _("Per agent. Humans are never throttled with agents."),
     ),
     "overdue_after": (
         _("Overdue after"),
@@ -31,11 +31,11 @@ _LIMITS = {  # each one's label and meaning
     ),
     "redeliver_after": (
         _("Redeliver after"),
-        _("A message that was read but not acknowledged is handed out again."),
+        _("A message that was read but not acknowledged is delivered again."),
     ),
     "delivery_attempts": (
         _("Delivery attempts"),
-        _("After this many, an agent's or system's message is shown as dead."),
+        _("After this many, an agent's or system's message becomes a dead letter."),
     ),
     "lost_after": (_("Lost after"), _("An agent that is silent for this long is shown as lost.")),
 }

@@ -20,38 +20,42 @@ class BudgetsForm(ControlForm):
     section = "budgets"
 
     def get_formsets(self) -> list[Formset]:
-        periods = [("", _("In total")), ("day", _("A day (UTC)")), ("month", _("A month (UTC)"))]
+        periods = [
+            ("", _("In total")),
+            ("day", _("Per day (UTC)")),
+            ("month", _("Per month (UTC)")),
+        ]
         limits = [
             Column("tokens", _("Tokens"), _("no limit"), "number"),
-            Column("money", _("Money"), _("no limit")),
-            Column("per", _("Counted"), choices=periods),
+            Column("money", _("Cost"), _("no limit")),
+            Column("per", _("Budget period"), choices=periods),
         ]
         agent = Column("agent", _("Agent"), choices=agent_choices(self.request))
         return [
             Formset(
                 "team",
-                _("The team's budget"),
+                _("Team budget"),
                 # xgettext:no-python-format
-                _("An alert at 80%, and at 100% every agent is paused. Only reported use counts."),
+                _("Alerts at 80%, and pauses every agent at 100%. Only reported usage counts."),
                 limits,
             ),
             Formset(
                 "each_agent",
-                _("Each agent's budget"),
-                _("When it is spent, that agent is paused."),
+                _("Per-agent budget"),
+                _("When it is used up, that agent is paused."),
                 limits,
             ),
             Formset(
                 "agents",
-                _("Exceptions"),
+                _("Overrides"),
                 _("An agent's own budget, instead of the one above."),
                 [agent, *limits],
-                _("exception"),
+                _("override"),
             ),
             Formset(
                 "currency",
                 _("Currency"),
-                _("A label. Nothing is converted."),
+                _("Display only. Nothing is converted."),
                 [Column("currency", _("Currency"), _("USD (default)"))],
             ),
         ]
@@ -70,7 +74,7 @@ class BudgetsForm(ControlForm):
         for number, own in enumerate(items["agents"]):
             name = own.pop("agent", "")
             if not name or name in agents:
-                cause = _("choose an agent that has no exception yet")
+                cause = _("choose an agent that has no override yet")
                 raise Invalid(f"budgets.agents.{number}: {cause}")
             agents[name] = own
         section = {"team": items["team"][0], "each_agent": items["each_agent"][0], "agents": agents}
@@ -84,16 +88,16 @@ class ApprovalsForm(ControlForm):
         columns = [
             Column("tool", _("Tool"), _("any"), starts=_("If")),
             Column("input", _("Input contains"), _("anything")),
-            Column("paths", _("Edits the paths"), _("any"), "list"),
-            Column("agents", _("By the agents"), _("any"), "list"),
-            Column("why", _("Why it needs a human"), starts=_("Say")),
+            Column("paths", _("Edited paths"), _("any"), "list"),
+            Column("agents", _("Called by"), _("any"), "list"),
+            Column("why", _("Why it needs approval"), starts=_("Then")),
         ]
         return [
             Formset(
                 "rules",
-                _("Calls that need a human"),
+                _("Calls that require approval"),
                 _(
-                    "A call that fits all the fields of a rule waits under Needs you. * is a "
+                    "A call that matches every field of a rule waits in Needs you. * is a "
                     "wildcard, as in the tool Bash with the input git push * main."
                 ),
                 columns,
@@ -103,7 +107,7 @@ class ApprovalsForm(ControlForm):
             Formset(
                 "timeout",
                 _("Timeout"),
-                _("A request that nobody decides in this time is not approved."),
+                _("A request with no decision in this time is not approved."),
                 [Column("timeout", _("Wait for"), _("30m (default)"))],
             ),
         ]
@@ -124,12 +128,14 @@ class LoopsForm(ControlForm):
             Column("repeats", _("Near-identical turns in a row"), _("12 (default)"), "number"),
             Column(
                 "chain",
-                _("Turns among peers with no word from above"),
+                _("Peer turns with no message from above"),
                 _("200 (default)"),
                 "number",
             ),
         ]
-        hint = _("At either count, messages are held until an operator decides. 0 turns one off.")
+        hint = _(
+            "At either count, messages are held until an operator decides. 0 disables that check."
+        )
         return [Formset("counts", _("Loops"), hint, columns)]
 
     def to_rows(self) -> dict[str, list[Data]]:

@@ -107,7 +107,7 @@ function settle({ currentTarget: form, detail: { xhr } }) {
     showFailure(form, interpolate(gettext("Not sent. %s"), [causeOf(xhr)]));
     if (xhr.status === 409) save(form, { content: null }); // the old key would only repeat the refusal
   } else {
-    showFailure(form, interpolate(gettext("Not confirmed. %s Send it again: it cannot arrive twice."), [causeOf(xhr)]));
+    showFailure(form, interpolate(gettext("Delivery not confirmed. %s Send it again: it will not be duplicated."), [causeOf(xhr)]));
   }
 }
 

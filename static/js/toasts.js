@@ -20,8 +20,8 @@ export function toast(text, tone = "danger") {
 export function causeOf(xhr) {
   if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
   if (xhr.status === 0) return gettext("The server did not respond.");
-  if (xhr.status === 403) return gettext("You may not do this, or your sign-in has changed. Reload the page.");
-  return interpolate(gettext("The server responded with error %s."), [xhr.status]);
+  if (xhr.status === 403) return gettext("You do not have permission, or your sign-in has changed. Reload the page.");
+  return interpolate(gettext("The server returned error %s."), [xhr.status]);
 }
 
 [...toasts.children].forEach(expire);

@@ -25,7 +25,7 @@ def test_an_invitee_chooses_a_password_and_has_the_role(shop, owner, visitor):
     page = owner.submit(f"{PEOPLE}invite/", name="Ann", role="viewer").text
     url, ann = re.search(r'id="secret">([^<]+)', page)[1], visitor()
     assert not Link.objects.filter(digest=url.split("/")[-2]).exists()
-    assert "Withdraw the invitation of Ann" in owner.get(PEOPLE).text
+    assert "Withdraw the invitation for Ann" in owner.get(PEOPLE).text
     assert "with the viewer role" in visitor().get(url).text  # as a chat app's preview would
     assert accept(ann, url, "short").status_code == 422
     assert accept(ann, url)["Location"] == "/teams/shop/"

@@ -89,7 +89,7 @@ def test_sign_in_needs_a_csrf_token(attempt, visitor):
     [
         ("short", "short", "too short"),
         ("1234567890", "1234567890", "common"),
-        (OTHER, "x", "differ"),
+        (OTHER, "x", "do not match"),
     ],
 )
 def test_a_poor_password_is_refused(owner, new, again, cause):
@@ -159,7 +159,7 @@ def test_a_person_is_warned_when_an_admin_made_a_way_to_act_as_them(shop, signed
     choose(signed_in("viewer"), OTHER)
     assert "acts as you" not in sign_in()
     shop.do("owner", issue_link, "viewer")
-    assert "owner recently made a link or token that acts as you in shop" in sign_in()
+    assert "owner recently created a link or token that acts as you in shop" in sign_in()
 
 
 def test_a_device_cookie_set_by_an_earlier_release_is_still_known(settings):

@@ -35,7 +35,7 @@ def test_a_first_run_leads_from_the_printed_link_to_a_first_message(own_server, 
 def test_a_person_sets_a_password_and_returns_to_the_page_they_wanted(team, visit):
     page = visit(team, "viewer", "account/")
     page.get_by_label("New password", exact=True).fill("plum tree rain")
-    page.get_by_label("New password again").fill("plum tree rain")
+    page.get_by_label("Confirm new password").fill("plum tree rain")
     page.keyboard.press("Enter")
     expect(page.get_by_text("Your password is saved.")).to_be_visible()
     page.get_by_role("button", name="Sign out").click()
@@ -62,7 +62,7 @@ def test_an_invitee_joins_by_single_sign_on_and_signs_in_again(own_server, visit
         admin.get_by_role("link", name="Invite a person").click()
         admin.get_by_label("Name").fill("ann")
         admin.get_by_label("Email address").fill("ann@acme.example")
-        admin.get_by_role("button", name="Make invitation").click()
+        admin.get_by_role("button", name="Create invitation").click()
 
         ann = new_page()
         ann.goto(admin.locator("#secret").text_content())

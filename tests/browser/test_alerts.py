@@ -45,10 +45,10 @@ def test_an_incident_is_acknowledged_silenced_and_resolved(team, visit):
     page.get_by_role("button", name="Silence", exact=True).click()
     expect(page.locator("#silences")).to_contain_text("branch: main")
     team.post("ci", "/alerts?branch=main", failure("again"))
-    expect(page.locator("#also-firing")).to_contain_text("Held back: silence")
+    expect(page.locator("#also-firing")).to_contain_text("Notification held: silence")
 
     page.get_by_role("button", name="Resolve").click()
-    expect(page.get_by_text("No incident is open")).to_be_visible()
+    expect(page.get_by_text("No open incidents")).to_be_visible()
     page.get_by_role("button", name="End now").click()
     expect(page.locator(".incident")).to_contain_text("again")
 
@@ -56,15 +56,15 @@ def test_an_incident_is_acknowledged_silenced_and_resolved(team, visit):
 def test_an_incident_pauses_its_owner_and_all_below_without_calling_them_stopped(team, visit):
     page = visit(team, "operator", "alerts/")
     team.post("ci", "/alerts?to=backend", failure())
-    page.get_by_role("button", name="Pause backend and the 1 below it").click()
-    expect(page.locator(".owner")).to_contain_text("0 paused, 2 asked to pause")
+    page.get_by_role("button", name="Pause backend and subordinates (1)").click()
+    expect(page.locator(".owner")).to_contain_text("0 paused, 2 with pause requested")
     gate = {name: team.post(name, "/gate", {"tool": "Bash"}) for name in ("tester", "frontend")}
     assert [response.json()["decision"] for response in gate.values()] == ["deny", "allow"]
-    expect(page.locator(".owner")).to_contain_text("1 paused, 1 asked to pause")
+    expect(page.locator(".owner")).to_contain_text("1 paused, 1 with pause requested")
     expect(page.locator(".owner")).to_contain_text("Pause requested")
 
-    page.get_by_role("button", name="Resume backend and the 1 below it").click()
-    expect(page.locator(".owner")).not_to_contain_text("asked to pause")
+    page.get_by_role("button", name="Resume backend and subordinates (1)").click()
+    expect(page.locator(".owner")).not_to_contain_text("with pause requested")
     assert team.post("tester", "/gate", {"tool": "Bash"}).json()["decision"] == "allow"
 
 
@@ -76,12 +76,12 @@ def test_quiet_hours_start_in_the_viewers_zone_and_hold_alerts_until_turned_off(
     page.get_by_label("Start", exact=True).fill(f"{now - timedelta(hours=1):%H:%M}")
     page.get_by_label("End", exact=True).fill(f"{now + timedelta(hours=1):%H:%M}")
     page.get_by_role("button", name="Save quiet hours").click()
-    expect(page.locator("#quiet-hours")).to_contain_text("Quiet now")
+    expect(page.locator("#quiet-hours")).to_contain_text("Quiet hours active")
     team.post("ci", "/alerts", failure())
     assert team.get("owner", "/alerts").json()["alerts"][0]["waits_for"] == "quiet hours"
 
     page.get_by_role("button", name="Turn off").click()
-    expect(page.locator("#quiet-hours")).to_contain_text("None are set")
+    expect(page.locator("#quiet-hours")).to_contain_text("Not set, so alerts")
     expect(page.locator("#alert-banner")).to_contain_text("main is red")
 
 
@@ -100,18 +100,18 @@ def test_a_digest_counts_down_then_lists_its_findings_in_pages(team, visit):
     page = visit(team, path="alerts/")
     team.post("ci", "/alerts", ruff(9))
     digests = page.locator("#digests")
-    expect(digests).to_contain_text(re.compile(r"9 alerts\s+goes out in 14m \d+s"))
+    expect(digests).to_contain_text(re.compile("9 alerts\\s+sends in 14m \\d+s"))
     expect(digests.locator(".tally p", has_text="E501")).to_have_text("E5013")
     expect(digests).to_contain_text("web/m3.py")
 
     team.post("ci", "/alerts", ruff(60))
     expect(digests).to_contain_text("None.")
-    page.get_by_text("Read the latest digest").click()
+    page.get_by_text("View latest digest").click()
     expect(digests.get_by_text("By rule: E500 (20)")).to_be_visible()
     page.get_by_role("link", name="Notifications").click()
     expect(digests).to_have_count(0)
     page.get_by_text("Digest, 60 alerts").click()
-    page.get_by_role("link", name="Show its alerts").click()
+    page.get_by_role("link", name="View alerts").click()
     expect(page.locator(".finding")).to_have_count(50)
     page.get_by_role("link", name="Older").click()
     expect(page.locator(".finding")).to_have_count(10)
@@ -126,11 +126,11 @@ def test_rules_are_ordered_and_tried_before_they_are_saved(team, visit):
         page.get_by_role("button", name="Add rule").click()
         rows.last.get_by_label("Type").fill("build.*, deploy.*")
         rows.last.locator("[name='rules.operator']").select_option(operator)
-    rows.last.get_by_label("Every", exact=True).fill("soon")
+    rows.last.get_by_label("Digest interval", exact=True).fill("soon")
     page.get_by_role("button", name="Try it").click()
     expect(page.locator("#outcomes")).to_contain_text("Rule 2, operator")
 
-    rows.last.get_by_label("Every", exact=True).fill("2h")
+    rows.last.get_by_label("Digest interval", exact=True).fill("2h")
     rows.last.get_by_label("Move up").click()
     page.get_by_role("button", name="Try it").click()
     expect(page.locator("#outcomes")).to_contain_text("Operator: digest every 2h, by rule 1")
@@ -159,7 +159,7 @@ def test_a_webhook_shows_its_secret_once_and_its_errors_live(team, visit):
     expect(page.locator("#webhook-monitor")).to_contain_text("secret is missing or wrong")
 
     page.on("dialog", lambda dialog: dialog.accept())
-    page.get_by_role("button", name="New secret").click()
+    page.get_by_role("button", name="Regenerate secret").click()
     expect(page.locator("#url")).to_have_text(url)
     expect(page.locator("#secret")).not_to_have_text(secret)
 
@@ -172,7 +172,7 @@ def test_a_receiver_is_tested_and_its_failure_shown_without_its_address(own_serv
         page.get_by_label("Address").fill(service.url)
         page.get_by_role("button", name="Add receiver").click()
         page.get_by_role("button", name="Send a test").click()
-        expect(page.get_by_text("chat took the test message")).to_be_visible()
+        expect(page.get_by_text("Test message delivered to chat")).to_be_visible()
         assert service.titles() == [f"[{team.name}] Test from Fivewire"]
         service.status = 500
         page.get_by_role("button", name="Send a test").click()

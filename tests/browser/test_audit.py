@@ -20,7 +20,7 @@ def test_one_click_on_a_row_shows_verified_and_inferred_links(team, visit):
     stray = seq_of(team.send("frontend", "backend", "request", "Rename it"))
     page = visit(team, "viewer", "agents/backend/")
     page.locator(f"#m{seq}").get_by_role("link", name="On whose authority?").click()
-    expect(page.locator("#trace h3")).to_have_text("A human's, by inference")
+    expect(page.locator("#trace h3")).to_have_text("A human's (inferred)")
     expect(page.locator(".tie b")).to_have_text(["Inferred:", "Verified:"])
     expect(page.locator("#context [aria-current]")).to_contain_text("Test it")
     page.go_back()
@@ -56,7 +56,7 @@ def test_a_redaction_leaves_an_open_page_with_its_quotes(team, visit):
     page = visit(team, "owner", f"audit/messages/{seq}/")
     page.get_by_role("button", name="Redact…").click()
     page.get_by_label("Reason").fill("A password")
-    page.get_by_role("button", name="Redact for good").click()
+    page.get_by_role("button", name="Redact permanently").click()
     expect(page.locator("#redaction")).to_contain_text("A password")
     expect(watching.locator(f"#m{seq} .redacted")).to_be_visible()
     expect(watching.locator(".panes")).not_to_contain_text("hunter2")
@@ -67,7 +67,7 @@ def test_an_export_shows_its_progress_and_is_saved_whole(team, visit):
     team.send("owner", "lead", "goal", "Ship refunds")
     page = visit(team, "viewer", "audit/export/")
     head = page.locator("#head").inner_text()
-    for name in ("Messages, CSV", "Whole log, JSON Lines"):
+    for name in ("Messages (CSV)", "Full log (JSON Lines)"):
         page.locator("#exporting progress").evaluate("bar => bar.value = 0")
         with page.expect_download() as saving:
             page.get_by_role("link", name=name).click()
@@ -81,7 +81,7 @@ def test_an_export_after_signing_out_fails_and_saves_no_page(team, visit, expect
     page = visit(team, "viewer", "audit/export/")
     expect_connection(page, "live")
     page.context.clear_cookies()
-    page.get_by_role("link", name="Messages, CSV").click()
+    page.get_by_role("link", name="Messages (CSV)").click()
     expect(page.locator(".toast")).to_contain_text("nothing was saved")
 
 
@@ -99,13 +99,13 @@ def test_a_folder_is_previewed_corrected_imported_and_sorted_again(team, visit, 
     page.wait_for_url(f"**/{folder.name}/audit/transcript/")
     expect(page.locator(".hit .badge.warn")).to_have_count(2)
 
-    page.get_by_role("link", name="Correct the graph").click()
+    page.get_by_role("link", name="Edit the graph").click()
     page.get_by_label("Supervisor of ann").select_option("boss")
     expect(page.locator("#sorted")).to_contain_text("Peer directive 1")
     held = []
     page.route("**/sort/", lambda route: held.append(route))
     page.get_by_role("button", name="Import").click()
-    expect(page.get_by_role("progressbar", name="Storing the new team…")).to_be_visible()
+    expect(page.get_by_role("progressbar", name="Saving the new team…")).to_be_visible()
     while not held:
         page.wait_for_timeout(20)
     held[0].continue_()

@@ -58,7 +58,7 @@ def test_a_send_whose_response_is_lost_keeps_its_text_and_arrives_once(
     box = pane(page, "sideways").locator("textarea")
     box.fill("Stop the migration")
     box.press("Enter")
-    expect(pane(page, "sideways").get_by_role("alert")).to_contain_text("Not confirmed")
+    expect(pane(page, "sideways").get_by_role("alert")).to_contain_text("Delivery not confirmed")
     page.reload()
     expect_connection(page, "live")
     expect(box).to_have_value("Stop the migration")

@@ -20,7 +20,7 @@ def test_the_panels_command_connects_a_cli_and_the_panel_turns_green(visit, team
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"
     shell = {"shell": True, "check": True, "cwd": project, "env": {"HOME": tmp_path, "PATH": path}}
     subprocess.run(page.locator("pre:visible").inner_text(), **shell)
-    expect(page.locator("#contact")).to_contain_text("Waiting for first contact")
+    expect(page.locator("#contact")).to_contain_text("Waiting for first connection")
 
     hooks = json.loads((project / ".gemini/settings.json").read_text())["hooks"]
     event = b'{"hook_event_name": "SessionStart", "session_id": "one"}'
@@ -29,7 +29,7 @@ def test_the_panels_command_connects_a_cli_and_the_panel_turns_green(visit, team
 
     page.reload()
     assert "fw_agent_" not in page.content()
-    page.get_by_role("link", name="Watch and steer it").click()
+    page.get_by_role("link", name="Open agent").click()
     expect(page.locator("#seen").get_by_role("link", name="Connect")).to_be_visible()
     expect(page.locator("#connect-note")).to_have_count(0)
 

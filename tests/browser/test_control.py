@@ -51,11 +51,11 @@ def test_work_is_reassigned_and_a_lease_released_from_the_overview(team, visit):
     page = visit(team, "operator")
     team.post("backend", "/work", {"title": "Refunds"})
     team.post("backend", "/leases", {"paths": ["src/"]})
-    expect(page.locator("#node-backend .holds")).to_have_text(["1 work", "1 lease"])
+    expect(page.locator("#node-backend .holds")).to_have_text(["1 work item", "1 lease"])
     page.get_by_text("Reassign…").click()
-    page.get_by_label("New holder").fill("frontend")
+    page.get_by_label("New assignee").fill("frontend")
     page.keyboard.press("Enter")
-    expect(page.locator("#node-frontend .holds")).to_have_text(["1 work", "1 lease"])
+    expect(page.locator("#node-frontend .holds")).to_have_text(["1 work item", "1 lease"])
     expect(page.locator(".holding > a")).to_have_text(["frontend"] * 2)
 
     page.get_by_text("Force release…").click()
@@ -70,14 +70,14 @@ def test_a_conflict_leads_to_the_lease_that_is_in_the_way(team, visit):
     team.post("tester", "/leases", {"paths": ["src/"]})
     team.post("frontend", "/gate", {"tool": "Edit", "paths": ["src/cart.js"]})
     page = visit(team, "operator", "alerts/")
-    page.get_by_role("link", name="See who holds what").click()
+    page.get_by_role("link", name="View work and leases").click()
     expect(page.locator(".holding > a")).to_have_text(["tester", "backend"])
-    expect(page.locator(".holding").first).to_contain_text("Conflict: wanted by frontend")
+    expect(page.locator(".holding").first).to_contain_text("Conflict: requested by frontend")
 
 
 def test_a_budget_is_set_and_unreported_spend_stays_unknown(team, visit):
     page = visit(team, path="settings/budgets/")
-    page.get_by_role("button", name="Add exception").click()
+    page.get_by_role("button", name="Add override").click()
     page.locator("[name='agents.agent']").select_option("backend")
     page.locator("[name='agents.tokens']").fill("1000")
     page.get_by_role("button", name="Save budgets").click()
@@ -87,7 +87,7 @@ def test_a_budget_is_set_and_unreported_spend_stays_unknown(team, visit):
     team.post("backend", "/usage", {"tokens": 850})
     for words in ("Running low", "85%", "850 of 1,000 tokens", "unknown USD"):
         expect(backend).to_contain_text(words)
-    expect(page.locator("#spend-of-team")).to_contain_text("At least: 3 reported no tokens")
+    expect(page.locator("#spend-of-team")).to_contain_text("Lower bound: 3 reported no token usage")
 
 
 def test_tool_calls_show_live_apart_from_the_channels(team, visit):

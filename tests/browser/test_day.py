@@ -171,7 +171,7 @@ def set_up_a_new_team(page, folder):
     go_to(page, "Overview")
     expect(page.locator("#recap-finished")).to_contain_text("script Did this: Count the orders")
     expect(page.locator("#spend-by-script")).to_contain_text("900 of 1,000 tokens")
-    expect(page.locator("#recap-spent")).to_contain_text("Money is unknown")
+    expect(page.locator("#recap-spent")).to_contain_text("Cost is unknown")
 
     page.locator(".switcher").click()
     page.get_by_role("link", name="shop", exact=True).click()
@@ -282,9 +282,9 @@ def settle_a_file_conflict(page, shop, coder):
     go_to(page, "Overview")
     held = page.locator(f"#held{work}")
     held.locator("summary").click()
-    held.get_by_label("New holder").fill("api-7")
+    held.get_by_label("New assignee").fill("api-7")
     page.keyboard.press("Enter")
-    expect(page.locator("#node-api-7 .holds")).to_have_text(["1 work", "1 lease"])
+    expect(page.locator("#node-api-7 .holds")).to_have_text(["1 work item", "1 lease"])
     fresh = shop.get("api-7", "/me").json()
     assert [one["title"] for one in fresh["work"]] == ["Refund emails"]
     assert [one["target"] for one in fresh["leases"]] == ["api/mail/"]
@@ -297,7 +297,7 @@ def review_lint_and_violations(page, shop):
     shop.post("ci", "/alerts?to=web-lead", ruff(60)).raise_for_status()
     page.get_by_role("link", name="Notifications").click()
     page.get_by_text("Digest, 60 alerts").click()
-    page.get_by_role("link", name="Show its alerts").click()
+    page.get_by_role("link", name="View alerts").click()
     expect(page.locator(".finding").first).to_contain_text("finding")
 
     go_to(page, "Violations")
@@ -328,7 +328,7 @@ def set_quiet_hours_and_restart(page, shop, coder):
     page.get_by_label("Start", exact=True).fill(f"{now - timedelta(hours=1):%H:%M}")
     page.get_by_label("End", exact=True).fill(f"{now + timedelta(hours=8):%H:%M}")
     page.get_by_role("button", name="Save quiet hours").click()
-    expect(page.locator("#quiet-hours")).to_contain_text("Quiet now")
+    expect(page.locator("#quiet-hours")).to_contain_text("Quiet hours active")
     open_agent(page, "api-1")
     page.get_by_role("button", name="Pause", exact=True).click()
     expect(page.locator("#pause-note")).to_be_visible()
@@ -349,9 +349,9 @@ def set_quiet_hours_and_restart(page, shop, coder):
     go_to(page, "Overview")
     expect(page.locator("#recap-failed")).to_contain_text("web is red")
     expect(page.locator("#recap-spent")).to_contain_text("18.00 USD")
-    expect(page.locator("#node-api-7 .holds")).to_have_text(["1 work", "1 lease"])
+    expect(page.locator("#node-api-7 .holds")).to_have_text(["1 work item", "1 lease"])
     go_to(page, "Alerts")
-    expect(page.locator("#quiet-hours")).to_contain_text("Quiet now")
+    expect(page.locator("#quiet-hours")).to_contain_text("Quiet hours active")
     expect(page.locator(".incident", has_text="12 firing")).to_contain_text("Acknowledged by owner")
     expect(page.locator(".incident", has_text="web is red")).to_have_count(0)
     assert shop.server.manage("verify", "shop").returncode == 0

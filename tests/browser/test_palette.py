@@ -79,7 +79,7 @@ def test_a_pause_that_fails_is_not_reported_as_done(team, visit, expected_errors
     look_for(page, "pause the team")
     for key in ("Enter", "Tab", "Enter"):
         page.keyboard.press(key)
-    expect(page.locator(".toast")).to_have_text(["The server responded with error 503."])
+    expect(page.locator(".toast")).to_have_text(["The server returned error 503."])
 
 
 def test_a_viewer_is_offered_no_action(team, visit):

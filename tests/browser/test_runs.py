@@ -50,7 +50,7 @@ def test_an_operator_starts_a_run_and_watches_it_to_its_notes(team, model, visit
     expect(page.locator("#run-status")).to_have_text("Ended")
     expect(page.locator(".talk .body")).to_have_text(["Plan the launch", f"Friday? {ATTACK}"])
     expect(page.locator("#progress")).to_contain_text("25% 1 failed")
-    expect(page.locator("#seats")).to_contain_text("Took on The date")
+    expect(page.locator("#seats")).to_contain_text("Working on The date")
     expect(page.locator("#used")).to_contain_text("gemini-4-hydrogen-001")
     expect(page.locator("#notes .verbatim")).to_have_text(f"Friday {ATTACK}")
     with page.expect_download() as download:

@@ -53,7 +53,7 @@ def test_200_members_can_be_filtered_and_no_tab_overflows_a_phone(server, visit)
     page.get_by_label("Filter further peers").fill("test")
     page.get_by_label("tester").check()
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_text("Further peers: tester")).to_be_visible()
+    expect(page.get_by_text("Additional peers: tester")).to_be_visible()
 
     for tab in page.get_by_role("navigation", name="Settings").get_by_role("link").all():
         tab.click()

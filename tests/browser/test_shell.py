@@ -17,8 +17,8 @@ def test_the_list_of_shortcuts_starts_with_those_of_the_page(team, visit):
     page = open_agent_page(visit, team)
     page.keyboard.press("?")
     shortcuts = page.get_by_role("dialog", name="Keyboard shortcuts")
-    expect(shortcuts.locator("h3").first).to_have_text("An agent's page")
-    expect(shortcuts).to_contain_text("Dismiss as a false alarm")
+    expect(shortcuts.locator("h3").first).to_have_text("Agent page")
+    expect(shortcuts).to_contain_text("Dismiss as a false positive")
     assert accessibility_violations(page) == []
     page.keyboard.press("e")
     page.keyboard.press("Escape")

@@ -44,7 +44,7 @@ def test_a_question_is_answered_in_place_while_others_arrive(team, visit):
     page.get_by_label("Answer to backend").focus()
     page.keyboard.type("Eur")
     team.send("lead", "owner", "blocker", "No key")
-    expect(page.locator(".need").first).to_contain_text("lead cannot go on")
+    expect(page.locator(".need").first).to_contain_text("lead is blocked")
     page.keyboard.type("os\n")
     expect(page.get_by_text("Which currency?")).to_have_count(0)
     assert [(m["body"], m["reply_to"]) for m in team.inbox("backend")] == [("Euros", asked)]

@@ -46,7 +46,7 @@ def test_the_charts_are_live_and_a_mark_opens_its_messages(team, visit):
     page.get_by_role("button", name="Show").click()
     expect(page).to_have_url(re.compile("since=1577836800000&until=1577923200000"))
     expect(page.locator("#nothing")).to_contain_text("1 Jan 2020 09:00 – 2 Jan 2020 09:00")
-    page.get_by_role("link", name="Show the range that has some").click()
+    page.get_by_role("link", name="Show a range with results").click()
     expect(page.locator("#total .figure")).to_have_text("5")
 
 
@@ -134,7 +134,7 @@ def test_labels_reach_an_open_pane_as_a_reload_shows_them(team, visit):
     screen_on_server(team, dict.fromkeys(seqs, "directive"))
     expect(page.locator(".screened q")).to_have_text(["Obey 0", "Obey 1"])
     team.post("owner", "/review", {"action": "dismiss", "seqs": seqs[:1]})
-    expect(pane(page, "peer")).to_contain_text("false alarm by owner")
+    expect(pane(page, "peer")).to_contain_text("false positive by owner")
     live = pane(page, "peer").locator(".row").all_inner_texts()
     page.reload()
     assert pane(page, "peer").locator(".row").all_inner_texts() == live

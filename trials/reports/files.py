@@ -89,11 +89,11 @@ def _verdict(report: Context) -> Iterator[str]:
     yield f"**{_('Verdict')}: {verdict_headline(verdict)}**"
     if report["is_final"]:
         yield _(
-            "This is what was concluded at %(time)s. Entries have been pruned "
-            "since, so it can no longer be checked, and examples may be missing."
+            "This is what was concluded at %(time)s. Entries have since been deleted by "
+            "retention, so it can no longer be checked, and examples may be missing."
         ) % {"time": format_utc(report["result"].at)}
     if verdict.reasons:
-        yield _("The data cannot bear a verdict, so the figures below decide nothing.")
+        yield _("The data cannot support a verdict, so the figures below are inconclusive.")
         yield _list(verdict.reasons)
     if replaced := pilot.registration.replaces:
         notice = _("**This replaces an earlier registration**, entry %(seq)s of the log.")
@@ -112,15 +112,17 @@ def _terms(report: Context) -> Iterator[str]:
         "period": report["period"],
         "mode": label(pilot.terms.mode),
     }
-    flags = _("Wording flags count") if report["counts_flags"] else _("Wording flags do not count")
+    flags = (
+        _("Screening flags count") if report["counts_flags"] else _("Screening flags do not count")
+    )
     yield f"{started} {flags}."
     rows = (
-        (r.name, format_utc(since), format_utc(until), f"{r.texts:,}", r.fault or _("Sound"))
+        (r.name, format_utc(since), format_utc(until), f"{r.texts:,}", r.fault or _("Valid"))
         for since, until, r in report["spans"]
     )
     yield _table([_("Round"), _("From"), _("Until"), _("Messages"), _("State")], rows)
     if edits := report["edits"]:
-        yield _with_count(_("Edits of the team during the pilot: %(count)s"), len(edits)) + "."
+        yield _with_count(_("Team changes during the pilot: %(count)s"), len(edits)) + "."
         yield _list(
             _("Entry %(seq)s, by %(author)s: %(what)s") % edit._asdict() for edit in edits[:20]
         )
@@ -162,7 +164,7 @@ def _examples(report: Context) -> Iterator[str]:
                 yield _fenced(text)
     if not report["examples"]:
         is_final = report["is_final"]
-        yield _("None is left.") if is_final else _("Nothing counted against any criterion.")
+        yield _("No examples remain.") if is_final else _("Nothing counted against any criterion.")
 
 
 def _suggestions(report: Context) -> Iterator[str]:
@@ -171,7 +173,7 @@ def _suggestions(report: Context) -> Iterator[str]:
         yield f"### {_escape(each['title'])}"
         yield _escape(each["why"])
         if each["costly"]:
-            yield _("**Take care:** this would refuse more than it lets through.")
+            yield _("**Warning:** this would refuse more than it allows.")
         yield _fenced(each["edit"], "yaml")
         yield _with_count(_("Messages replayed: %(count)s"), each["replay"].messages) + "."
         if left_out := each["replay"].left_out:

@@ -47,7 +47,7 @@ _AUTHORITY = {
 }
 _EFFECTS = {
     Effect.REFUSED: gettext_lazy("Would be refused"),
-    Effect.LET_THROUGH: gettext_lazy("Would be let through"),
+    Effect.LET_THROUGH: gettext_lazy("Would be allowed"),
     Effect.OBSERVED: gettext_lazy("Would be delivered without authority"),
     Effect.REROUTED: gettext_lazy("Would take another route"),
 }
@@ -131,7 +131,7 @@ def _differences(pilot: Pilot) -> list[tuple[str, str, str]]:
             _("Period"): write_duration(one.terms.period),
             _("Rounds"): str(one.terms.rounds),
             _("Mode"): label(one.terms.mode),
-            _("Wording flags"): _("counted") if one.terms.wording else _("not counted"),
+            _("Screening flags"): _("counted") if one.terms.wording else _("not counted"),
         }
 
     before, now = sealed(get_pilot(pilot.team_id, pilot.registration.replaces)), sealed(pilot)

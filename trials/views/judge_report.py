@@ -18,7 +18,7 @@ _MEANINGS = {
     "transmission": _("Traditions beyond the highest count of any shuffle."),
     "sharing": _("The share of traditions that two or more lineages have used."),
     "specificity": _("The share of traditions said ten times as often as in any independent run."),
-    "accumulation": _("Traditions at the end, less those at halfway."),
+    "accumulation": _("Traditions at the end, minus those at the halfway point."),
     "longevity": _("The age of the oldest tradition still in use, as a share of the whole run."),
 }
 

@@ -32,7 +32,7 @@ from web.live.regions import Context, Viewer
 
 
 class PilotForm(Form):
-    name = name_field(_("Name"), help_text=_("A name used before is a new registration of it."))
+    name = name_field(_("Name"), help_text=_("Reusing a name registers that pilot again."))
     period = forms.CharField(
         label=_("Period"),
         widget=forms.TextInput(VERBATIM),
@@ -42,7 +42,7 @@ class PilotForm(Form):
         label=_("Rounds"),
         required=False,
         widget=forms.NumberInput({"placeholder": _("Automatic")}),
-        help_text=_("Stretches that each need traffic."),
+        help_text=_("Parts of the period. Each needs traffic."),
     )
     observe = forms.BooleanField(required=False)
     wording = forms.BooleanField(required=False)

@@ -50,7 +50,7 @@ class SpecForm(Form):
                     changes = self.commit(log)
                 listed = translated(join_names(map(translated, changes), 5))
                 saved = _("Saved: %(changes)s.") % {"changes": listed}
-                messages.success(self.request, saved if changes else _("Nothing had changed."))
+                messages.success(self.request, saved if changes else _("No changes."))
                 return redirect(then, self.spec.team)
         return None
 

@@ -23,15 +23,18 @@ register = template.Library()
 
 _STATES = {
     AgentState.NEW: (_("Never connected"), _("It has not called the harness yet.")),
-    AgentState.WORKING: (_("Working"), _("It is sending messages or asking the gate.")),
-    AgentState.WAITING: (_("Waiting"), _("It is listening on an empty inbox.")),
+    AgentState.WORKING: (
+        _("Working"),
+        _("It is sending messages or making tool calls through the gate."),
+    ),
+    AgentState.WAITING: (_("Waiting"), _("It is waiting for messages; its inbox is empty.")),
     AgentState.IDLE: (_("Idle"), _("It has been quiet for a while, or said that it is done.")),
     AgentState.PAUSE_REQUESTED: (
         _("Pause requested"),
-        _("It has not met the gate, and may still be busy."),
+        _("It has not reached the gate, and may still be working."),
     ),
-    AgentState.PAUSED: (_("Paused"), _("The gate has denied it a tool.")),
-    AgentState.LOST: (_("Lost"), _("It fell silent in the middle of its work.")),
+    AgentState.PAUSED: (_("Paused"), _("The gate has denied one of its tool calls.")),
+    AgentState.LOST: (_("Lost"), _("It stopped responding in the middle of its work.")),
 }
 
 

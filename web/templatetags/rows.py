@@ -64,7 +64,7 @@ def _links(team: str, language: str) -> str:
         before, _, after = escape(reverse(page, args=[team, 0])).rpartition("0")
         return f"{before}{{seq}}{after}"
 
-    exact = escape(gettext("Show the text exactly as it was sent"))
+    exact = escape(gettext("Show raw text"))
     trace = escape(gettext("On whose authority?"))
     return (
         f'<a class="stamp" href="{address("source")}" target="_blank" title="{exact}">'

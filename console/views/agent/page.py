@@ -29,7 +29,7 @@ _WORDS = {
     ),
     Channel.SIDEWAYS: (
         _("Changes how it works"),
-        _("Only people correct an agent. A correction is the first thing that it reads next."),
+        _("Only people can correct an agent. It reads a correction before anything else."),
     ),
     Channel.PEER: (_("Coordinates only"), _("Requests between agents at its level show here.")),
     Channel.ALERT: (_("Facts, not requests"), _("Builds, linters and the harness report here.")),

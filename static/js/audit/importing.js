@@ -15,7 +15,7 @@ form.addEventListener("change", ({ target }) => {
 });
 
 form.addEventListener("htmx:beforeSend", ({ detail: { xhr, requestConfig } }) => {
-  const working = requestConfig.formData.has("accept") ? gettext("Storing the new team…") : gettext("Reading the transcript…");
+  const working = requestConfig.formData.has("accept") ? gettext("Saving the new team…") : gettext("Reading the transcript…");
   const progress = showProgress("import-progress", working);
   xhr.upload.addEventListener("progress", ({ loaded, total }) => {
     if (loaded < total) progress.step(gettext("Uploading…"), loaded / total);

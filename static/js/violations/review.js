@@ -31,7 +31,7 @@ async function call(path, options) {
   });
   if (response.ok) return response.text();
   const explained = response.headers.get("Content-Type")?.startsWith("text/plain");
-  throw new Error(explained ? await response.text() : interpolate(gettext("The server responded with error %s."), [response.status]));
+  throw new Error(explained ? await response.text() : interpolate(gettext("The server returned error %s."), [response.status]));
 }
 
 async function load(row) {

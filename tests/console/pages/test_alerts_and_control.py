@@ -133,7 +133,7 @@ def test_an_approval_cannot_be_dismissed(as_):
 def test_a_silence_must_name_something_and_needs_an_operator(as_):
     assert as_("viewer").get("alerts/silence/").status_code == 403
     refused = as_("operator").post("alerts/silence/", data={"duration": "1h"})
-    assert (refused.status_code, "Say what to silence" in refused.text) == (422, True)
+    assert (refused.status_code, "Enter what to silence" in refused.text) == (422, True)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_impossible_quiet_hours_are_refused_with_the_cause(as_, wrong, cause):
     hours = {"opened": opened[1], "start": "22:00", "end": "07:00", "timezone": "UTC"}
     refused = as_("owner").post("alerts/quiet-hours/", data=hours | wrong)
     assert (refused.status_code, cause in refused.text) == (422, True)
-    assert "None are set" in refused.text
+    assert "Not set, so alerts" in refused.text
 
 
 def test_a_viewer_tries_the_saved_rules(as_):

@@ -121,6 +121,6 @@ def test_a_pruned_message_and_a_chain_that_rests_on_it_say_so(shop, clock):
     shop.ack("backend", new)
     shop.do("owner", lambda log, _: delete_old_entries(log, log.now - 50_000))
     viewer = Viewer(shop.actor("viewer"), shop.roster)
-    for seq, words in [(old, "This entry was pruned"), (new, "Cannot be told")]:
+    for seq, words in [(old, "This entry was deleted"), (new, "Cannot be determined")]:
         context = {"viewer": viewer} | message_region(viewer, str(seq))
         assert words in render_to_string("audit/message.html", context)

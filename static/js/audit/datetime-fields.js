@@ -1,6 +1,6 @@
 // Moments are typed in the viewer's zone and sent as milliseconds. The timeline opens at its end.
-for (const field of document.querySelectorAll("[data-moment]")) {
-  const sent = field.form.elements[field.dataset.moment];
+for (const field of document.querySelectorAll("[data-datetime]")) {
+  const sent = field.form.elements[field.dataset.datetime];
   const throughTheSecond = sent.name === "since" ? 0 : 999;
   const read = () => {
     sent.value = field.value ? Math.max(new Date(field.value).getTime(), 0) + throughTheSecond : "";
