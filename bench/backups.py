@@ -13,7 +13,7 @@ from channels_core.teams.spec import TeamSpec
 from channels_core.validation import parse
 from channels_core.database import migrate_if_needed
 from tests.support.teams import team_data
-from tests.support.large_team import large_team_members; from tests.support.large_team import write_history
+from tests.support.large_team import large_team_members, write_history
 migrate_if_needed()
 team, _ = apply_team(parse(TeamSpec, team_data("crowd", members=large_team_members())))
 write_history(team.pk, {messages})

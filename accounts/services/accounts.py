@@ -6,15 +6,19 @@ From then on issuer and subject decide; an email address never opens an account.
 
 import secrets
 
+from django.db import transaction
+
 from accounts.models import Account
 from accounts.oidc.client import Identity, provider_name
 from accounts.selectors import active_accounts, team_accounts
 from channels_core import needs
 from channels_core.errors import Conflict, Invalid, Unauthorized
 from channels_core.i18n import Sentence
-from channels_core.log.transaction import Log
-from channels_core.models import Member, Token
+from channels_core.log.transaction import Log, open_log
+from channels_core.models import Member, Team, Token
+from channels_core.team_changes import create_team
 from channels_core.teams.roster import Actor
+from channels_core.teams.spec import TeamSpec
 from channels_core.vocabulary import HARNESS, MemberType, Role
 
 
@@ -42,6 +46,22 @@ def get_or_create_account(log: Log, name: str) -> Account:
         issued_at=log.now,
     )
     return Account.objects.create(credential=credential, stamp=new_stamp())
+
+
+def create_first_account(team: Team, name: str, identity: Identity | None, body: str) -> Account:
+    """For whoever made the team. Their single sign-on opens it too."""
+    with open_log(team.pk) as log:
+        account = get_or_create_account(log, name)
+        log.record("account.created", name, name, body=body)
+        if identity:
+            connect_identity(log, account, identity)
+    return account
+
+
+@transaction.atomic
+def create_team_with_admin(spec: TeamSpec, admin: str, identity: Identity | None) -> Account:
+    team = create_team(spec, admin)
+    return create_first_account(team, admin, identity, f"{admin} created the team.")
 
 
 def change_credentials(log: Log, account: Account, **changes: str) -> None:

@@ -11,13 +11,11 @@ from django.utils.translation import gettext as _
 from accounts import sessions
 from accounts.models import Account
 from accounts.selectors import other_issuer
-from accounts.services.accounts import connect_identity, get_or_create_account
 from accounts.services.throttle import remember_browser
 from accounts.services.welcome import command_name
 from accounts.sessions import SignInMethod
 from channels_core import clock
 from channels_core.errors import Rejected
-from channels_core.log.transaction import Log
 
 _WARN_FOR = 30 * 24 * clock.HOUR
 
@@ -38,15 +36,6 @@ def complete_sign_in(
     if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None):
         response = HttpResponseRedirect(wanted)
     return remember_browser(request, response, accounts)
-
-
-def create_first_account(request: HttpRequest, log: Log, name: str, body: str) -> Account:
-    """For whoever made the team. Their single sign-on opens it too."""
-    account = get_or_create_account(log, name)
-    log.record("account.created", name, name, body=body)
-    if identity := sessions.stored_identity(request.session):
-        connect_identity(log, account, identity)
-    return account
 
 
 def invalid_link_page(

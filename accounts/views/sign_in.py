@@ -2,7 +2,6 @@
 
 from urllib.parse import urlencode
 
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -14,14 +13,13 @@ from accounts import sessions
 from accounts.oidc.client import provider_name, sso_required
 from accounts.selectors import InvalidLink, any_team_exists
 from accounts.services import passwords
+from accounts.services.accounts import create_team_with_admin
 from accounts.services.links import redeem_link
 from accounts.services.throttle import device_tokens
 from accounts.services.welcome import command_name
 from accounts.sessions import SignInMethod
-from accounts.views.after_sign_in import complete_sign_in, create_first_account, invalid_link_page
+from accounts.views.after_sign_in import complete_sign_in, invalid_link_page
 from accounts.views.forms import NewTeamFileForm, NewTeamForm, SignInForm
-from channels_core.log.transaction import open_log
-from channels_core.team_changes import create_team
 from channels_core.tokens import hash_token
 from channels_core.vocabulary import HARNESS
 from web.auth import error_page
@@ -102,8 +100,7 @@ def new_team(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with form.catch_rejections():
             spec, admin = form.team_and_admin()
-            with transaction.atomic(), open_log(create_team(spec, admin).pk) as log:
-                account = create_first_account(request, log, admin, f"{admin} created the team.")
+            account = create_team_with_admin(spec, admin, sessions.stored_identity(request.session))
             method = sessions.creators_method(request.session)
             sessions.end_setup(request.session)
             sessions.sign_in(request, account, method)

@@ -14,7 +14,7 @@ from agents.services import members
 from agents.services.lifecycle import schedule_turns
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.log.transaction import Log
-from channels_core.messages.dispatch import send_messages
+from channels_core.messages.dispatch import send_or_raise
 from channels_core.schemas import Send
 from channels_core.teams.graph import Graph
 from channels_core.teams.roster import Actor, Roster
@@ -57,7 +57,8 @@ def start_run(log: Log, actor: Actor, new: NewRun) -> Run:
         members.add_run_members(log, run, names)
     graph = log.roster.graph
     run.floor = _first_speaker(graph, new, names, seed)
-    goals = _send_goal(log, actor, new.goal, _goal_recipients(new, names, run.floor))
+    recipients = _goal_recipients(new, names, run.floor)
+    goals = {name: _send_goal(log, actor, new.goal, name) for name in recipients}
     run.goal_seq, run.opened_seq = goals[run.floor], log.seq
     run.options["first"] = run.floor
     run.save()
@@ -139,14 +140,6 @@ def _goal_kind(graph: Graph, human: str, agent: str) -> Kind:
     return Kind.CORRECTION
 
 
-def _send_goal(log: Log, actor: Actor, goal: str, names: Sequence[str]) -> dict[str, int]:
-    sends = [
-        parse(Send, {"to": n, "kind": _goal_kind(log.roster.graph, actor.name, n), "body": goal})
-        for n in names
-    ]
-    seqs = {}
-    for name, result in zip(names, send_messages(log, actor, sends), strict=True):
-        if result["status"] == "error" or result["status"] == "group":
-            raise Conflict(f"The goal could not be sent to {name}.")
-        seqs[name] = result["seq"]
-    return seqs
+def _send_goal(log: Log, actor: Actor, goal: str, name: str) -> int:
+    kind = _goal_kind(log.roster.graph, actor.name, name)
+    return send_or_raise(log, actor, parse(Send, {"to": name, "kind": kind, "body": goal}))

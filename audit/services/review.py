@@ -9,7 +9,7 @@ from channels_core.entry import Entry
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
-from channels_core.messages.dispatch import send_messages
+from channels_core.messages.dispatch import send_or_raise
 from channels_core.messages.notices import send_signal
 from channels_core.schemas import Send
 from channels_core.teams.roster import Actor, Roster
@@ -118,6 +118,5 @@ def _correct(log: Log, actor: Actor, cases: dict[int, Case], text: str) -> dict[
                 )
             )
         sends[case.sender] = parse(Send, {"to": case.sender, "kind": Kind.CORRECTION, "body": text})
-    results = zip(sends, send_messages(log, actor, list(sends.values())), strict=True)
-    sent = {sender: result["seq"] for sender, result in results if result["status"] == "accepted"}
+    sent = {sender: send_or_raise(log, actor, send) for sender, send in sends.items()}
     return {seq: sent[case.sender] for seq, case in cases.items()}

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
 from accounts import sessions
-from accounts.views.after_sign_in import create_first_account
+from accounts.services.accounts import create_first_account
 from audit.schemas import Number
 from audit.selectors.log import list_messages_and_notes, load_transcript
 from audit.services.imports import import_team
@@ -29,7 +29,6 @@ from audit.transcripts.plan import (
 from audit.transcripts.transcript import Members, Transcript
 from audit.views.base import audit_page, parse_query
 from channels_core.errors import Invalid, NotFound, Rejected
-from channels_core.log.transaction import open_log
 from channels_core.validation import Strict
 from channels_core.vocabulary import MemberType, Role
 from web.auth import TeamRequest, error_page, team_view
@@ -98,8 +97,9 @@ def _preview_or_import(
         plan = plan_import(transcript, team, admin, TeamOverrides(members))
         if "accept" not in request.POST:
             return render(request, "audit/preview.html", _preview_context(plan, names, members))
-        with open_log(import_team(plan, source, admin).pk) as log:
-            account = create_first_account(request, log, admin, f"{admin} imported the team.")
+        created = import_team(plan, source, admin)
+        identity = sessions.stored_identity(request.session)
+        account = create_first_account(created, admin, identity, f"{admin} imported the team.")
     except Rejected as rejection:
         return error_page(request, rejection.code, _("Nothing was imported"), rejection.shown)
     sessions.sign_in(request, account, sessions.creators_method(request.session))

@@ -7,7 +7,7 @@ import orjson
 
 from channels_core import needs, rules, sql
 from channels_core.entry import Entry
-from channels_core.errors import Invalid, KeyReused, Paused, Rejected, Throttled
+from channels_core.errors import Conflict, Invalid, KeyReused, Paused, Rejected, Throttled
 from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
 from channels_core.messages import corrections, rate_limit, receipts
@@ -39,6 +39,15 @@ def send_messages(log: Log, actor: Actor, sends: Sequence[Send]) -> list[SendRes
         except Rejected as rejection:
             results.append(error_result(rejection))
     return results
+
+
+def send_or_raise(log: Log, actor: Actor, send: Send) -> int:
+    """For a change that must not happen without its message, to one member. Returns the seq."""
+    [result] = send_messages(log, actor, [send])
+    assert result["status"] != "group"
+    if result["status"] == "accepted":
+        return result["seq"]
+    raise Conflict(result["detail"])
 
 
 def error_result(rejection: Rejected) -> Failed:
