@@ -31,6 +31,7 @@ EXCUSED = {
     ("docs/screening.md", "screen -"): "needs the 480 MB encoder",
     ("docs/screening.md", "training.train"): "needs PyTorch",
     ("docs/architecture.md", "SHA-256"): "is a formula",
+    ("docs/console.md", "REGIONS"): "is part of a module of the server",
     ("docs/frameworks.md", "create_agent"): "tests/adapters runs it, beside its framework",
     ("docs/frameworks.md", "StateGraph"): "the same",
     ("docs/frameworks.md", "google.adk"): "the same",

@@ -1,3 +1,4 @@
+import gc
 import logging
 import socket
 from functools import partial
@@ -29,6 +30,7 @@ class Command(ServerCommand):
         parser.add_argument("--demo", action="store_true", help="run a team of scripted agents")
 
     def execute(self, *args: Any, **options: Any) -> str | None:
+        gc.disable()  # until `serve`: collecting among the imports slows the start by a tenth
         try:
             return super().execute(*args, **options)
         except CommandError as error:

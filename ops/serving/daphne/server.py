@@ -152,4 +152,5 @@ def serve(listener: socket.socket, on_ready: Callable[[], object]) -> None:
     asyncio.set_event_loop(twisted_loop)
     sys.setswitchinterval(0.001)  # the writer thread needs the GIL back after each statement
     gc.freeze()  # what start-up loaded never dies, so the collector need not walk it
+    gc.enable()
     server.run()

@@ -43,11 +43,11 @@ def test_suggestions_are_replayed_over_the_pilots_own_period_and_rules(shop):
     assert effects == {
         "Enforce the rules": {"Would be refused": 9},
         "Make backend the supervisor of frontend": {
-            "Would be let through": 9,
+            "Would be allowed": 9,
             "Would take another route": 10,
         },
-        "Make frontend and tester peers": {"Would be let through": 3},
-        "Allow blocker on the peer route": {"Would be let through": 3},
+        "Make frontend and tester peers": {"Would be allowed": 3},
+        "Allow blocker on the peer route": {"Would be allowed": 3},
     }
 
 
