@@ -9,7 +9,7 @@ from channels_core.jobs.queue import schedule
 from channels_core.models import Job
 
 CLEANUP_JOB = "accounts.clean_up"
-_KEEP_LINKS = 7 * 24 * clock.HOUR  # so that a late visitor sees "used" or "expired"
+_KEEP_LINKS = 7 * clock.DAY  # so that a late visitor sees "used" or "expired"
 
 
 def schedule_cleanup() -> None:

@@ -81,7 +81,7 @@ def just_used_link(session: SessionBase, account: Account) -> bool:
 
 def begin_setup(session: SessionBase) -> None:
     session.cycle_key()
-    session[_SETUP] = clock.now() + 24 * clock.HOUR
+    session[_SETUP] = clock.now() + clock.DAY
 
 
 def in_setup(session: SessionBase) -> bool:

@@ -1,6 +1,5 @@
 """Runs of hosted agents. All of it is for humans."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 from django.http import HttpResponse
@@ -13,9 +12,9 @@ from agents.models import Pattern, Run
 from agents.providers.schemas import Reply
 from agents.services import lifecycle, start
 from agents.turns.prompt import build_prompt
-from channels_core.log.transaction import Log, open_log
-from channels_core.teams.roster import Actor, current_roster
-from web.api.base import Request, file_of, responses
+from channels_core.log.transaction import write_as
+from channels_core.teams.roster import current_roster
+from web.api.base import Request, file_of, read, responses
 from web.api.router import Router, errors
 
 router = Router(tags=["Runs"])
@@ -26,22 +25,20 @@ Number = Annotated[int, Path(lt=2**31)]
 @router.post("/runs", response=errors(404, 409, status=201))
 def start_run(request: Request, body: schemas.NewRun) -> schemas.RunStarted:
     """For operators. The goal is sent in the caller's name."""
-    with open_log(request.auth.team_id) as log:
-        return schemas.RunStarted(start.start_run(log, request.auth, body).pk)
+    return schemas.RunStarted(write_as(request.auth, start.start_run, body).pk)
 
 
 @router.get("/runs")
 def list_runs(request: Request, query: Query[schemas.PageQuery]) -> schemas.Runs:
     """Newest first."""
-    roster = current_roster(request.auth.team_id)
-    runs = selectors.list_runs(roster, request.auth, limit=query.limit, before=query.before)
-    goals = selectors.run_goals(roster.team_id, runs)
+    runs = read(request, selectors.list_runs, limit=query.limit, before=query.before)
+    goals = selectors.run_goals(request.auth.team_id, runs)
     return schemas.Runs([selectors.summarize_run(run, goals[run.pk]) for run in runs])
 
 
 @router.get("/runs/{int:run_id}", response=errors(404))
 def get_run(request: Request, run_id: Id, query: Query[schemas.MessageQuery]) -> schemas.RunDetail:
-    run = _get_run(request, run_id)
+    run = read(request, selectors.get_run, run_id)
     messages = selectors.list_messages(run, **query.model_dump())
     is_handoff = run.pattern == Pattern.HANDOFF
     return schemas.RunDetail(
@@ -57,14 +54,15 @@ def get_run(request: Request, run_id: Id, query: Query[schemas.MessageQuery]) ->
 @router.get("/runs/{int:run_id}/turns", response=errors(404))
 def list_turns(request: Request, run_id: Id, query: Query[schemas.TurnQuery]) -> schemas.Turns:
     """Every model call, oldest first, whatever became of it."""
-    turns = selectors.list_turns(_get_run(request, run_id), after=query.after, limit=query.limit)
+    run = read(request, selectors.get_run, run_id)
+    turns = selectors.list_turns(run, after=query.after, limit=query.limit)
     return schemas.Turns([selectors.summarize_turn(turn) for turn in turns])
 
 
 @router.get("/runs/{int:run_id}/turns/{int:number}", response=errors(404))
 def get_turn(request: Request, run_id: Id, number: Number) -> schemas.TurnDetail:
     """One call, with exactly what the model was given and what it replied."""
-    run = _get_run(request, run_id)
+    run = read(request, selectors.get_run, run_id)
     turn = selectors.get_turn(run, number)
     prompt = build_prompt(run, turn)
     earlier = [schemas.EarlierTurn(e.text, _reply(e.reply), e.results) for e in prompt.earlier]
@@ -91,29 +89,25 @@ def export_notes(request: Request, run_id: Id) -> HttpResponse:
 
 @router.post("/runs/{int:run_id}/pause", response=errors(404, 409))
 def pause_run(request: Request, run_id: Id) -> schemas.RunSummary:
-    return _summary(_change(request, lifecycle.pause_run, run_id))
+    return _summary(write_as(request.auth, lifecycle.pause_run, run_id))
 
 
 @router.post("/runs/{int:run_id}/resume", response=errors(404, 409))
 def resume_run(request: Request, run_id: Id) -> schemas.RunSummary:
     """Go on with a paused or halted run."""
-    return _summary(_change(request, lifecycle.resume_run, run_id))
+    return _summary(write_as(request.auth, lifecycle.resume_run, run_id))
 
 
 @router.post("/runs/{int:run_id}/stop", response=errors(404, 409))
 def stop_run(request: Request, run_id: Id) -> schemas.RunSummary:
     """Halt a run for good."""
-    return _summary(_change(request, lifecycle.stop_run, run_id))
+    return _summary(write_as(request.auth, lifecycle.stop_run, run_id))
 
 
 @router.post("/runs/{int:run_id}/rerun", response=errors(404, 409, status=201))
 def rerun(request: Request, run_id: Id) -> schemas.RunStarted:
     """Start a new run with the same goal, settings and seed."""
-    return schemas.RunStarted(_change(request, start.rerun, run_id).pk)
-
-
-def _get_run(request: Request, run_id: int) -> Run:
-    return selectors.get_run(current_roster(request.auth.team_id), request.auth, run_id)
+    return schemas.RunStarted(write_as(request.auth, start.rerun, run_id).pk)
 
 
 def _summary(run: Run) -> schemas.RunSummary:
@@ -122,8 +116,3 @@ def _summary(run: Run) -> schemas.RunSummary:
 
 def _reply(reply: Reply) -> schemas.TurnReply:
     return schemas.TurnReply(reply.text, [call._asdict() for call in reply.calls])
-
-
-def _change(request: Request, change: Callable[[Log, Actor, int], Run], run_id: int) -> Run:
-    with open_log(request.auth.team_id) as log:
-        return change(log, request.auth, run_id)

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 
 from django.db.models import Q
 
-from agents.models import Pattern, Run, Turn
+from agents.models import Run, Turn
 from agents.providers.catalogue import find_model
 from agents.schemas import RunAgent, RunNote, RunSummary, TurnSummary
 from channels_core.entry import Entry, load_entries
 from channels_core.errors import Invalid, NotFound
 from channels_core.log.history import head_seq
 from channels_core.models import LogRow
+from channels_core.schemas import from_row
 from channels_core.sql import fetch_entries
 from channels_core.teams.roster import Actor, Roster
 from channels_core.vocabulary import Channel, MemberType, Role, Status
@@ -107,38 +108,12 @@ def handoff_path(run: Run) -> list[tuple[str, int | None]]:
 
 
 def summarize_run(run: Run, goal: str) -> RunSummary:
-    return RunSummary(
-        id=run.pk,
-        status=run.shown_status,
-        reason=run.reason,
-        goal=goal,
-        label=run.label,
-        pattern=Pattern(run.pattern),
-        turns=run.turns,
-        failed_turns=run.failed_turns,
-        failure_rate=run.failure_rate,
-        max_turns=run.max_turns,
-        speeches=run.speeches,
-        tokens=run.tokens,
-        started_by=run.started_by,
-        started_at=run.started_at,
-        finished_at=run.finished_at,
-    )
+    return from_row(RunSummary, run, status=run.shown_status, goal=goal)
 
 
 def summarize_turn(turn: Turn) -> TurnSummary:
-    return TurnSummary(
-        number=turn.number,
-        agent=turn.agent,
-        status=turn.status,
-        cause=turn.cause or None,
-        detail=turn.detail,
-        started_at=turn.started_at,
-        took=turn.took,
-        tokens=turn.tokens._asdict(),
-        served_by=turn.served_by or None,
-        sent=turn.sent,
-    )
+    cause, served_by, tokens = turn.cause or None, turn.served_by or None, turn.tokens._asdict()
+    return from_row(TurnSummary, turn, cause=cause, served_by=served_by, tokens=tokens)
 
 
 def list_agents(run: Run) -> list[RunAgent]:
@@ -153,8 +128,7 @@ def list_agents(run: Run) -> list[RunAgent]:
 
 
 def list_notes(run: Run) -> list[RunNote]:
-    notes = run.notes.order_by("pk")
-    return [RunNote(n.pk, n.text, n.wordings, n.authors, n.sources) for n in notes]
+    return [from_row(RunNote, note) for note in run.notes.order_by("pk")]
 
 
 def key_problem(model: str) -> str | None:

@@ -21,8 +21,8 @@ REGIONS = {
     "run-header": Region("runs/header.html", regions.header),
     "run-progress": Region("runs/progress.html", regions.progress),
     "run-path": Region("runs/path.html", regions.handoff_path),
-    "run-talk": Region("runs/talk.html", regions.transcript),
-    "run-side": Region("runs/side.html", regions.sidebar),
+    "run-transcript": Region("runs/transcript.html", regions.transcript),
+    "run-sidebar": Region("runs/sidebar.html", regions.sidebar),
     "run-calls": Region("runs/calls.html", regions.call_list),
     "run-comparison": Region("runs/comparison.html", regions.comparison),
 }

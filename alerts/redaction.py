@@ -4,7 +4,7 @@ import re
 
 from django.db.models import Min, Q, QuerySet
 
-from alerts.formats.report import MAX_TITLE
+from alerts.formats.limits import MAX_TITLE
 from alerts.models import Alert, Group, Incident, Notification
 from alerts.services.actions import get_alert_row
 from alerts.services.incidents import STORM_PREFIX

@@ -1,8 +1,7 @@
 """Requests and results. Times and durations are in milliseconds."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -13,15 +12,8 @@ from alerts.routing.matcher import Routing
 from channels_core.teams.spec import Name
 from channels_core.validation import AnyCase, Cleaned, Duration, Strict, Text
 
-Schema = TypeVar("Schema")
 _Id = Annotated[int, Field(ge=0, lt=2**63)]
 _Short = Annotated[str, Field(max_length=200), Cleaned]
-
-
-def from_row(schema: Callable[..., Schema], row: object, **computed: object) -> Schema:
-    """Fields that are not `computed` are the row's attributes of the same name."""
-    copied = {name: getattr(row, name) for name in schema.__annotations__ if name not in computed}
-    return schema(**copied, **computed)
 
 
 class UploadQuery(Strict):

@@ -16,6 +16,7 @@ from channels_core.errors import Invalid, NotFound
 from channels_core.i18n import Sentence
 from channels_core.long_poll import NotYet, long_poll
 from channels_core.models import Job, Member
+from channels_core.schemas import from_row
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.text import join_names, quoted
 from channels_core.threads import in_thread
@@ -70,7 +71,7 @@ def _visible_alerts(roster: Roster, actor: Actor) -> QuerySet[Alert]:
 def _describe_alert(alert: Alert) -> schemas.Alert:
     group = alert.group
     hold = "digest" if group.operator_wait.startswith(holds.DIGEST) else group.operator_wait
-    return schemas.from_row(
+    return from_row(
         schemas.Alert,
         alert,
         **{name: getattr(group, name) for name in _FROM_GROUP},
@@ -134,7 +135,7 @@ def list_severe_alerts(
 def list_silences(roster: Roster, actor: Actor) -> list[schemas.Silence]:
     roster.admit(actor, Role.VIEWER)
     active = Silence.objects.filter(team_id=roster.team_id, ends_at__gt=clock.now())
-    return [schemas.from_row(schemas.Silence, row) for row in active.order_by("ends_at")]
+    return [from_row(schemas.Silence, row) for row in active.order_by("ends_at")]
 
 
 class IncidentDetail(NamedTuple):
@@ -162,7 +163,7 @@ def list_incidents(
     found = list(rows.order_by("-pk")[: query.limit])
     groups = Group.objects.filter(team_id=roster.team_id, incident_id__in=[i.pk for i in found])
     firing = dict(groups.values_list("incident_id").annotate(Sum("firing")))
-    return [schemas.from_row(schemas.Incident, i, firing=firing.get(i.pk, 0)) for i in found]
+    return [from_row(schemas.Incident, i, firing=firing.get(i.pk, 0)) for i in found]
 
 
 def get_banner(team_id: int) -> Banner | None:
@@ -214,7 +215,7 @@ def list_notifications(
     if query.after is not None:
         rows = rows.filter(pk__gt=query.after)
     found = rows.order_by("-seq" if query.after is None else "pk")[: query.limit]
-    return [schemas.from_row(schemas.Notification, n, incident=n.incident_id) for n in found]
+    return [from_row(schemas.Notification, n, incident=n.incident_id) for n in found]
 
 
 async def wait_for_notifications(
@@ -257,13 +258,13 @@ def list_webhooks(roster: Roster, actor: Actor) -> list[schemas.Webhook]:
 
 def describe_webhook(hook: Webhook) -> schemas.Webhook:
     path = WEBHOOK_PREFIX + hook.slug
-    return schemas.from_row(schemas.Webhook, hook, path=path, url=base_url() + path)
+    return from_row(schemas.Webhook, hook, path=path, url=base_url() + path)
 
 
 def list_receivers(roster: Roster, actor: Actor) -> list[schemas.Receiver]:
     roster.admit(actor, Role.VIEWER)
     rows = Receiver.objects.filter(team_id=roster.team_id).annotate(waiting=Count("unsent"))
-    return [schemas.from_row(schemas.Receiver, row) for row in rows.defer("url").order_by("name")]
+    return [from_row(schemas.Receiver, row) for row in rows.defer("url").order_by("name")]
 
 
 def dry_run(

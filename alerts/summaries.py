@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from alerts import sql
-from alerts.formats.report import MAX_TITLE, truncate
+from alerts.formats.limits import MAX_TITLE
+from alerts.formats.report import truncate
 from alerts.models import Group
 
 _MAX_LISTED = 20

@@ -25,7 +25,7 @@ urlpatterns = [
 
 REGIONS = {
     "digests": Region("alerts/digests.html", pages.pending_digests),
-    "quiet-alerts": Region("alerts/also_firing.html", pages.also_firing),
+    "also-firing": Region("alerts/also_firing.html", pages.also_firing),
     "silences": Region("alerts/silences.html", pages.active_silences),
     "alert-list": Region("alerts/list.html", pages.alert_list),
     "notification-list": Region("alerts/notification_list.html", pages.notification_list),

@@ -5,18 +5,19 @@ from ninja import Query
 
 from audit import schemas
 from audit.downloads import export_response
-from audit.periods import DAY, Period, find_zone
+from audit.periods import Period, find_zone
 from audit.selectors import replay, search, trace, violations
 from audit.services.review import review_cases
+from channels_core import clock
 from channels_core.errors import Invalid
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import write_as
 from channels_core.redaction import redact
 from channels_core.teams.roster import current_roster
 from channels_core.teams.spec import TeamSpec
 from channels_core.text import clean, quoted
 from channels_core.validation import parse
 from channels_core.vocabulary import Mode, Role
-from web.api.base import Request, file_of, responses
+from web.api.base import Request, file_of, read, responses
 from web.api.router import Router, errors
 
 router = Router(tags=["Audit"])
@@ -34,20 +35,19 @@ class Proposal(replay.ReplayWindow):
 @router.get("/search")
 def search_messages(request: Request, query: Query[schemas.SearchQuery]) -> schemas.SearchResults:
     """Newest first. For humans."""
-    return search.search_log(current_roster(request.auth.team_id), request.auth, query).as_data()
+    return read(request, search.search_log, query).as_data()
 
 
 @router.get("/messages/{int:seq}/trace", response=errors(404))
 def trace_message(request: Request, seq: int) -> schemas.TraceResult:
     """The chain from a message back to what authorised it. For humans."""
-    return trace.trace_message(current_roster(request.auth.team_id), request.auth, seq).as_data()
+    return read(request, trace.trace_message, seq).as_data()
 
 
 @router.get("/members/{name}/activity/{int:number}/trace", response=errors(404))
 def trace_action(request: Request, name: str, number: int) -> schemas.TraceResult:
     """The same for a tool call seen at the gate."""
-    roster = current_roster(request.auth.team_id)
-    return trace.trace_action(roster, request.auth, clean(name), number)[1].as_data()
+    return read(request, trace.trace_action, clean(name), number)[1].as_data()
 
 
 @router.get(
@@ -63,8 +63,7 @@ def redact_message(
     request: Request, seq: int, body: schemas.Redaction = _NO_REASON
 ) -> schemas.Redacted:
     """Erase a body for good. For admins."""
-    with open_log(request.auth.team_id) as team_log:
-        return {"redacted": redact(team_log, request.auth, seq, body.reason)}
+    return {"redacted": write_as(request.auth, redact, seq, body.reason)}
 
 
 @router.get("/violations/summary", response=errors(404), tags=["Review"])
@@ -74,25 +73,21 @@ def summarise_violations(
     """The dashboard's numbers, by default for the last 24 hours. For humans."""
     if (zone := find_zone(query.zone)) is None:
         raise Invalid(f"zone: {quoted(query.zone)} is not a time zone such as Asia/Seoul.")
-    period = Period.between(query.since, query.until, DAY)
-    roster, actor = current_roster(request.auth.team_id), request.auth
-    return violations.summarise_violations(roster, actor, period, zone, query.type, query.sender)
+    period = Period.between(query.since, query.until, clock.DAY)
+    return read(request, violations.summarise_violations, period, zone, query.type, query.sender)
 
 
 @router.get("/review", response=errors(404), tags=["Review"])
 def list_cases(request: Request, query: Query[schemas.CaseListQuery]) -> schemas.ReviewCases:
     """Violations and flagged messages, newest first; by default the unreviewed. For humans."""
-    found = violations.list_cases(
-        current_roster(request.auth.team_id), request.auth, query, query.limit
-    )
+    found = read(request, violations.list_cases, query, query.limit)
     return {"cases": [case.as_data() for case in found]}
 
 
 @router.post("/review", response=errors(404, 409), tags=["Review"])
 def decide_cases(request: Request, body: schemas.Review) -> schemas.CasesDecided:
     """Decide all of these cases, or none. For operators."""
-    with open_log(request.auth.team_id) as team_log:
-        return {"decided": review_cases(team_log, request.auth, body)}
+    return {"decided": write_as(request.auth, review_cases, body)}
 
 
 @router.post("/replay", tags=["Review"])

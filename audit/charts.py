@@ -14,8 +14,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext, pgettext
 
 from audit.labels import range_label, type_label
-from audit.periods import DAY, Period, local_time
+from audit.periods import Period, local_time
 from audit.schemas import PeriodCounts, TopSender, ViolationCounts
+from channels_core import clock
 
 _MAX_MEMBERS = 12  # on each side of the heat map
 _MAX_TICKS = 8
@@ -167,7 +168,7 @@ def _bar_chart(
     for column in range(anchor % every or every, bars, every):
         start = starts[column]
         format = pgettext("date format", "j M") if f"{start:%H%M}" == "0000" else "H:i"
-        if step > 7 * DAY:
+        if step > 7 * clock.DAY:
             format = pgettext("date format", "M Y")
         ticks.append((f"{column * 100 / bars:.2f}%", dateformat.format(start, format)))
     html = SafeString("".join(mark.html(first=mark is marks[0]) for mark in marks))

@@ -7,7 +7,7 @@ from django.utils import dateformat
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext
 
-from audit.periods import DAY, local_time
+from audit.periods import local_time
 from channels_core import clock
 from screening.vocabulary import FLAGS
 from web.labels import label
@@ -44,7 +44,7 @@ def range_label(since: int, until: int, zone: tzinfo) -> str:
     this_year = {start.year, end.year} == {local_time(clock.now(), zone).year}
     day = pgettext("date format", "j M") if this_year else pgettext("date format", "j M Y")
     began = f"{dateformat.format(start, day)} {start:%H:%M}"
-    if until - since < DAY and start.date() == local_time(until - 1, zone).date():
+    if until - since < clock.DAY and start.date() == local_time(until - 1, zone).date():
         return f"{began} – {end:%H:%M}"
     return f"{began} – {dateformat.format(end, day)} {end:%H:%M}"
 

@@ -8,8 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from channels_core import clock
 from channels_core.clock import HOUR, MINUTE
 
-DAY = 24 * HOUR
-_WEEK = 7 * DAY
+_WEEK = 7 * clock.DAY
 _MAX_BARS = 48
 _STEPS = [n * MINUTE for n in (1, 2, 5, 15, 30)] + [n * HOUR for n in (1, 3, 6, 12, 24, 48)]
 

@@ -79,7 +79,7 @@ async def failure_times(team, times):
 async def banner_times(team, times):
     """From sending a failure until its banner is on the socket of an open Alerts page."""
     taken = []
-    regions = ["sidebar", "banners", "alert-banner", "incidents", "quiet-alerts", "digests"]
+    regions = ["sidebar", "banners", "alert-banner", "incidents", "also-firing", "digests"]
     async with client(team, "ci") as ci, page(team, [[name, ""] for name in regions]) as watcher:
         for number in itertools.islice(_numbers, times):
             await asyncio.sleep(0.1)

@@ -13,10 +13,10 @@ import httpx
 
 from bench.harness import Row, new_server, percentile
 from channels_core import clock
+from channels_core.clock import DAY
 from tests.support.large_team import DAYS, RARE_WORD, large_team_members
 
 MESSAGES = int(os.environ.get("BENCH_MESSAGES", 1_000_000))
-DAY = 24 * clock.HOUR
 
 # Run in the server's environment. The team is made 30 days ago, so that times rise with seq.
 _BUILD = """
@@ -91,7 +91,11 @@ def served(server):
             since = clock.now() - length - random.randrange(clock.MINUTE)
             return pages.get("violations/", params={"since": since, **narrowed})
 
-        for name, length in (("a day", DAY), ("15 days", 15 * DAY), ("all of it", DAYS * DAY)):
+        for name, length in (
+            ("a day", DAY),
+            ("15 days", 15 * DAY),
+            ("all of it", DAYS * DAY),
+        ):
             took = _median(lambda length=length: dashboard(length))
             yield Row(f"dashboard, {name}, p50", took, "ms", at_most=150)
         took = _median(lambda: dashboard(DAYS * DAY, sender="worker0-0"))

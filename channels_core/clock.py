@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 SECOND = 1000
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
+DAY = 24 * HOUR
 
 
 def now() -> int:

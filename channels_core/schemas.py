@@ -1,7 +1,8 @@
 """The requests that members send and the results that they get, the same on every interface."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, TypeVar
 
 from pydantic import BeforeValidator, Field, GetPydanticSchema
 from pydantic.json_schema import SkipJsonSchema
@@ -17,6 +18,13 @@ MAX_BODY_BYTES = 256 * 1024
 MAX_BATCH = 1000
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
 _CLAIMS = frozenset({"sender", "from_", "channel"})
+Schema = TypeVar("Schema")
+
+
+def from_row(schema: Callable[..., Schema], row: object, **computed: object) -> Schema:
+    """Fields that are not `computed` are the row's attributes of the same name."""
+    copied = {name: getattr(row, name) for name in schema.__annotations__ if name not in computed}
+    return schema(**copied, **computed)
 
 
 def _storable_body(body: Any) -> Any:

@@ -21,7 +21,7 @@ from channels_core.i18n import Joined, Sentence
 from channels_core.text import clean, closest_match, quoted
 
 Model = TypeVar("Model", bound=BaseModel)
-_UNITS = {"d": 24 * clock.HOUR, "h": clock.HOUR, "m": clock.MINUTE, "s": clock.SECOND}
+_UNITS = {"d": clock.DAY, "h": clock.HOUR, "m": clock.MINUTE, "s": clock.SECOND}
 
 # Pydantic's own words for the mistakes that people make most, so that they can be translated.
 _COMMON = {
@@ -164,7 +164,5 @@ Text = Annotated[str, Cleaned]
 Seq = Annotated[int, Field(strict=True, ge=1, lt=2**63)]
 # Written as "15m", held as milliseconds.
 Duration = Annotated[
-    int,
-    BeforeValidator(read_duration, json_schema_input_type=str),
-    PlainSerializer(write_duration),
+    int, BeforeValidator(read_duration, json_schema_input_type=str), PlainSerializer(write_duration)
 ]

@@ -114,7 +114,7 @@ SESSION_COOKIE_NAME = "fivewire_session"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 if PUBLIC_URL.startswith("https:"):
-    SECURE_SSL_REDIRECT = True  # when a trusted proxy reports plain HTTP; see serving/proxies.py
+    SECURE_SSL_REDIRECT = True  # when a trusted proxy reports plain HTTP
     SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
     SECURE_REDIRECT_EXEMPT = ["^healthz$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600 if read_flag("FIVEWIRE_HSTS", default=True) else 0

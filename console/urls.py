@@ -6,17 +6,13 @@ from accounts.urls import sign_in_patterns
 from console.api.root import api
 from ops.monitoring.health import healthz
 
+_WITH_PAGES = ["console.views", "accounts", "control", "alerts", "agents", "audit", "trials"]
+
 urlpatterns = [
     path("healthz", healthz),
     path("language/", require_POST(set_language), name="set_language"),
     path("words.js", JavaScriptCatalog.as_view(packages=["console"]), name="words"),
     *sign_in_patterns,
-    path("teams/<team>/", include("console.views.urls")),
-    path("teams/<team>/", include("accounts.urls")),
-    path("teams/<team>/", include("control.urls")),
-    path("teams/<team>/", include("alerts.urls")),
-    path("teams/<team>/", include("agents.urls")),
-    path("teams/<team>/", include("audit.urls")),
-    path("teams/<team>/", include("trials.urls")),
+    *(path("teams/<team>/", include(f"{app}.urls")) for app in _WITH_PAGES),
     path("api/v1/", api.urls),
 ]

@@ -3,7 +3,7 @@
 from ninja import Query
 from pydantic import Field
 
-from channels_core.log.transaction import Log, open_log
+from channels_core.log.transaction import Log, open_log, write_as
 from channels_core.log.writer import writer
 from channels_core.schemas import Refused, SendResult
 from channels_core.validation import Strict
@@ -18,7 +18,7 @@ from control.schemas import (
     WithReason,
 )
 from control.services import activity, approvals, leases, loops, pauses, usage, work
-from web.api.base import Caller, Problem, Request, read, responses, write
+from web.api.base import Caller, Problem, Request, read, responses
 from web.api.responses import ApiResponse, send_result_response
 from web.api.router import Router, errors
 
@@ -71,7 +71,7 @@ def resume_team(request: Request) -> AgentStates:
 )
 def take_leases(request: Request, wanted: schemas.LeaseRequest) -> ApiResponse[schemas.LeaseResult]:
     """All or none. A conflict alerts both agents."""
-    outcome = write(request, leases.acquire_leases, wanted)
+    outcome = write_as(request.auth, leases.acquire_leases, wanted)
     return ApiResponse(201 if outcome["status"] == "granted" else 409, outcome)
 
 
@@ -82,28 +82,28 @@ def list_leases(request: Request) -> schemas.Leases:
 
 @router.post("/leases/release", response=errors(404, 409))
 def release_all_leases(request: Request) -> schemas.Released:
-    return {"released": write(request, leases.release_leases)}
+    return {"released": write_as(request.auth, leases.release_leases)}
 
 
 @router.post("/leases/{int:id}/renew", response=errors(404, 409))
 def renew_lease(request: Request, id: int) -> schemas.LeaseInfo:
-    return write(request, leases.renew_lease, id)
+    return write_as(request.auth, leases.renew_lease, id)
 
 
 @router.post("/leases/{int:id}/release", response=errors(404, 409))
 def release_lease(request: Request, id: int) -> schemas.Released:
-    return {"released": write(request, leases.release_leases, id)}
+    return {"released": write_as(request.auth, leases.release_leases, id)}
 
 
 @router.post("/leases/{int:id}/force-release", response=errors(404, 409))
 def force_release_lease(request: Request, id: int, body: WithReason) -> schemas.Released:
     """For operators. It is logged with its reason, and the holder is notified."""
-    return {"released": write(request, leases.force_release_lease, id, body.reason)}
+    return {"released": write_as(request.auth, leases.force_release_lease, id, body.reason)}
 
 
 @router.post("/work", response=errors(409, status=201))
 def open_work(request: Request, new: schemas.NewWork) -> schemas.WorkItem:
-    return write(request, work.open_work, new)
+    return write_as(request.auth, work.open_work, new)
 
 
 @router.get("/work")
@@ -123,34 +123,34 @@ def get_work(request: Request, id: int) -> schemas.WorkItem:
 )
 def hand_off_work(request: Request, id: int, offer: schemas.Offer) -> ApiResponse[SendResult]:
     """Offer work to a peer. The holder stays responsible until the peer accepts."""
-    return send_result_response(write(request, work.offer_work, id, offer))
+    return send_result_response(write_as(request.auth, work.offer_work, id, offer))
 
 
 @router.post("/work/{int:id}/accept", response=errors(404, 409))
 def accept_work(request: Request, id: int) -> schemas.WorkItem:
     """The work's leases move, and the former holder's standing corrections are copied."""
-    return write(request, work.accept_work, id)
+    return write_as(request.auth, work.accept_work, id)
 
 
 @router.post("/work/{int:id}/decline", response=errors(404, 409))
 def decline_work(request: Request, id: int, body: WithReason = _NO_REASON) -> schemas.WorkItem:
-    return write(request, work.decline_work, id, body.reason)
+    return write_as(request.auth, work.decline_work, id, body.reason)
 
 
 @router.post("/work/{int:id}/cancel", response=errors(404, 409))
 def cancel_offer(request: Request, id: int) -> schemas.WorkItem:
-    return write(request, work.cancel_offer, id)
+    return write_as(request.auth, work.cancel_offer, id)
 
 
 @router.post("/work/{int:id}/finish", response=errors(404, 409))
 def finish_work(request: Request, id: int) -> schemas.WorkItem:
-    return write(request, work.finish_work, id)
+    return write_as(request.auth, work.finish_work, id)
 
 
 @router.post("/work/{int:id}/assign", response=errors(404, 409))
 def assign_work(request: Request, id: int, assignee: Assignee) -> schemas.WorkItem:
     """For operators, when the holder is gone."""
-    return write(request, work.assign_work, id, assignee.to)
+    return write_as(request.auth, work.assign_work, id, assignee.to)
 
 
 @router.get("/approvals")
@@ -167,12 +167,12 @@ def get_approval(request: Request, id: int) -> schemas.ApprovalInfo:
 @router.post("/approvals/{int:id}/approve", response=errors(404, 409))
 def approve_call(request: Request, id: int, body: WithReason = _NO_REASON) -> schemas.ApprovalInfo:
     """Lets that exact call through the gate once."""
-    return write(request, approvals.decide_approval, id, approve=True, reason=body.reason)
+    return write_as(request.auth, approvals.decide_approval, id, approve=True, reason=body.reason)
 
 
 @router.post("/approvals/{int:id}/decline", response=errors(404, 409))
 def decline_call(request: Request, id: int, body: WithReason = _NO_REASON) -> schemas.ApprovalInfo:
-    return write(request, approvals.decide_approval, id, approve=False, reason=body.reason)
+    return write_as(request.auth, approvals.decide_approval, id, approve=False, reason=body.reason)
 
 
 @router.post("/usage", response=errors(409))
@@ -189,7 +189,7 @@ def get_spend(request: Request) -> schemas.SpendReport:
 @router.post("/budgets", response=errors(404))
 def set_budget(request: Request, budget: schemas.NewBudget) -> schemas.SpendReport:
     """For admins. With neither tokens nor money, it removes the budget."""
-    write(request, usage.set_budget, budget)
+    write_as(request.auth, usage.set_budget, budget)
     return get_spend(request)
 
 
@@ -200,13 +200,13 @@ def list_loops(request: Request) -> schemas.Loops:
 
 @router.post("/loops/{int:id}/release", response=errors(404))
 def release_loop(request: Request, id: int) -> schemas.LoopInfo:
-    return write(request, loops.resolve_loop, id, deliver=True)
+    return write_as(request.auth, loops.resolve_loop, id, deliver=True)
 
 
 @router.post("/loops/{int:id}/discard", response=errors(404))
 def discard_loop(request: Request, id: int) -> schemas.LoopInfo:
     """The messages stay in the log, undelivered."""
-    return write(request, loops.resolve_loop, id, deliver=False)
+    return write_as(request.auth, loops.resolve_loop, id, deliver=False)
 
 
 @router.get("/members/{name}/activity", response=errors(404))

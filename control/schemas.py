@@ -176,7 +176,7 @@ class LeaseRequest(Strict):
     def _is_sensible(self) -> Self:
         if not self.paths and not self.names:
             raise ValueError("give paths, names or both")
-        if not 5 * clock.SECOND <= self.ttl <= 24 * clock.HOUR:
+        if not 5 * clock.SECOND <= self.ttl <= clock.DAY:
             raise ValueError("ttl: it may be from 5s to 1d")
         return self
 

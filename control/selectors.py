@@ -12,22 +12,14 @@ from channels_core.entry import Entry
 from channels_core.errors import Forbidden, NotFound
 from channels_core.i18n import Sentence
 from channels_core.models import Member
+from channels_core.schemas import from_row
 from channels_core.teams.roster import Actor, Roster
 from channels_core.teams.safeguards import Budget, format_decimal
 from channels_core.vocabulary import AgentState, MemberType, Role
+from control import schemas
 from control.lease_index import LeaseRow
 from control.models import Activity, Approval, HeldMessage, Loop, Work
-from control.schemas import (
-    ApprovalInfo,
-    BudgetStatus,
-    Call,
-    LeaseInfo,
-    LoopInfo,
-    MemberState,
-    SpendReport,
-    WorkItem,
-)
-from control.spend import DAY, TEAM, Used, hour_at, periods_at
+from control.spend import TEAM, Used, hour_at, periods_at
 from control.sql import active_leases, fetch_spend
 from control.tool_calls import Cause
 
@@ -38,9 +30,9 @@ _IDLE_AFTER = clock.MINUTE
 
 def spent_since(team_id: int, since: int, now: int) -> dict[str, Used]:
     """By subject, from the start of the hour of `since`. Who reported nothing is left out."""
-    midnight = -(-(since - since % clock.HOUR) // DAY) * DAY
+    midnight = -(-(since - since % clock.HOUR) // clock.DAY) * clock.DAY
     hours = [hour_at(at) for at in range(since, midnight, clock.HOUR)]
-    days = [periods_at(at)["day"] for at in range(midnight, now + 1, DAY)]
+    days = [periods_at(at)["day"] for at in range(midnight, now + 1, clock.DAY)]
     return spent_in(team_id, [*hours, *days])
 
 
@@ -62,7 +54,7 @@ def is_budget_pause(pause: Entry) -> bool:
     return "budget" in pause.details
 
 
-def team_spend(roster: Roster, actor: Actor) -> SpendReport:
+def team_spend(roster: Roster, actor: Actor) -> schemas.SpendReport:
     """Spend in each budget's period, or in total where there is no budget."""
     viewer, agents = roster.admit(actor).type, roster.graph.agents
     if viewer is MemberType.SYSTEM:
@@ -82,14 +74,16 @@ def team_spend(roster: Roster, actor: Actor) -> SpendReport:
     }
 
 
-def agent_spend(roster: Roster, actor: Actor, agent: str) -> BudgetStatus | None:
+def agent_spend(roster: Roster, actor: Actor, agent: str) -> schemas.BudgetStatus | None:
     roster.admit(actor, Role.VIEWER)
     if agent not in roster.graph.members:
         return None
     return budget_status(roster, agent, read_spend(roster.team_id, [agent], clock.now()))
 
 
-def budget_status(roster: Roster, subject: str, spend: dict[tuple[str, str], Used]) -> BudgetStatus:
+def budget_status(
+    roster: Roster, subject: str, spend: dict[tuple[str, str], Used]
+) -> schemas.BudgetStatus:
     budget = roster.spec.budgets.of(subject)
     limits = budget or Budget.model_construct()
     used = spend.get((subject, limits.per), Used())
@@ -105,32 +99,23 @@ def budget_status(roster: Roster, subject: str, spend: dict[tuple[str, str], Use
     }
 
 
-def describe_lease(lease: LeaseRow) -> LeaseInfo:
-    return {
-        "id": lease.seq,
-        "shared": bool(lease.shared),
-        "kind": lease.kind,
-        "target": lease.target,
-        "holder": lease.holder,
-        "expires_at": lease.expires_at,
-        "work": lease.work,
-        "note": lease.note,
-    }
+def describe_lease(lease: LeaseRow) -> schemas.LeaseInfo:
+    return from_row(schemas.LeaseInfo, lease, id=lease.seq, shared=bool(lease.shared))
 
 
-def list_leases(roster: Roster, actor: Actor, holder: str | None = None) -> list[LeaseInfo]:
+def list_leases(roster: Roster, actor: Actor, holder: str | None = None) -> list[schemas.LeaseInfo]:
     roster.admit(actor)
     found = active_leases(roster.team_id, clock.now())
     return [describe_lease(lease) for lease in found if holder in (None, lease.holder)]
 
 
-def list_leases_with_challengers(team_id: int) -> list[tuple[LeaseInfo, list[str]]]:
+def list_leases_with_challengers(team_id: int) -> list[tuple[schemas.LeaseInfo, list[str]]]:
     """Each with the agents that have run into it."""
     found = active_leases(team_id, clock.now())
     return [(describe_lease(lease), lease.challengers.split()) for lease in found]
 
 
-def describe_work(work: Work) -> WorkItem:
+def describe_work(work: Work) -> schemas.WorkItem:
     offered = is_offered(work, clock.now())
     return {
         "id": work.seq,
@@ -143,7 +128,7 @@ def describe_work(work: Work) -> WorkItem:
     }
 
 
-def list_work(roster: Roster, actor: Actor, agent: str | None = None) -> list[WorkItem]:
+def list_work(roster: Roster, actor: Actor, agent: str | None = None) -> list[schemas.WorkItem]:
     """The team's unfinished work, or what one agent holds or is offered."""
     roster.admit(actor)
     rows = Work.objects.filter(team_id=roster.team_id, finished_at=None)
@@ -152,7 +137,7 @@ def list_work(roster: Roster, actor: Actor, agent: str | None = None) -> list[Wo
     return [describe_work(work) for work in rows.order_by("seq")]
 
 
-def get_work(roster: Roster, actor: Actor, work_id: int) -> WorkItem:
+def get_work(roster: Roster, actor: Actor, work_id: int) -> schemas.WorkItem:
     roster.admit(actor)
     return describe_work(find_work(roster.team_id, work_id))
 
@@ -176,7 +161,7 @@ class ApprovalSummary(NamedTuple):
     action: str | None
 
 
-def pending_approvals(roster: Roster, actor: Actor) -> list[ApprovalInfo]:
+def pending_approvals(roster: Roster, actor: Actor) -> list[schemas.ApprovalInfo]:
     rows = Approval.objects.filter(
         team_id=roster.team_id, status=Approval.PENDING, expires_at__gt=clock.now()
     )
@@ -188,26 +173,16 @@ def pending_approvals(roster: Roster, actor: Actor) -> list[ApprovalInfo]:
     return [describe_approval(approval) for approval in rows.order_by("seq")]
 
 
-def get_approval(roster: Roster, actor: Actor, approval_id: int) -> ApprovalInfo:
+def get_approval(roster: Roster, actor: Actor, approval_id: int) -> schemas.ApprovalInfo:
     is_human = roster.admit(actor).type is MemberType.HUMAN
     return describe_approval(
         find_approval(roster.team_id, approval_id, None if is_human else actor.name)
     )
 
 
-def describe_approval(approval: Approval) -> ApprovalInfo:
-    return {
-        "id": approval.seq,
-        "status": approval_status(approval, clock.now()),
-        "decided_by": approval.decided_by or None,
-        "agent": approval.agent,
-        "tool": approval.tool,
-        "action": approval.action,
-        "why": approval.why,
-        "requested_at": approval.requested_at,
-        "expires_at": approval.expires_at,
-        "reason": approval.reason,
-    }
+def describe_approval(approval: Approval) -> schemas.ApprovalInfo:
+    status, by = approval_status(approval, clock.now()), approval.decided_by or None
+    return from_row(schemas.ApprovalInfo, approval, id=approval.seq, status=status, decided_by=by)
 
 
 def approval_summaries(team_id: int, seqs: Collection[int], most: int) -> list[ApprovalSummary]:
@@ -231,14 +206,14 @@ def find_approval(team_id: int, approval_id: int, agent: str | None = None) -> A
     return approval
 
 
-def held_loops(roster: Roster, actor: Actor) -> list[LoopInfo]:
+def held_loops(roster: Roster, actor: Actor) -> list[schemas.LoopInfo]:
     roster.admit(actor, Role.VIEWER)
     return [
         describe_loop(loop) for loop in Loop.objects.filter(team_id=roster.team_id).order_by("seq")
     ]
 
 
-def describe_loop(loop: Loop) -> LoopInfo:
+def describe_loop(loop: Loop) -> schemas.LoopInfo:
     held = HeldMessage.objects.filter(team_id=loop.team_id, loop=loop.seq).order_by("seq")
     return {
         "id": loop.seq,
@@ -251,7 +226,7 @@ def describe_loop(loop: Loop) -> LoopInfo:
 
 def recent_activity(
     roster: Roster, actor: Actor, name: str, *, limit: int = 100, before: int | None = None
-) -> list[Call]:
+) -> list[schemas.Call]:
     """Newest first. For humans, or the agent itself."""
     if roster.admit(actor).type is not MemberType.HUMAN and name != actor.name:
         raise Forbidden(f"{actor.name} may read only its own activity.")
@@ -304,7 +279,7 @@ def presence_of(roster: Roster, agent: Member) -> Presence:
     return Presence(state, agent.seen_at, lost, agent.goal_seq)
 
 
-def list_members(roster: Roster, actor: Actor) -> list[MemberState]:
+def list_members(roster: Roster, actor: Actor) -> list[schemas.MemberState]:
     roster.admit(actor, Role.VIEWER)
     agents = team_presence(roster)
     return [

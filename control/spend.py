@@ -12,7 +12,6 @@ OK: Final = "ok"
 LOW: Final = "low"
 SPENT: Final = "spent"
 HOURLY = "hour "
-DAY = 24 * clock.HOUR
 _LOW_SHARE = Decimal("0.8")
 Amount = TypeVar("Amount", bound=Any)
 

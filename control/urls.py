@@ -10,9 +10,9 @@ urlpatterns = [
     path("approvals/<id:seq>/action", decisions.long_action, name="approval_action"),
     path("approvals/<id:seq>/approve", decisions.decide, {"approve": True}, "approve"),
     path("approvals/<id:seq>/decline", decisions.decide, {"approve": False}, "decline"),
-    path("loops/<id:seq>/release", decisions.resolve_loop, {"deliver": True}, "release_loop"),
-    path("loops/<id:seq>/discard", decisions.resolve_loop, {"deliver": False}, "discard_loop"),
-    path("holdings/", work_and_leases.work_page, name="holdings"),
+    path("loops/<id:loop_id>/release", decisions.resolve_loop, {"deliver": True}, "release_loop"),
+    path("loops/<id:loop_id>/discard", decisions.resolve_loop, {"deliver": False}, "discard_loop"),
+    path("holdings/", work_and_leases.work_page, name="work"),
     path("leases/<id:seq>/force-release", work_and_leases.force_release, name="force_release"),
     path("work/<id:seq>/assign", work_and_leases.assign, name="assign_work"),
     *(
@@ -28,6 +28,6 @@ urlpatterns = [
 
 REGIONS = {
     "activity": Region("control/activity.html", activity.recent_calls, alike=True),
-    "holdings": Region("control/holdings.html", work_and_leases.work_list),
+    "work": Region("control/work_and_leases.html", work_and_leases.work_list),
     "spend": Region("control/spend.html", work_and_leases.spend),
 }

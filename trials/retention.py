@@ -3,6 +3,7 @@
 from django.db.models import Q
 
 from agents.models import Run
+from channels_core import clock
 from channels_core.errors import Invalid
 from channels_core.log.transaction import Log, open_log
 from channels_core.models import Team
@@ -10,7 +11,6 @@ from channels_core.retention import RetentionCutoff
 from channels_core.teams.spec import TeamSpec
 from channels_core.validation import write_duration
 from trials.models import Study
-from trials.schemas.pilots import DAY
 from trials.selectors import studies
 from trials.selectors.pilots import ENDED, STARTED, running_pilot
 from trials.selectors.registrations import harness_records
@@ -46,7 +46,7 @@ def trial_records(log: Log) -> list[int]:
 def check_pilot_retention(retention: int, spec: TeamSpec) -> int:
     team = Team.objects.filter(name=spec.team).first()
     pilot = running_pilot(team.pk) if team else None
-    if pilot and retention < (least := pilot.terms.period + DAY):
+    if pilot and retention < (least := pilot.terms.period + clock.DAY):
         raise Invalid(
             f"retention: it would prune the running pilot {pilot.name}. "
             f"Give at least {write_duration(least)}, or stop the pilot."

@@ -29,6 +29,15 @@ def action(act: Callable[..., Awaitable[None]]) -> View:
     return team_view(Role.OPERATOR)(require_POST(view))
 
 
+def service_action(service: Callable[..., object]) -> View:
+    """An `action` that gives the service only what its URL holds."""
+
+    async def act(request: TeamRequest, **arguments: object) -> None:
+        await commit(request, service, **arguments)
+
+    return action(act)
+
+
 async def commit(
     request: TeamRequest, service: Callable[..., Result], *arguments: Any, **options: Any
 ) -> Result:

@@ -95,7 +95,7 @@ def error_page(
     if _from_script(request):
         return HttpResponse(detail, "text/plain; charset=utf-8", status=status)
     context = {"title": title, "detail": detail, "sign_in": sign_in}
-    return render(request, "accounts/refused.html", context, status=status)
+    return render(request, "accounts/error.html", context, status=status)
 
 
 def _from_script(request: HttpRequest) -> bool:

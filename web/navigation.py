@@ -17,7 +17,7 @@ class Section(NamedTuple):
 
 SECTIONS = {  # by URL name
     "needs": Section(_("Needs you"), "inbox", "n"),
-    "overview": Section(_("Overview"), "overview", "o", (("holdings", _("Work and leases")),)),
+    "overview": Section(_("Overview"), "overview", "o", (("work", _("Work and leases")),)),
     "alerts": Section(
         _("Alerts"),
         "alert",

@@ -14,6 +14,7 @@ from channels_core.errors import NotFound
 from channels_core.vocabulary import Role
 from web.auth import TeamRequest, View, error_page, team_view
 from web.forms.base import require_form_methods
+from web.forms.team_spec import SpecForm
 
 GROUPS = [  # each group, with the URL name and label of its tabs
     (
@@ -82,3 +83,7 @@ def render_tab(request: TeamRequest, current: str, template: str, **context: Any
         "may_edit": is_admin(request),
     }
     return render(request, f"settings/{template}.html", context, status=status)
+
+
+def save_or_render(form: SpecForm, tab: str, template: str, **context: Any) -> HttpResponse:
+    return form.save(tab) or render_tab(form.request, tab, template, form=form, **context)

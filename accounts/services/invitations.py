@@ -27,7 +27,7 @@ from channels_core.text import quoted
 from channels_core.vocabulary import MemberType, Role
 from web.base_url import base_url
 
-LIFETIME = 7 * 24 * clock.HOUR
+LIFETIME = 7 * clock.DAY
 
 
 def invite(log: Log, actor: Actor, invitee: Invitee) -> tuple[Link, str]:

@@ -19,7 +19,7 @@ from channels_core.tokens import hash_token
 from channels_core.vocabulary import HARNESS, Role
 from web.base_url import base_url
 
-LIFETIME = 24 * clock.HOUR
+LIFETIME = clock.DAY
 
 
 def issue_link(log: Log, actor: Actor, name: str, *, at_start: bool = False) -> str:

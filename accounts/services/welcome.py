@@ -6,7 +6,7 @@ from pathlib import Path
 
 from accounts.selectors import any_team_exists
 from accounts.services.links import issue_link, issue_setup_link
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import write_as
 from channels_core.teams.roster import find_team, server_actor
 from web.base_url import base_url
 
@@ -27,8 +27,7 @@ def welcome_lines(sample_teams: Collection[str] = ()) -> list[str]:
 def sign_in_url(team: str, member: str) -> str:
     """A link to print at start-up. It replaces the one that the last start printed."""
     team_id = find_team(team).pk
-    with open_log(team_id) as log:
-        return issue_link(log, server_actor(team_id), member, at_start=True)
+    return write_as(server_actor(team_id), issue_link, member, at_start=True)
 
 
 def command_name() -> str:

@@ -17,7 +17,7 @@ from accounts.sessions import SignInMethod
 from channels_core import clock
 from channels_core.errors import Rejected
 
-_WARN_FOR = 30 * 24 * clock.HOUR
+_WARN_FOR = 30 * clock.DAY
 
 
 def complete_sign_in(
@@ -47,7 +47,7 @@ def invalid_link_page(
         "command": command_name(),
         "signed_in": sessions.session_teams(request.session) or sessions.in_setup(request.session),
     }
-    return render(request, "accounts/dead_link.html", context, status=invalid.code)
+    return render(request, "accounts/invalid_link.html", context, status=invalid.code)
 
 
 def _warn_of_others(request: HttpRequest, account: Account) -> None:

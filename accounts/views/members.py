@@ -8,8 +8,8 @@ from channels_core.teams.spec import fold_name
 from channels_core.tokens import list_tokens
 from channels_core.vocabulary import HARNESS, MemberType
 from web.auth import TeamRequest
-from web.errors import read_only_page
-from web.settings_pages import render_tab, settings_view
+from web.pages import read_only_page
+from web.settings_pages import render_tab, save_or_render, settings_view
 
 
 @read_only_page
@@ -30,29 +30,24 @@ def member_list(request: TeamRequest) -> HttpResponse:
 
 @settings_view
 def add_member(request: TeamRequest) -> HttpResponse:
-    form = MemberForm(request)
-    return form.save("settings") or render_tab(request, "settings", "member", form=form)
+    return save_or_render(MemberForm(request), "settings", "member")
 
 
 @settings_view
 def edit_member(request: TeamRequest, name: str) -> HttpResponse:
     member = request.roster.member(name)
     form = MemberForm(request, name)
-    return form.save("settings") or render_tab(
-        request, "settings", "member", form=form, name=name, member=member
-    )
+    return save_or_render(form, "settings", "member", name=name, member=member)
 
 
 @settings_view
 def deactivate_member(request: TeamRequest, name: str) -> HttpResponse:
     roster = request.roster
     member = roster.member(name)
-    form = DeactivateForm(request, name)
-    return form.save("settings") or render_tab(
-        request,
+    return save_or_render(
+        DeactivateForm(request, name),
         "settings",
         "deactivate",
-        form=form,
         name=name,
         member=member,
         subordinates=roster.graph.subordinates(name),

@@ -16,7 +16,7 @@ from accounts.services.links import issue_link
 from accounts.views.member_forms import role_field
 from accounts.views.tokens import CredentialForm, LinkForm
 from channels_core.errors import NotFound
-from channels_core.log.transaction import Log, open_log
+from channels_core.log.transaction import Log, write_as
 from channels_core.validation import parse
 from web.auth import TeamRequest
 from web.forms.base import name_field
@@ -90,8 +90,7 @@ def invite(request: TeamRequest) -> HttpResponse:
 
 @settings_action
 def withdraw(request: TeamRequest, name: str) -> HttpResponse:
-    with open_log(request.roster.team_id) as log:
-        invitations.withdraw_invitation(log, request.actor, name)
+    write_as(request.actor, invitations.withdraw_invitation, name)
     messages.success(
         request, gettext("The invitation for %(name)s no longer works.") % {"name": name}
     )
@@ -102,8 +101,7 @@ def withdraw(request: TeamRequest, name: str) -> HttpResponse:
 def reset_sign_in(request: TeamRequest, name: str) -> HttpResponse:
     if name not in request.roster.graph.humans:
         raise NotFound(gettext("This team has no such person."))
-    with open_log(request.roster.team_id) as log:
-        reset_access(log, request.actor, name)
+    write_as(request.actor, reset_access, name)
     said = gettext("%(name)s is signed out everywhere, until invited again.")
     messages.success(request, said % {"name": name})
     return redirect("settings_people", request.roster.name)

@@ -51,7 +51,7 @@ def redirect_to_provider(
     if is_anonymous:
         request.session.set_expiry(_SIGN_IN_SECONDS)
         schedule_cleanup()
-    response = render(request, "accounts/leaving.html", {"url": url, "sso": provider_name()})
+    response = render(request, "accounts/redirecting.html", {"url": url, "sso": provider_name()})
     response["Refresh"] = f"0; url={url}"
     return response
 

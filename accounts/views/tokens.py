@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.selectors import last_issued_seq
 from accounts.views.member_forms import add_member_data
 from channels_core.errors import Conflict
-from channels_core.log.transaction import Log, open_log
+from channels_core.log.transaction import Log, open_log, write_as
 from channels_core.team_changes import edit_team
 from channels_core.teams.roster import current_roster
 from channels_core.teams.spec import fold_name
@@ -121,8 +121,7 @@ def connect(request: TeamRequest) -> HttpResponse:
 
 @settings_action
 def revoke(request: TeamRequest, token_id: int) -> HttpResponse:
-    with open_log(request.roster.team_id) as log:
-        token = revoke_token(log, request.actor, token_id)
+    token = write_as(request.actor, revoke_token, token_id)
     said = gettext("The token of %(name)s ending in %(hint)s is revoked.")
     messages.success(request, said % {"name": token["member"], "hint": token["ends_with"]})
     return redirect("settings_tokens", request.roster.name)

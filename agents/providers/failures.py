@@ -41,12 +41,8 @@ CREDENTIAL_CAUSES = {
     Cause.BAD_KEY: "its key is missing or not accepted",
     Cause.NO_ACCESS: "it may not use the model",
 }
-PER_MODEL_CAUSES = frozenset(
-    {Cause.NO_QUOTA, Cause.NO_ACCESS}
-)  # the key's other models may still work
-TRANSIENT_CAUSES = frozenset(
-    {Cause.RATE_LIMIT, Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.INTERRUPTED}
-)
+PER_MODEL_CAUSES = {Cause.NO_QUOTA, Cause.NO_ACCESS}  # the key's other models may still work
+TRANSIENT_CAUSES = {Cause.RATE_LIMIT, Cause.UNAVAILABLE, Cause.TIMEOUT, Cause.INTERRUPTED}
 
 # Read in this order: a zero quota also names a day, and a daily one may also name a minute.
 _QUOTAS = [

@@ -9,10 +9,7 @@ from agents.providers.catalogue import find_model
 from agents.providers.failures import CREDENTIAL_CAUSES, PER_MODEL_CAUSES, Failure
 from agents.selectors import agent_names, get_run
 from agents.services import members
-from alerts.services.internal import (
-    raise_internal_alert,
-    resolve_internal_alerts,
-)
+from alerts.services.internal import raise_internal_alert, resolve_internal_alerts
 from channels_core.errors import Conflict, Invalid
 from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log, open_log

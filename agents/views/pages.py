@@ -17,13 +17,13 @@ from agents.turns.prompt import build_prompt
 from agents.views.forms import PATTERNS, StartForm
 from agents.views.regions import ComparedRuns, Cursor
 from channels_core.errors import Rejected
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import write_as
 from channels_core.validation import parse
 from channels_core.vocabulary import Role
 from web.auth import TeamRequest, team_view
-from web.errors import read_only_page
 from web.forms.base import require_form_methods
 from web.live.regions import Context
+from web.pages import page, read_only_page
 
 _CHANGES = {
     "pause": lifecycle.pause_run,
@@ -41,9 +41,9 @@ def _get_run(request: TeamRequest, run_id: int) -> Run:
     return selectors.get_run(request.roster, request.actor, run_id)
 
 
-@read_only_page
-def list_page(request: TeamRequest) -> HttpResponse:
-    return render(request, "runs/list_page.html", {"before": _before(request)})
+@page("runs/list_page.html")
+def list_page(request: TeamRequest) -> Context:
+    return {"before": _before(request)}
 
 
 @team_view(Role.OPERATOR)
@@ -52,38 +52,36 @@ def start_page(request: TeamRequest) -> HttpResponse:
     form = StartForm(request, secrets.token_hex(16))
     if form.is_valid():
         with form.catch_rejections():
-            with open_log(request.actor.team_id) as log:
-                run = start.start_run(log, request.actor, form.new_run())
+            run = write_as(request.actor, start.start_run, form.new_run())
             return redirect("run", request.roster.name, run.pk)
     context = {"form": form, "patterns": PATTERNS, "no_key": selectors.key_problem(DEFAULT_MODEL)}
     return render(request, "runs/start_page.html", context, status=form.status)
 
 
-@read_only_page
-def compare_page(request: TeamRequest) -> HttpResponse:
+@page("runs/compare_page.html")
+def compare_page(request: TeamRequest) -> Context:
     chosen = parse(ComparedRuns, {key: request.GET.getlist(key) for key in request.GET})
     ids = ",".join(str(_get_run(request, run_id).pk) for run_id in sorted(set(chosen.run)))
-    return render(request, "runs/compare_page.html", {"ids": ids})
+    return {"ids": ids}
 
 
-@read_only_page
-def run_page(request: TeamRequest, run_id: int) -> HttpResponse:
+@page("runs/run_page.html")
+def run_page(request: TeamRequest, run_id: int) -> Context:
+    return {"run": _get_run(request, run_id), "place": f"{run_id}:{_before(request)}"}
+
+
+@page("runs/calls_page.html")
+def calls_page(request: TeamRequest, run_id: int) -> Context:
     context = {"run": _get_run(request, run_id), "place": f"{run_id}:{_before(request)}"}
-    return render(request, "runs/run_page.html", context)
+    return context | {"on_calls": True}
 
 
-@read_only_page
-def calls_page(request: TeamRequest, run_id: int) -> HttpResponse:
-    context = {"run": _get_run(request, run_id), "place": f"{run_id}:{_before(request)}"}
-    return render(request, "runs/calls_page.html", context | {"on_calls": True})
-
-
-@read_only_page
-def call_page(request: TeamRequest, run_id: int, number: int) -> HttpResponse:
+@page("runs/call_page.html")
+def call_page(request: TeamRequest, run_id: int, number: int) -> Context:
     run = _get_run(request, run_id)
     turn = selectors.get_turn(run, number)
     prompt = build_prompt(run, turn)
-    context = {
+    return {
         "run": run,
         "turn": turn,
         "on_calls": True,
@@ -92,7 +90,6 @@ def call_page(request: TeamRequest, run_id: int, number: int) -> HttpResponse:
         "functions": _as_json([function._asdict() for function in prompt.functions]),
         "now": _exchange(prompt.text, turn.get_reply(), turn.results),
     }
-    return render(request, "runs/call_page.html", context)
 
 
 def _exchange(text: str, reply: Reply, results: list[ToolResult]) -> Context:
@@ -123,8 +120,7 @@ def change_run(request: TeamRequest, run_id: int, verb: str) -> HttpResponse:
     if verb not in _CHANGES:
         raise Http404
     try:
-        with open_log(request.actor.team_id) as log:
-            run = _CHANGES[verb](log, request.actor, run_id)
+        run = write_as(request.actor, _CHANGES[verb], run_id)
     except Rejected as rejection:
         return HttpResponse(rejection.shown, "text/plain; charset=utf-8", rejection.code)
     url = reverse("run", args=[request.roster.name, run.pk])

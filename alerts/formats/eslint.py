@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from alerts.formats.fields import Json, child, objects, optional, required, text
 from alerts.formats.findings import findings_report, lint_alert
-from alerts.formats.report import MAX_VALUE, Alert, InvalidReport, Report, truncate
+from alerts.formats.limits import MAX_VALUE
+from alerts.formats.report import Alert, InvalidReport, Report, truncate
 
 
 def matches(first: Json) -> bool:

@@ -2,15 +2,8 @@
 
 from collections.abc import Iterable
 
-from alerts.formats.report import (
-    MAX_NAME,
-    MAX_TITLE,
-    Alert,
-    Report,
-    Severity,
-    check_alert_count,
-    hash_key,
-)
+from alerts.formats.limits import MAX_NAME, MAX_TITLE
+from alerts.formats.report import Alert, Report, Severity, check_alert_count, hash_key
 
 
 def lint_alert(
@@ -40,10 +33,7 @@ def lint_alert(
 
 
 def findings_report(
-    format: str,
-    findings: Iterable[Alert],
-    scopes: Iterable[str],
-    notes: Iterable[str] = (),
+    format: str, findings: Iterable[Alert], scopes: Iterable[str], notes: Iterable[str] = ()
 ) -> Report:
     """`scopes` are listed in full. Fingerprints omit the line, so a moved finding is not new."""
     alerts: list[Alert] = []

@@ -5,14 +5,8 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from alerts.formats.findings import findings_report
-from alerts.formats.report import (
-    MAX_VALUE,
-    Alert,
-    InvalidReport,
-    Report,
-    check_alert_count,
-    hash_key,
-)
+from alerts.formats.limits import MAX_VALUE
+from alerts.formats.report import Alert, InvalidReport, Report, check_alert_count, hash_key
 from channels_core.i18n import Sentence
 
 MAX_DEPTH = 100

@@ -6,18 +6,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from alerts.formats.fields import Json, objects
-from alerts.formats.report import (
-    MAX_LABELS,
-    MAX_NAME,
-    MAX_URL,
-    MAX_VALUE,
-    Alert,
-    InvalidReport,
-    Report,
-    Severity,
-    Status,
-    check_alert_count,
-)
+from alerts.formats.limits import MAX_LABELS, MAX_NAME, MAX_URL, MAX_VALUE
+from alerts.formats.report import Alert, InvalidReport, Report, Severity, Status, check_alert_count
 from channels_core.errors import Invalid
 from channels_core.text import clean
 from channels_core.validation import AnyCase, Strict, parse

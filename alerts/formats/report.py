@@ -6,19 +6,21 @@ from hashlib import blake2b
 from itertools import islice
 from typing import Literal
 
+from alerts.formats.limits import (
+    MAX_ALERTS,
+    MAX_BODY,
+    MAX_LABELS,
+    MAX_NAME,
+    MAX_TITLE,
+    MAX_URL,
+    MAX_VALUE,
+)
 from channels_core.errors import Invalid
 from channels_core.text import clean
 
 Severity = Literal["info", "warning", "error", "critical"]
 Status = Literal["firing", "resolved"]
 
-MAX_TITLE = 300
-MAX_BODY = 16_000
-MAX_NAME = 200
-MAX_VALUE = 1_000
-MAX_URL = 2_000
-MAX_LABELS = 64
-MAX_ALERTS = 250_000
 
 _WEB_URL = re.compile(r"https?://[^\s\x00-\x1f\x7f\ud800-\udfff]+", re.IGNORECASE)
 

@@ -6,15 +6,8 @@ from urllib.parse import unquote
 
 from alerts.formats.fields import Json, child, children, objects, one_of, optional, required, text
 from alerts.formats.findings import findings_report, lint_alert
-from alerts.formats.report import (
-    MAX_NAME,
-    MAX_VALUE,
-    Alert,
-    InvalidReport,
-    Report,
-    Severity,
-    hash_key,
-)
+from alerts.formats.limits import MAX_NAME, MAX_VALUE
+from alerts.formats.report import Alert, InvalidReport, Report, Severity, hash_key
 
 _LEVELS: dict[str, Severity] = {
     "error": "error",

@@ -8,7 +8,8 @@ import base64
 import hmac
 from collections.abc import Mapping
 
-from alerts.formats.report import MAX_NAME, truncate
+from alerts.formats.limits import MAX_NAME
+from alerts.formats.report import truncate
 
 Headers = Mapping[str, str]
 

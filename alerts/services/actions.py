@@ -9,6 +9,7 @@ from alerts.services.rate_limits import schedule_release
 from channels_core.errors import Conflict, NotFound
 from channels_core.i18n import Sentence
 from channels_core.log.transaction import Log
+from channels_core.schemas import from_row
 from channels_core.teams.roster import Actor
 from channels_core.validation import write_duration
 from channels_core.vocabulary import Role
@@ -65,7 +66,7 @@ def add_silence(log: Log, actor: Actor, given: schemas.NewSilence) -> schemas.Si
     data = {"silence": silence.pk, "match": silence.match}
     log.record("alert.silenced", actor.name, body=body, data=data)
     log.roster_changed()
-    return schemas.from_row(schemas.Silence, silence)
+    return from_row(schemas.Silence, silence)
 
 
 def end_silence(log: Log, actor: Actor, silence_id: int) -> None:

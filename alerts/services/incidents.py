@@ -6,7 +6,8 @@ from itertools import filterfalse
 from django.db.models import Exists, OuterRef
 
 from alerts import holds, sql
-from alerts.formats.report import MAX_TITLE, truncate
+from alerts.formats.limits import MAX_TITLE
+from alerts.formats.report import truncate
 from alerts.models import Group, Incident, Notification, Unsent
 from alerts.policy import Muter, get_policy
 from alerts.routing.matcher import SEVERITY_RANK, max_severity

@@ -22,8 +22,8 @@ from channels_core.log.transaction import Log
 
 _GROUPS_PER_STEP = 200
 _SCANNED_PER_STEP = 2 * CHUNK_SIZE
-_PASSED_RUN_TTL = 30 * 24 * clock.HOUR
-_FORK_RUN_TTL = 35 * 24 * clock.HOUR  # as long as GitHub lets a run last
+_PASSED_RUN_TTL = 30 * clock.DAY
+_FORK_RUN_TTL = 35 * clock.DAY  # as long as GitHub lets a run last
 
 # What the alerts of one group share: their leading facts, their routing and what mutes them.
 _GroupKey = tuple[object, Routing, holds.Hold | None]

@@ -76,7 +76,7 @@ _BURST_COUNT, _BURST_WINDOW = 5, clock.MINUTE
 _RESOLVE_TIMEOUTS = {
     _BURST: 5 * clock.MINUTE,
     "lease.conflict": clock.HOUR,
-    "handoff.timed_out": 24 * clock.HOUR,
+    "handoff.timed_out": clock.DAY,
 }
 
 

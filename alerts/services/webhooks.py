@@ -23,7 +23,7 @@ from channels_core.threads import in_thread
 from channels_core.vocabulary import MemberType, Role
 
 DeliveryResult = IngestResult | IgnoredDelivery
-_DELIVERY_ID_TTL = 30 * 24 * clock.HOUR
+_DELIVERY_ID_TTL = 30 * clock.DAY
 
 
 def create_webhook(log: Log, actor: Actor, given: NewWebhook) -> WebhookWithSecret:

@@ -10,7 +10,7 @@ from alerts.schemas import NewReceiver, NewWebhook, Webhook
 from alerts.selectors import list_receivers, list_webhooks
 from alerts.services import receivers, webhooks
 from alerts.views.rules import severity_choices
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import write_as
 from channels_core.text import clean
 from channels_core.validation import parse
 from channels_core.vocabulary import MemberType
@@ -84,18 +84,16 @@ def receiver_list(viewer: Viewer, argument: str) -> Context:
 def edit_webhooks(request: TeamRequest) -> HttpResponse:
     actor, here = request.actor, "settings_webhooks"
     if name := clean(request.POST.get("delete", "")):
-        with open_log(actor.team_id) as log:
-            webhooks.delete_webhook(log, actor, name)
+        write_as(actor, webhooks.delete_webhook, name)
         messages.success(request, _("Deleted %(name)s.") % {"name": name})
         return redirect(here, request.roster.name)
     form, hook = WebhookForm(request), None
     if name := clean(request.POST.get("rotate", "")):
-        with open_log(actor.team_id) as log:
-            hook = webhooks.rotate_webhook(log, actor, name)
+        hook = write_as(actor, webhooks.rotate_webhook, name)
     elif form.is_valid():
         given = {name: value for name, value in form.cleaned_data.items() if value}
-        with form.catch_rejections(), open_log(actor.team_id) as log:
-            hook = webhooks.create_webhook(log, actor, parse(NewWebhook, given))
+        with form.catch_rejections():
+            hook = write_as(actor, webhooks.create_webhook, parse(NewWebhook, given))
     if hook:
         return render_tab(request, here, "webhook", hook=_with_service(hook))
     return render_tab(request, here, "webhooks", form=form)
@@ -106,8 +104,7 @@ def edit_receivers(request: TeamRequest) -> HttpResponse:
     actor, here = request.actor, "settings_receivers"
     form, done = ReceiverForm(posted(request)), redirect(here, request.roster.name)
     if name := clean(request.POST.get("delete", "")):
-        with open_log(actor.team_id) as log:
-            receivers.delete_receiver(log, actor, name)
+        write_as(actor, receivers.delete_receiver, name)
         messages.success(request, _("Deleted %(name)s.") % {"name": name})
         return done
     if name := clean(request.POST.get("test", "")):

@@ -1,27 +1,23 @@
 """The pages that show alerts, and their live regions: also the banner and "Needs you" items."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from urllib.parse import parse_qsl, urlencode
 
-from django.http import HttpResponse
-from django.shortcuts import render
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_safe
 
 from alerts import redaction, schemas, selectors
 from alerts.holds import digest_hold
 from alerts.services import actions
-from channels_core.errors import Invalid
 from channels_core.log.chain import REDACTED
 from channels_core.validation import parse, write_duration
 from channels_core.vocabulary import AgentState
 from control.selectors import Presence, team_presence
-from web.actions import action, commit
-from web.auth import TeamRequest, View, team_view
-from web.errors import bad_query_page
+from web.actions import service_action
+from web.auth import TeamRequest
 from web.labels import label
 from web.live.regions import Context, Viewer
+from web.pages import filled_query, page
 
 _PAGE_SIZE = 50
 _MAX_COUNTED = 2000  # the newest rows that a summary is counted from
@@ -30,10 +26,9 @@ _LEASE_TYPES = ("lease.conflict", "handoff.timed_out", "agent.lost")
 _SILENCED_BY = ("type", "source", "branch")
 
 
-@team_view()
-@require_safe
-def alerts_page(request: TeamRequest) -> HttpResponse:
-    return render(request, "alerts/page.html")
+@page("alerts/page.html")
+def alerts_page(request: TeamRequest) -> Context:
+    return {}
 
 
 def banner(viewer: Viewer, argument: str) -> Context:
@@ -136,25 +131,16 @@ def _describe_schedule(every: int, or_count: int | None) -> str:
     return _("Every %(interval)s") % terms
 
 
-def _list_page(request: TeamRequest, model: type[schemas.PageQuery], template: str) -> HttpResponse:
-    given = {name: value for name, value in request.GET.dict().items() if value}
-    try:
-        query = parse(model, given)
-    except Invalid as problem:
-        return bad_query_page(request, problem)
-    return render(request, template, {"query": query, "argument": urlencode(given)})
+@page("alerts/history.html")
+def history_page(request: TeamRequest) -> Context:
+    given = filled_query(request)
+    return {"query": parse(schemas.AlertQuery, given), "argument": urlencode(given)}
 
 
-@team_view()
-@require_safe
-def history_page(request: TeamRequest) -> HttpResponse:
-    return _list_page(request, schemas.AlertQuery, "alerts/history.html")
-
-
-@team_view()
-@require_safe
-def notifications_page(request: TeamRequest) -> HttpResponse:
-    return _list_page(request, schemas.PageQuery, "alerts/notifications.html")
+@page("alerts/notifications.html")
+def notifications_page(request: TeamRequest) -> Context:
+    given = filled_query(request)
+    return {"query": parse(schemas.PageQuery, given), "argument": urlencode(given)}
 
 
 def _paginate(found: Sequence[Mapping[str, object]], given: dict[str, str]) -> Context:
@@ -190,17 +176,8 @@ def notification_list(viewer: Viewer, argument: str) -> Context:
     return _paginate(selectors.list_notifications(viewer.roster, viewer.actor, query), given)
 
 
-def _post_to(service: Callable[..., None]) -> View:
-    """A button's view, which passes the id in its URL to a service."""
-
-    async def view(request: TeamRequest, **ids: int) -> None:
-        await commit(request, service, **ids)
-
-    return action(view)
-
-
-acknowledge_incident = _post_to(actions.acknowledge_incident)
-resolve_incident = _post_to(actions.resolve_incident)
-resolve_alert = _post_to(actions.resolve_alert)
-redact_alert = _post_to(redaction.redact_alert)
-end_silence = _post_to(actions.end_silence)
+acknowledge_incident = service_action(actions.acknowledge_incident)
+resolve_incident = service_action(actions.resolve_incident)
+resolve_alert = service_action(actions.resolve_alert)
+redact_alert = service_action(redaction.redact_alert)
+end_silence = service_action(actions.end_silence)

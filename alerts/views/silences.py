@@ -10,7 +10,7 @@ from alerts.schemas import NewSilence
 from alerts.services.actions import add_silence
 from alerts.views.rules import parse_labels
 from channels_core.errors import Invalid
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import write_as
 from channels_core.validation import parse
 from channels_core.vocabulary import Role
 from web.auth import TeamRequest, team_view
@@ -54,8 +54,7 @@ def new_silence(request: TeamRequest) -> HttpResponse:
     if form.is_valid():
         with form.catch_rejections():
             silence = form.silence()
-            with open_log(request.actor.team_id) as log:
-                add_silence(log, request.actor, silence)
+            write_as(request.actor, add_silence, silence)
             messages.success(request, _("Silenced for %(duration)s.") % form.cleaned_data)
             return redirect("alerts", request.roster.name)
     return render(request, "alerts/silence.html", {"form": form}, status=form.status)

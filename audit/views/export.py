@@ -9,17 +9,17 @@ from django.views.decorators.http import require_POST, require_safe
 from audit.downloads import export_response
 from audit.export_format import MEDIA_TYPES
 from audit.selectors.log import get_head
-from audit.views.base import audit_page
 from channels_core.errors import Rejected
 from channels_core.log.history import find_chain_start
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import write_as
 from channels_core.team_changes import edit_team
 from channels_core.vocabulary import Role
 from web.auth import TeamRequest, error_page, team_view
 from web.live.regions import Context, Viewer
+from web.pages import page
 
 
-@audit_page("audit/export.html")
+@page("audit/export.html")
 def export_page(request: TeamRequest) -> Context:
     retention = request.roster.spec.as_data().get("retention", "")
     return {"retention": retention, "chain_start": find_chain_start(request.actor.team_id)}
@@ -43,8 +43,7 @@ def export_file(request: TeamRequest, format: str) -> StreamingHttpResponse:
 def set_retention(request: TeamRequest) -> HttpResponse:
     retention = request.POST.get("retention", "").strip() or None
     try:
-        with open_log(request.actor.team_id) as log:
-            edit_team(log, request.actor, lambda data: data.update(retention=retention))
+        write_as(request.actor, edit_team, lambda data: data.update(retention=retention))
     except Rejected as rejection:
         title = _("The retention period was not changed")
         return error_page(request, rejection.code, title, rejection.shown)

@@ -27,13 +27,13 @@ from audit.transcripts.plan import (
     rename_members,
 )
 from audit.transcripts.transcript import Members, Transcript
-from audit.views.base import audit_page, parse_query
 from channels_core.errors import Invalid, NotFound, Rejected
-from channels_core.validation import Strict
+from channels_core.validation import Strict, parse
 from channels_core.vocabulary import MemberType, Role
 from web.auth import TeamRequest, error_page, team_view
 from web.forms.base import require_form_methods
 from web.live.regions import Context
+from web.pages import filled_query, page
 
 _PAGE_SIZE = 100
 _MAX_EDITABLE = 200  # each speaker's row lists all the others
@@ -71,11 +71,11 @@ def reimport_page(request: TeamRequest) -> HttpResponse:
     )
 
 
-@audit_page("audit/transcript.html")
+@page("audit/transcript.html")
 def transcript_page(request: TeamRequest) -> Context:
     if not (origin := request.roster.imported):
         raise NotFound("This team was not imported.")
-    after = parse_query(request, TranscriptQuery).after
+    after = parse(TranscriptQuery, filled_query(request)).after
     found = list_messages_and_notes(request.actor.team_id, after, _PAGE_SIZE + 1)
     return {
         "origin": origin,

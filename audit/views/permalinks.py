@@ -11,10 +11,9 @@ from django.views.decorators.http import require_POST
 from audit.schemas import Link, Number
 from audit.selectors import log
 from audit.selectors.trace import Trace, list_last_delivered, trace_action, trace_message
-from audit.views.base import audit_page
 from channels_core.errors import Rejected
 from channels_core.i18n import translated
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import write_as
 from channels_core.redaction import redact
 from channels_core.text import clean
 from channels_core.validation import Strict, parse
@@ -23,6 +22,7 @@ from control.views.invisible_characters import mark_invisible
 from web.auth import TeamRequest, error_page, team_view
 from web.live.regions import Context, Viewer
 from web.messages.rows import message_rows
+from web.pages import page
 
 _LINK_LABELS = {
     Link.CITATION: _("cites"),
@@ -36,7 +36,7 @@ class _RegionArgument(Strict):
     seq: Number
 
 
-@audit_page("audit/message_page.html")
+@page("audit/message_page.html")
 def message_page(request: TeamRequest, seq: int) -> Context:
     entry = log.find_message(request.actor.team_id, seq)
     return {"seq": entry.seq, "entry": entry} if entry else {"seq": seq, "status": 410}
@@ -67,7 +67,7 @@ def message_region(viewer: Viewer, argument: str) -> Context:
     }
 
 
-@audit_page("audit/action_page.html")
+@page("audit/action_page.html")
 def action_page(request: TeamRequest, name: str, number: int) -> Context:
     action, trace = trace_action(request.roster, request.actor, clean(name), number)
     paths = orjson.loads(action.paths)[:20]
@@ -79,8 +79,7 @@ def action_page(request: TeamRequest, name: str, number: int) -> Context:
 @require_POST
 def redact_message(request: TeamRequest, seq: int) -> HttpResponse:
     try:
-        with open_log(request.actor.team_id) as team_log:
-            erased = redact(team_log, request.actor, seq, request.POST.get("reason", ""))
+        erased = write_as(request.actor, redact, seq, request.POST.get("reason", ""))
     except Rejected as rejection:
         return error_page(request, rejection.code, gettext("Nothing was redacted"), rejection.shown)
     if len(erased) > 1:

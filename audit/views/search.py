@@ -8,19 +8,20 @@ from django.utils.safestring import SafeString
 from audit.schemas import SearchQuery
 from audit.search_terms import normalise, split_phrases
 from audit.selectors.search import SearchPage, search_log
-from audit.views.base import audit_page, parse_query
 from channels_core.errors import Invalid
 from channels_core.teams.roster import member_names
+from channels_core.validation import parse
 from channels_core.vocabulary import Channel, Kind
 from web.auth import TeamRequest
 from web.live.regions import Context
+from web.pages import filled_query, page
 
 _SNIPPET_LEAD, _SNIPPET_LENGTH = 80, 320
 
 
-@audit_page("audit/search.html")
+@page("audit/search.html")
 def search_page(request: TeamRequest) -> Context:
-    query, problem = parse_query(request, SearchQuery), ""
+    query, problem = parse(SearchQuery, filled_query(request)), ""
     try:
         hits = search_log(request.roster, request.actor, query)
     except Invalid as refusal:

@@ -2,14 +2,14 @@
 
 from audit.schemas import Number, Words
 from audit.selectors.snapshot import get_snapshot
-from audit.views.base import audit_page, parse_query
 from channels_core.log.history import find_chain_start, list_channel_entries
 from channels_core.teams.roster import find_agent, member_names
-from channels_core.validation import Strict
+from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Channel, MemberType
 from web.auth import TeamRequest
 from web.live.regions import Context, Viewer
 from web.messages.rows import message_rows
+from web.pages import filled_query, page
 
 _PANE_SIZE = 30
 
@@ -28,9 +28,9 @@ class ReadOnlyViewer(Viewer):
         return False
 
 
-@audit_page("audit/snapshot.html")
+@page("audit/snapshot.html")
 def snapshot_page(request: TeamRequest) -> Context:
-    query = parse_query(request, SnapshotQuery)
+    query = parse(SnapshotQuery, filled_query(request))
     viewer, team_id = ReadOnlyViewer(request.actor, request.roster), request.actor.team_id
     if not (agents := member_names(team_id, type=MemberType.AGENT)):
         return {}

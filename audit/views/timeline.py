@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 from audit.schemas import TimelineQuery
 from audit.selectors.log import get_timeline_page
-from audit.views.base import audit_page, parse_query
 from channels_core.entry import Entry
 from channels_core.teams.graph import walk_agents
 from channels_core.teams.roster import member_names
+from channels_core.validation import parse
 from channels_core.vocabulary import Channel
 from web.auth import TeamRequest
 from web.live.regions import Context
+from web.pages import filled_query, page
 
 _TIMELINE_SIZE = 100
 _TOTAL_WIDTH, _MAX_LANE, _MIN_LANE = 560, 92, 20  # pixels
@@ -28,10 +29,10 @@ class Arrow(NamedTuple):
         return f"M{self.start} 15H{tip}m{6 * back} -4l{-6 * back} 4l{6 * back} 4"
 
 
-@audit_page("audit/timeline.html")
+@page("audit/timeline.html")
 def timeline_page(request: TeamRequest) -> Context:
     team_id, graph = request.actor.team_id, request.roster.graph
-    query = parse_query(request, TimelineQuery)
+    query = parse(TimelineQuery, filled_query(request))
     shown, earlier, later = get_timeline_page(team_id, query, _TIMELINE_SIZE)
     # Only those who take part in this page get a lane, in the order of the team's chart.
     present = {name for entry in shown for name in (entry.sender, entry.recipient)}

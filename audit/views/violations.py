@@ -17,7 +17,7 @@ from audit.schemas import CaseFilter, CaseQuery, Review
 from audit.selectors import violations
 from audit.selectors.replay import replay_rules
 from audit.services.review import review_cases, why_not_release, why_not_steer
-from audit.views.base import parse_region_argument, region_argument, review_url
+from audit.views.query_strings import parse_region_argument, region_argument, review_url
 from channels_core.errors import NotFound, Rejected
 from channels_core.i18n import translated
 from channels_core.log.history import head_seq
@@ -26,9 +26,9 @@ from channels_core.teams.spec import TeamSpec, fold_name
 from channels_core.validation import parse, read_duration, read_json, write_duration
 from web.actions import action, commit
 from web.auth import TeamRequest, error_page, team_view
-from web.errors import bad_query_page
 from web.live.regions import Context, Viewer
 from web.messages.rows import message_rows
+from web.pages import bad_query_page
 
 _Preset = Literal["1h", "6h", "24h", "7d", "30d", "90d"]
 _LATEST = 5

@@ -7,9 +7,10 @@ roster that has since changed.
 
 import secrets
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from typing import Concatenate, ParamSpec, TypeVar
 
 import orjson
 from django.db import connection, transaction
@@ -19,7 +20,7 @@ from channels_core.entry import Entry
 from channels_core.log import chain
 from channels_core.log.read_only import check_allowed_after_import
 from channels_core.rules import RuleDecision
-from channels_core.teams.roster import roster_at
+from channels_core.teams.roster import Actor, roster_at
 from channels_core.vocabulary import Channel, MemberType, Status
 from channels_core.wakeups import ALERTING, EVERYONE, hub, sideways_topic
 
@@ -35,6 +36,10 @@ def new_version() -> int:
     return secrets.randbits(62)
 
 
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
+
+
 @contextmanager
 def open_log(team_id: int) -> Iterator["Log"]:
     needs_lock = connection.vendor == "sqlite" and not connection.in_atomic_block
@@ -42,6 +47,17 @@ def open_log(team_id: int) -> Iterator["Log"]:
         log = Log(team_id)
         yield log
         log.close()
+
+
+def write_as(
+    actor: Actor,
+    service: Callable[Concatenate["Log", Actor, Given], Result],
+    *args: Given.args,
+    **kwargs: Given.kwargs,
+) -> Result:
+    """Run a service in a transaction of its own."""
+    with open_log(actor.team_id) as log:
+        return service(log, actor, *args, **kwargs)
 
 
 class Log:

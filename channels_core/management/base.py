@@ -1,3 +1,5 @@
+import sys
+from pathlib import Path
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
@@ -36,3 +38,12 @@ class ServerCommand(PlainCommand):
             raise CommandError(rejection.detail) from None
         except OperationalError as error:
             raise CommandError(f"The database cannot be used: {error}") from None
+
+
+def read_file(path: Path, limit: int | None = None) -> bytes:
+    """`-` is standard input. It stops one byte past `limit`, so that the parser can refuse it."""
+    try:
+        with sys.stdin.buffer if str(path) == "-" else path.open("rb") as file:
+            return file.read(-1 if limit is None else limit + 1)
+    except OSError as error:
+        raise CommandError(f"Cannot read {path}: {error.strerror}") from None

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
 
+from channels_core import schemas
 from channels_core.clock import SECOND, now
 from channels_core.errors import Unavailable
 from channels_core.log.transaction import Log
@@ -11,15 +12,6 @@ from channels_core.log.writer import writer
 from channels_core.long_poll import NotYet, long_poll
 from channels_core.messages import inbox, receipts
 from channels_core.messages.dispatch import send_messages
-from channels_core.schemas import (
-    Acknowledged,
-    Inbox,
-    InboxMessage,
-    MemberStatus,
-    Read,
-    Send,
-    SendResult,
-)
 from channels_core.teams.roster import Actor, last_known_type
 from channels_core.vocabulary import MemberType
 from channels_core.wakeups import hub, wait_for_wakeup
@@ -28,7 +20,7 @@ from channels_core.wakeups import hub, wait_for_wakeup
 HEARTBEAT_SECONDS = 15.0
 
 
-def send(actor: Actor, sends: Sequence[Send]) -> Awaitable[list[SendResult]]:
+def send(actor: Actor, sends: Sequence[schemas.Send]) -> Awaitable[list[schemas.SendResult]]:
     return _submit(actor, sends, lambda log: send_messages(log, actor, sends))
 
 
@@ -40,12 +32,12 @@ class SendPipeline:
 
     def __init__(self, actor: Actor) -> None:
         self._actor, self._broken = actor, False
-        self._last: asyncio.Future[list[SendResult]] | None = None
+        self._last: asyncio.Future[list[schemas.SendResult]] | None = None
 
-    def send(self, sends: Sequence[Send]) -> Awaitable[list[SendResult]]:
+    def send(self, sends: Sequence[schemas.Send]) -> Awaitable[list[schemas.SendResult]]:
         before = self._last
 
-        def change(log: Log) -> list[SendResult]:
+        def change(log: Log) -> list[schemas.SendResult]:
             if before and before.done() and not before.cancelled():
                 self._broken |= isinstance(before.exception(), Unavailable)
             if self._broken:
@@ -57,8 +49,8 @@ class SendPipeline:
 
 
 def _submit(
-    actor: Actor, sends: Sequence[Send], change: Callable[[Log], list[SendResult]]
-) -> asyncio.Future[list[SendResult]]:
+    actor: Actor, sends: Sequence[schemas.Send], change: Callable[[Log], list[schemas.SendResult]]
+) -> asyncio.Future[list[schemas.SendResult]]:
     return writer.submit(
         actor.team_id,
         change,
@@ -69,23 +61,23 @@ def _submit(
 
 def acknowledge(
     actor: Actor, seqs: Sequence[int], *, urgent: bool = True
-) -> Awaitable[Acknowledged]:
+) -> Awaitable[schemas.Acknowledged]:
     """Ahead of sends, or a flood would keep a reader from its next read and a correction."""
     return writer.submit(
         actor.team_id, lambda log: receipts.acknowledge(log, actor, seqs), urgent=urgent
     )
 
 
-async def read_inbox(actor: Actor, read: Read) -> Inbox:
+async def read_inbox(actor: Actor, read: schemas.Read) -> schemas.Inbox:
     """Read the inbox, waiting up to `read.wait` seconds for a message that may wake its reader."""
 
-    def poll(can_wait: bool) -> Awaitable[Inbox | NotYet]:
+    def poll(can_wait: bool) -> Awaitable[schemas.Inbox | NotYet]:
         return writer.submit(actor.team_id, partial(_poll, actor, read, can_wait), urgent=True)
 
     return await long_poll(actor.team_id, actor.name, read.wait, poll)
 
 
-def _poll(actor: Actor, read: Read, can_wait: bool, log: Log) -> Inbox | NotYet:
+def _poll(actor: Actor, read: schemas.Read, can_wait: bool, log: Log) -> schemas.Inbox | NotYet:
     messages = inbox.take_messages(log, actor, read, hold_quiet=can_wait)
     if can_wait and not messages:
         return NotYet(_heartbeat(log))
@@ -99,7 +91,7 @@ def _heartbeat(log: Log) -> float:
 
 async def follow_inbox(
     actor: Actor, window: int
-) -> AsyncIterator[tuple[list[InboxMessage], MemberStatus]]:
+) -> AsyncIterator[tuple[list[schemas.InboxMessage], schemas.MemberStatus]]:
     """Yield new messages, and the member's status, for as long as the caller listens.
 
     Only the top `window` of the inbox is ever out unacknowledged. So a backlog stays in the inbox,
@@ -107,7 +99,7 @@ async def follow_inbox(
     """
     sent_at: dict[int, int] = {}
 
-    def poll(log: Log) -> tuple[list[InboxMessage], MemberStatus, float]:
+    def poll(log: Log) -> tuple[list[schemas.InboxMessage], schemas.MemberStatus, float]:
         log.roster.admit(actor)
         redeliver_after = log.roster.spec.limits.redeliver_after
         for seq in [seq for seq, at in sent_at.items() if at + redeliver_after <= log.now]:
@@ -115,7 +107,7 @@ async def follow_inbox(
         messages = []
         if window:
             messages = inbox.take_messages(
-                log, actor, Read(limit=window), hold_quiet=True, in_flight=sent_at
+                log, actor, schemas.Read(limit=window), hold_quiet=True, in_flight=sent_at
             )
         again_in = min(redeliver_after / SECOND, _heartbeat(log))
         return messages, inbox.member_status(log.roster, actor.name), again_in

@@ -6,18 +6,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from channels_core import clock
+from channels_core import clock, validation
 from channels_core.i18n import Sentence
 from channels_core.teams.safeguards import Approvals, Budgets, GateRules, LoopRules
 from channels_core.text import closest_match, quoted
-from channels_core.validation import (
-    AnyCase,
-    Cleaned,
-    Duration,
-    FileSection,
-    lowercase_keys,
-    unknown_key,
-)
 from channels_core.vocabulary import DEFAULT_KINDS, HARNESS, Kind, MemberType, Mode, Role, Route
 
 
@@ -40,18 +32,18 @@ def _check_name(name: str) -> str:
     return name
 
 
-Name = Annotated[str, Cleaned, AfterValidator(_check_name)]
-Kinds = list[Annotated[Kind, AnyCase]]
+Name = Annotated[str, validation.Cleaned, AfterValidator(_check_name)]
+Kinds = list[Annotated[Kind, validation.AnyCase]]
 
 
-class MemberSpec(FileSection):
-    type: Annotated[MemberType, AnyCase]
-    role: Annotated[Role, AnyCase] | None = None
+class MemberSpec(validation.FileSection):
+    type: Annotated[MemberType, validation.AnyCase]
+    role: Annotated[Role, validation.AnyCase] | None = None
     supervisor: Name | None = None
     peers: list[Name] = []
     circle: Name | None = None  # sharing a supervisor makes peers only within the same circle
     collaborators: list[Name] | None = None
-    about: Annotated[str, Field(max_length=200), Cleaned] = ""
+    about: Annotated[str, Field(max_length=200), validation.Cleaned] = ""
 
     @model_validator(mode="after")
     def _fits_type(self) -> Self:
@@ -67,39 +59,39 @@ class MemberSpec(FileSection):
         return self
 
 
-class RouteRule(FileSection):
+class RouteRule(validation.FileSection):
     allow: Kinds = []
     deny: Kinds = []
 
 
-class Limits(FileSection):
+class Limits(validation.FileSection):
     messages_per_minute: Annotated[int, Field(ge=1, le=10**12)] = 1200
-    overdue_after: Duration = clock.MINUTE
-    redeliver_after: Duration = 2 * clock.MINUTE
+    overdue_after: validation.Duration = clock.MINUTE
+    redeliver_after: validation.Duration = 2 * clock.MINUTE
     delivery_attempts: Annotated[int, Field(ge=1, le=1000)] = 5
-    lost_after: Duration = 5 * clock.MINUTE
+    lost_after: validation.Duration = 5 * clock.MINUTE
 
 
 def _route_keys(rules: Any) -> Any:
     if not isinstance(rules, dict):
         return rules
-    rules = lowercase_keys(rules)
+    rules = validation.lowercase_keys(rules)
     routes = [route.value for route in Route]
     for key in rules.keys() - routes:
-        raise ValueError(unknown_key(key, routes))
+        raise ValueError(validation.unknown_key(key, routes))
     return rules
 
 
 def _at_least_a_day(length: int) -> int:
-    if length < 24 * clock.HOUR:  # "6m" is six minutes, and deletion cannot be undone
+    if length < clock.DAY:  # "6m" is six minutes, and deletion cannot be undone
         raise ValueError(Sentence("it must be a day or more, such as 90d"))
     return length
 
 
-class TeamSpec(FileSection):
+class TeamSpec(validation.FileSection):
     team: Name
-    about: Annotated[str, Field(max_length=200), Cleaned] = ""
-    mode: Annotated[Mode, AnyCase] = Mode.ENFORCE
+    about: Annotated[str, Field(max_length=200), validation.Cleaned] = ""
+    mode: Annotated[Mode, validation.AnyCase] = Mode.ENFORCE
     members: Annotated[dict[Name, MemberSpec], Field(min_length=1, max_length=10_000)]
     rules: Annotated[dict[Route, RouteRule], BeforeValidator(_route_keys)] = {}
     limits: Limits = Field(default_factory=Limits)
@@ -107,7 +99,7 @@ class TeamSpec(FileSection):
     approvals: Approvals = Field(default_factory=Approvals)
     budgets: Budgets = Field(default_factory=Budgets)
     loops: LoopRules = Field(default_factory=LoopRules)
-    retention: Annotated[Duration, AfterValidator(_at_least_a_day)] | None = None
+    retention: Annotated[validation.Duration, AfterValidator(_at_least_a_day)] | None = None
     alerts: dict[str, Any] | None = None
 
     @model_validator(mode="after")

@@ -40,7 +40,12 @@ def write_team(spec: TeamSpec) -> str:
     for name, member in data["members"].items():
         data["members"][name] = one_line = CommentedMap(member)
         one_line.fa.set_flow_style()
+    return write_yaml(data)
+
+
+def write_yaml(data: object, *, one_line: bool = False) -> str:
     yaml, text = YAML(), StringIO()
+    yaml.default_flow_style = one_line
     yaml.width = MAX_BYTES  # folding a long line can change its spaces
     yaml.dump(data, text)
     return text.getvalue()

@@ -7,6 +7,7 @@ from ninja import Query
 from pydantic import Field
 
 from channels_core.log import history
+from channels_core.log.transaction import write_as
 from channels_core.long_poll import NotYet, long_poll
 from channels_core.messages import corrections, receipts
 from channels_core.schemas import History, MessageWithReceipt, Stream, Violations
@@ -14,7 +15,7 @@ from channels_core.threads import in_thread, release_connection
 from channels_core.validation import Strict
 from channels_core.vocabulary import Channel
 from channels_core.wakeups import WATCHERS
-from web.api.base import Request, read, write
+from web.api.base import Request, read
 from web.api.responses import refuse_unknown_query
 from web.api.router import Router, errors
 
@@ -48,15 +49,8 @@ class StreamQuery(ChannelFilter):
 @router.get("/members/{name}/messages", response=errors(404))
 def list_messages(request: Request, name: str, query: Query[ChannelPage]) -> History:
     """One member's channels, newest first. For humans, or the member itself."""
-    found = read(
-        request,
-        history.list_member_messages,
-        name,
-        query.channels,
-        limit=query.limit,
-        before=query.before,
-        refused=query.refused,
-    )
+    page = query.model_dump(exclude={"channel"})
+    found = read(request, history.list_member_messages, name, query.channels, **page)
     return {"messages": [entry.as_channel_data(name) for entry in found]}
 
 
@@ -94,17 +88,17 @@ def get_message(request: Request, seq: int) -> MessageWithReceipt:
 @router.post("/messages/{int:seq}/pin", response=errors(404, 409))
 def pin_correction(request: Request, seq: int) -> MessageWithReceipt:
     """Make a correction standing: the agent is reminded of it until it is withdrawn."""
-    write(request, corrections.pin_correction, seq)
+    write_as(request.auth, corrections.pin_correction, seq)
     return get_message(request, seq)
 
 
 @router.post("/messages/{int:seq}/withdraw", response=errors(404))
 def withdraw_correction(request: Request, seq: int) -> MessageWithReceipt:
-    write(request, corrections.withdraw_correction, seq)
+    write_as(request.auth, corrections.withdraw_correction, seq)
     return get_message(request, seq)
 
 
 @router.post("/messages/{int:seq}/retry", response=errors(404))
 def retry_dead_delivery(request: Request, seq: int) -> MessageWithReceipt:
-    write(request, receipts.retry_delivery, seq)
+    write_as(request.auth, receipts.retry_delivery, seq)
     return get_message(request, seq)

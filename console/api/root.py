@@ -13,7 +13,7 @@ from channels_core.errors import NO_DATABASE, Invalid, Rejected, Unavailable
 from channels_core.validation import format_errors
 from console.api import history, messages, team
 from control import api as control_api
-from trials import api as trials_api
+from trials.api import judgments, pilots, studies
 from web.api.base import Bearer, JsonParser, respond, strict_query
 from web.api.responses import error_response
 from web.downloads import recheck_token
@@ -28,15 +28,9 @@ api = NinjaAPI(
 )
 api.add_decorator(strict_query)
 api.add_decorator(recheck_token)
-api.add_router("", messages.router)
-api.add_router("", history.router)
-api.add_router("", alerts_api.router)
-api.add_router("", control_api.router)
-api.add_router("", audit_api.router)
-api.add_router("", agents_api.router)
-api.add_router("", trials_api.router)
-api.add_router("", team.router)
-api.add_router("", accounts_api.router)
+_FEATURES = (alerts_api, control_api, audit_api, agents_api, studies, pilots, judgments)
+for module in (messages, history, *_FEATURES, team, accounts_api):
+    api.add_router("", module.router)
 
 
 @api.exception_handler(Rejected)

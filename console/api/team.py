@@ -5,13 +5,13 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from channels_core import tokens
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import open_log, write_as
 from channels_core.schemas import TokenInfo
 from channels_core.team_changes import check_unchanged, fingerprint, replace_spec
 from channels_core.teams.roster import admin_roster
 from channels_core.teams.team_file import read_team, write_team
 from channels_core.validation import Strict, Text
-from web.api.base import Request, write
+from web.api.base import Request
 from web.api.router import Router, errors
 
 router = Router(tags=["Administration"])
@@ -76,11 +76,11 @@ def list_tokens(request: Request, query: Query[TokenFilter]) -> TokenList:
 @router.post("/tokens", response=errors(404, status=201))
 def issue_token(request: Request, body: NewToken) -> IssuedToken:
     """The token is in this response only."""
-    secret = write(request, tokens.issue_token, body.member, body.label)
+    secret = write_as(request.auth, tokens.issue_token, body.member, body.label)
     [token] = tokens.list_tokens(request.auth.team_id, digest=tokens.hash_token(secret))
     return {**token, "token": secret}
 
 
 @router.delete("/tokens/{int:token_id}", response=errors(404))
 def revoke_token(request: Request, token_id: int) -> TokenInfo:
-    return write(request, tokens.revoke_token, token_id)
+    return write_as(request.auth, tokens.revoke_token, token_id)

@@ -37,8 +37,8 @@ async def handle(scope: Scope, receive: Receive, send: SendEvent) -> None:
 
 
 async def _authenticate(scope: Scope) -> Caller:
-    origin = header(scope, b"origin")
-    if origin and not _is_own_origin(origin, header(scope, b"host")):
+    origin, host = header(scope, b"origin"), header(scope, b"host")
+    if origin not in ("", f"http://{host}", f"https://{host}", *settings.CSRF_TRUSTED_ORIGINS):
         raise Forbidden("A page of another origin may not call this server.")
     try:
         actor = await authenticate(scope)
@@ -47,10 +47,6 @@ async def _authenticate(scope: Scope) -> Caller:
         raise Unavailable(NO_DATABASE) from None
     roster.admit_agent(actor)
     return Caller(actor, roster)
-
-
-def _is_own_origin(origin: str, host: str) -> bool:
-    return origin in (f"http://{host}", f"https://{host}", *settings.CSRF_TRUSTED_ORIGINS)
 
 
 async def _load() -> Any:

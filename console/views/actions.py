@@ -8,7 +8,7 @@ from channels_core.messages import async_api, corrections, receipts
 from channels_core.schemas import Send
 from channels_core.validation import Strict, parse
 from control.services import pauses
-from web.actions import action, commit
+from web.actions import action, commit, service_action
 from web.auth import TeamRequest
 
 
@@ -57,21 +57,7 @@ async def resume(request: TeamRequest, name: str | None = None) -> None:
     await commit(request, pauses.resume, name, subtree=parse(PauseScope, _fields(request)).subtree)
 
 
-@action
-async def pin(request: TeamRequest, seq: int) -> None:
-    await commit(request, corrections.pin_correction, seq)
-
-
-@action
-async def withdraw(request: TeamRequest, seq: int) -> None:
-    await commit(request, corrections.withdraw_correction, seq)
-
-
-@action
-async def retry(request: TeamRequest, seq: int) -> None:
-    await commit(request, receipts.retry_delivery, seq)
-
-
-@action
-async def dismiss(request: TeamRequest, need_id: int) -> None:
-    await commit(request, needs.dismiss_need, need_id)
+pin = service_action(corrections.pin_correction)
+withdraw = service_action(corrections.withdraw_correction)
+retry = service_action(receipts.retry_delivery)
+dismiss = service_action(needs.dismiss_need)

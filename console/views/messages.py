@@ -4,8 +4,8 @@ from django.http import HttpResponse
 
 from channels_core.messages.receipts import get_message_with_receipt
 from web.auth import TeamRequest
-from web.errors import read_only_page
 from web.messages.markup import render
+from web.pages import read_only_page
 
 
 @read_only_page

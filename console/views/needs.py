@@ -1,23 +1,20 @@
 """What waits on a human. Each reason is shown by templates/needs/REASON.html."""
 
-from django.http import HttpResponse
-from django.shortcuts import render
-
 from channels_core.log.history import entries_by_seq
 from channels_core.vocabulary import MemberType
 from console.selectors.needs import list_needs
 from web.auth import TeamRequest
-from web.errors import read_only_page
 from web.live.regions import Context, Viewer
 from web.messages.rows import message_rows
+from web.pages import page
 from web.registry import pages, reason_name
 
 SHOWN = 50
 
 
-@read_only_page
-def needs_page(request: TeamRequest) -> HttpResponse:
-    return render(request, "needs/page.html")
+@page("needs/page.html")
+def needs_page(request: TeamRequest) -> Context:
+    return {}
 
 
 def needs_list(viewer: Viewer, _: str) -> Context:

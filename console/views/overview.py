@@ -2,34 +2,25 @@
 
 from collections import Counter, defaultdict
 
-from django.http import HttpResponse
-from django.shortcuts import render
-
 from channels_core.log.history import head_seq
 from channels_core.messages.receipts import list_receipts
 from channels_core.vocabulary import Channel, MemberType
+from console.selectors import overview
 from console.selectors.health import Problem, agent_problems
-from console.selectors.overview import (
-    RECENT_MINUTES,
-    TAIL,
-    body_starts,
-    latest_messages,
-    recent_traffic,
-)
 from console.selectors.summary import DEFAULT_SPAN
 from console.views.shell import agent_url, count_states
 from control.selectors import Presence, list_leases, list_work, team_presence
 from web.auth import TeamRequest
-from web.errors import read_only_page
 from web.live.regions import Context, Viewer
+from web.pages import page
 from web.team_layout import layout_team
 
 _LATEST = 12
 
 
-@read_only_page
-def overview_page(request: TeamRequest) -> HttpResponse:
-    return render(request, "overview/page.html", {"span": request.GET.get("span", DEFAULT_SPAN)})
+@page("overview/page.html")
+def overview_page(request: TeamRequest) -> Context:
+    return {"span": request.GET.get("span", DEFAULT_SPAN)}
 
 
 def team_header(viewer: Viewer, _: str) -> Context:
@@ -49,7 +40,7 @@ def team_graph(viewer: Viewer, _: str) -> Context:
     problems = agent_problems(viewer.roster, presence)
     agents = _agents(viewer, presence, problems, head)
     has_room = layout.columns == 1 or layout.is_chart
-    latest = latest_messages(viewer.team_id, head, _LATEST) if has_room else []
+    latest = overview.latest_messages(viewer.team_id, head, _LATEST) if has_room else []
     receipts = list_receipts(viewer.roster, [entry.seq for entry in latest])
     return {
         "layout": layout,
@@ -61,8 +52,8 @@ def team_graph(viewer: Viewer, _: str) -> Context:
         "humans": graph.humans,
         "systems": graph.of_type(MemberType.SYSTEM),
         "channels": [channel.value for channel in Channel],
-        "minutes": RECENT_MINUTES,
-        "tail": TAIL if head > TAIL else None,
+        "minutes": overview.RECENT_MINUTES,
+        "tail": overview.TAIL if head > overview.TAIL else None,
         "latest": latest,
         "undelivered": {seq for seq, r in receipts.items() if r.state in ("held", "discarded")},
     }
@@ -73,8 +64,8 @@ def _agents(
 ) -> dict[str, Context]:
     roster = viewer.roster
     goal_seqs = [now.goal_seq for now in presence.values() if now.goal_seq]
-    goals = body_starts(viewer.team_id, goal_seqs)
-    activity, peers = recent_traffic(viewer.team_id, head)
+    goals = overview.body_starts(viewer.team_id, goal_seqs)
+    activity, peers = overview.recent_traffic(viewer.team_id, head)
     leases = Counter(lease["holder"] for lease in list_leases(roster, viewer.actor))
     work = defaultdict(list)
     for piece in list_work(roster, viewer.actor):

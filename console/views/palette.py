@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from django.conf import settings
 from django.http import HttpResponse, JsonResponse
-from django.shortcuts import render
 from django.urls import reverse
 from django.utils import translation
 from django.utils.translation import gettext_lazy as _
@@ -12,9 +11,9 @@ from django.utils.translation import gettext_lazy as _
 from accounts.sessions import session_teams
 from console.views.shell import agent_url
 from web.auth import TeamRequest
-from web.errors import read_only_page
-from web.live.regions import Viewer
+from web.live.regions import Context, Viewer
 from web.navigation import SECTIONS
+from web.pages import page, read_only_page
 from web.settings_pages import TABS
 
 Command = dict[str, object]
@@ -39,10 +38,9 @@ def commands(request: TeamRequest) -> HttpResponse:
     )
 
 
-@read_only_page
-def shortcuts(request: TeamRequest) -> HttpResponse:
-    context = {"sections": SECTIONS.values(), "team": request.roster.name}
-    return render(request, "shell/shortcuts.html", context)
+@page("shell/shortcuts.html")
+def shortcuts(request: TeamRequest) -> Context:
+    return {"sections": SECTIONS.values(), "team": request.roster.name}
 
 
 def _command(title: object, icon: str, within: object = "", **more: object) -> Command:
@@ -60,11 +58,11 @@ def _pages(viewer: Viewer) -> Iterator[Command]:
         **dict.fromkeys(["import", "add_member"], viewer.is_admin),
         **dict.fromkeys(["new_run", "new_study", "new_pilot", "new_silence"], viewer.can_control),
     }
-    for page, section in SECTIONS.items():
-        url = reverse(page, args=[viewer.team])
+    for name, section in SECTIONS.items():
+        url = reverse(name, args=[viewer.team])
         yield _command(section.title, section.icon, url=url, key=section.key)
-    for page, section in SECTIONS.items():
-        for tab, title in [*(TABS.items() if page == "settings" else ()), *section.pages]:
+    for name, section in SECTIONS.items():
+        for tab, title in [*(TABS.items() if name == "settings" else ()), *section.pages]:
             if offered.get(tab, True):
                 url = reverse(tab, args=[viewer.team])
                 yield _command(title, section.icon, section.title, url=url)

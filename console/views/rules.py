@@ -18,7 +18,7 @@ from web.auth import TeamRequest
 from web.forms.base import choices
 from web.forms.team_spec import Data, SpecForm
 from web.labels import ROUTE_ENDS
-from web.settings_pages import render_tab, settings_view
+from web.settings_pages import save_or_render, settings_view
 
 _LIMITS = {  # each one's label and meaning
     "messages_per_minute": (
@@ -141,14 +141,9 @@ def _as_typed(value: object) -> str:
 
 @settings_view
 def edit_rules(request: TeamRequest) -> HttpResponse:
-    form = RulesForm(request)
-    here = "settings_rules"
-    return form.save(here) or render_tab(request, here, "rules", form=form, routes=ROUTE_ENDS)
+    return save_or_render(RulesForm(request), "settings_rules", "rules", routes=ROUTE_ENDS)
 
 
 @settings_view
 def edit_limits(request: TeamRequest) -> HttpResponse:
-    form = LimitsForm(request)
-    return form.save("settings_limits") or render_tab(
-        request, "settings_limits", "limits", form=form
-    )
+    return save_or_render(LimitsForm(request), "settings_limits", "limits")

@@ -11,7 +11,7 @@ from channels_core.vocabulary import Role
 from web.auth import TeamRequest, team_view
 from web.forms.base import TeamFileForm
 from web.forms.team_spec import Data, SpecForm
-from web.settings_pages import is_admin, render_tab, settings_view
+from web.settings_pages import is_admin, render_tab, save_or_render, settings_view
 
 # Other sections may hold secrets, such as the address of a webhook.
 _OPEN_TO_ALL = {"team", "about", "mode", "members", "rules", "limits"}
@@ -43,8 +43,7 @@ def edit_file(request: TeamRequest) -> HttpResponse:
         data = request.roster.spec.as_data()
         shown = parse(TeamSpec, {key: data[key] for key in data if key in _OPEN_TO_ALL})
         return render_tab(request, "settings_file", "file", text=write_team(shown))
-    form = FileForm(request)
-    return form.save("settings_file") or render_tab(request, "settings_file", "file", form=form)
+    return save_or_render(FileForm(request), "settings_file", "file")
 
 
 @team_view(Role.ADMIN)

@@ -35,9 +35,9 @@ urlpatterns = [
 
 REGIONS = {
     "agent-header": Region("agent/header.html", agent.agent_header),
-    "contact": Region("connect/contact.html", connect.connection_status),
+    "connection": Region("connect/status.html", connect.connection_status),
     "needs": Region("needs/list.html", needs.needs_list),
-    "recap": Region("overview/recap.html", summary.summary, alike=True),
+    "summary": Region("overview/summary.html", summary.summary, alike=True),
     "team-header": Region("overview/header.html", overview.team_header),
     "team-graph": Region("overview/graph.html", overview.team_graph),
     "sidebar": Region("shell/sidebar.html", shell.sidebar, alike=True),

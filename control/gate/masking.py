@@ -32,12 +32,8 @@ _SECRETS = [
 
 def mask(text: str) -> str:
     for secret in _SECRETS:
-        text = secret.sub(_masked, text)
+        text = secret.sub(lambda found: found[1] + MASK, text)
     return text
-
-
-def _masked(found: re.Match[str]) -> str:
-    return found[1] + MASK
 
 
 def masked(value: Any, most: int) -> Any:

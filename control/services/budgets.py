@@ -1,5 +1,6 @@
 """Holding spend against budgets: an alert at 80%, and a pause for as long as one is spent."""
 
+from channels_core import clock
 from channels_core.jobs.queue import schedule
 from channels_core.log.transaction import Log, open_log
 from channels_core.messages.notices import notify_members
@@ -9,7 +10,7 @@ from channels_core.vocabulary import HARNESS
 from control import sql
 from control.models import BudgetLevel
 from control.selectors import is_budget_pause, read_spend
-from control.spend import DAY, LOW, OK, SPENT, TEAM, Used
+from control.spend import LOW, OK, SPENT, TEAM, Used
 
 
 def enforce_budgets_for(log: Log, agent: str) -> None:
@@ -62,7 +63,9 @@ def _announce(log: Log, subject: str, used: Used, before: str, level: str) -> No
 
 
 def _schedule_new_period(log: Log) -> None:
-    schedule("budgets", str(log.team_id), (log.now // DAY + 1) * DAY, team_id=log.team_id)
+    schedule(
+        "budgets", str(log.team_id), (log.now // clock.DAY + 1) * clock.DAY, team_id=log.team_id
+    )
 
 
 def _title(budgets: Budgets, subject: str, used: Used, level: str) -> str:

@@ -2,27 +2,22 @@
 
 from contextlib import suppress
 
-from django.http import HttpResponse
-from django.shortcuts import render
-
 from channels_core.errors import NotFound
 from channels_core.teams.roster import find_agent
 from control import selectors
 from control.services import activity
 from control.views.invisible_characters import mark_invisible
 from web.auth import TeamRequest
-from web.errors import read_only_page
 from web.live.regions import Context, Viewer
+from web.pages import page
 
 _LATEST = 25
 
 
-@read_only_page
-def activity_page(request: TeamRequest, name: str) -> HttpResponse:
+@page("control/activity_page.html")
+def activity_page(request: TeamRequest, name: str) -> Context:
     """All the calls that are kept, as they stood when it was opened."""
-    viewer = Viewer.of(request)
-    context = _calls(viewer, name, activity.KEPT) | {"viewer": viewer, "kept": activity.KEPT}
-    return render(request, "control/activity_page.html", context)
+    return _calls(Viewer.of(request), name, activity.KEPT) | {"kept": activity.KEPT}
 
 
 def recent_calls(viewer: Viewer, name: str) -> Context:

@@ -2,20 +2,17 @@
 
 from collections.abc import Collection
 
-from django.http import HttpResponse
-from django.shortcuts import render
-
 from channels_core.log.history import entries_by_seq
 from channels_core.validation import parse
 from control import selectors
 from control.schemas import WithReason
 from control.services import approvals, loops
 from control.views.invisible_characters import mark_invisible
-from web.actions import action, commit
+from web.actions import action, commit, service_action
 from web.auth import TeamRequest
-from web.errors import read_only_page
 from web.live.regions import Context, Viewer
 from web.messages.rows import message_rows
+from web.pages import page
 
 _INLINE = 4000  # a longer action is fetched once, and not rendered with every update
 _HELD_SHOWN = 10
@@ -28,11 +25,10 @@ def approval_details(viewer: Viewer, seqs: Collection[int]) -> dict[int, Context
     }
 
 
-@read_only_page
-def long_action(request: TeamRequest, seq: int) -> HttpResponse:
+@page("control/action.html")
+def long_action(request: TeamRequest, seq: int) -> Context:
     approval = selectors.get_approval(request.roster, request.actor, seq)
-    detail = {"seq": seq, "action": mark_invisible(approval["action"])}
-    return render(request, "control/action.html", {"viewer": Viewer.of(request), "detail": detail})
+    return {"detail": {"seq": seq, "action": mark_invisible(approval["action"])}}
 
 
 def loop_details(viewer: Viewer, seqs: Collection[int]) -> dict[int, Context]:
@@ -56,6 +52,4 @@ async def decide(request: TeamRequest, seq: int, approve: bool) -> None:
     )
 
 
-@action
-async def resolve_loop(request: TeamRequest, seq: int, deliver: bool) -> None:
-    await commit(request, loops.resolve_loop, seq, deliver=deliver)
+resolve_loop = service_action(loops.resolve_loop)

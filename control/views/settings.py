@@ -7,7 +7,7 @@ from channels_core.errors import Invalid
 from web.auth import TeamRequest
 from web.forms.formsets import Column, Formset, SectionForm, agent_choices
 from web.forms.team_spec import Data
-from web.settings_pages import render_tab, settings_view
+from web.settings_pages import save_or_render, settings_view
 
 
 class ControlForm(SectionForm):
@@ -127,10 +127,7 @@ class LoopsForm(ControlForm):
         columns = [
             Column("repeats", _("Near-identical turns in a row"), _("12 (default)"), "number"),
             Column(
-                "chain",
-                _("Peer turns with no message from above"),
-                _("200 (default)"),
-                "number",
+                "chain", _("Peer turns with no message from above"), _("200 (default)"), "number"
             ),
         ]
         hint = _(
@@ -147,5 +144,4 @@ class LoopsForm(ControlForm):
 
 @settings_view
 def edit_section(request: TeamRequest, form_class: type[ControlForm]) -> HttpResponse:
-    form, here = form_class(request), f"settings_{form_class.section}"
-    return form.save(here) or render_tab(request, here, "section", form=form)
+    return save_or_render(form_class(request), f"settings_{form_class.section}", "section")

@@ -1,8 +1,6 @@
 """Work and leases, and what each agent has spent."""
 
 from django.core.paginator import Paginator
-from django.http import HttpResponse
-from django.shortcuts import render
 
 from channels_core.text import clean
 from control import selectors
@@ -10,15 +8,15 @@ from control.services import leases, work
 from control.views.decisions import posted_reason
 from web.actions import action, commit
 from web.auth import TeamRequest
-from web.errors import read_only_page
 from web.live.regions import Context, Viewer
+from web.pages import page
 
 _ON_OVERVIEW, _PAGE = 12, 100
 
 
-@read_only_page
-def work_page(request: TeamRequest) -> HttpResponse:
-    return render(request, "control/holdings_page.html", {"page": request.GET.get("page") or "1"})
+@page("control/work_and_leases_page.html")
+def work_page(request: TeamRequest) -> Context:
+    return {"page": request.GET.get("page") or "1"}
 
 
 def work_list(viewer: Viewer, page: str) -> Context:

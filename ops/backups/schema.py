@@ -33,7 +33,7 @@ def migrate(to: Collection[str] | None = None) -> None:
     """Forwards only, to the newest by default, and inside the caller's transaction."""
 
     def before_migration(action: str, *_: object) -> None:
-        # PostgreSQL will not alter a table source deferred checks have yet to run.
+        # PostgreSQL will not alter a table whose deferred checks have yet to run.
         if action == "apply_start" and connection.vendor == "postgresql":
             connection.check_constraints()
 

@@ -9,12 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audit.periods import DAY, Period, local_time
+from audit.periods import Period, local_time
 from audit.schemas import CaseQuery, Review, TopSender
 from audit.selectors.violations import get_queue_page, list_cases, summarise_violations
 from audit.services.review import review_cases
 from audit.sql import seqs_before
 from channels_core import clock as times
+from channels_core.clock import DAY
 from channels_core.errors import NotFound
 from channels_core.log.history import head_seq, seq_at
 from tests.support.large_team import large_team_members, write_history

@@ -3,11 +3,12 @@
 from ninja import Query
 
 from agents.api import Id
+from channels_core.log.transaction import write_as
 from trials.judge.results import JudgeReport
 from trials.schemas import judgments as schemas
 from trials.selectors import judgments as selectors
 from trials.services import registrations
-from web.api.base import Request, write
+from web.api.base import Request
 from web.api.router import Router, errors
 
 router = Router(tags=["Judge"])
@@ -22,7 +23,9 @@ def judge_history(request: Request, body: schemas.HistoryRange) -> JudgeReport:
 @router.post("/judgments", response=errors(409, status=201))
 def register_judgment(request: Request, body: schemas.NewJudgment) -> schemas.Judgment:
     """Seal the criteria for periods that start now."""
-    return selectors.describe_judgment(write(request, registrations.register_judgment, body))
+    return selectors.describe_judgment(
+        write_as(request.auth, registrations.register_judgment, body)
+    )
 
 
 @router.get("/judgments")

@@ -4,6 +4,7 @@ from django.http import HttpResponse
 from ninja import Path, Query
 from pydantic import Field
 
+from channels_core.log.transaction import write_as
 from channels_core.teams.roster import current_roster
 from trials.reports.files import FORMATS
 from trials.reports.retrospective import fresh_retrospective
@@ -12,7 +13,7 @@ from trials.schemas.pilots import NewPilot, Pilot, PilotFinding, Pilots, PilotSt
 from trials.selectors import pilots as selectors
 from trials.services import pilots as services
 from trials.verdicts import limits_of
-from web.api.base import Request, file_of, read, responses, write
+from web.api.base import Request, file_of, read, responses
 from web.api.router import Router, errors
 
 router = Router(tags=["Pilots"])
@@ -27,7 +28,7 @@ class PilotReportQuery(PartialQuery):
 @router.post("/pilots", response=errors(409, status=201))
 def start_pilot(request: Request, new: NewPilot) -> PilotState:
     """Seal the criteria and start the period. For operators."""
-    return _describe(write(request, services.start_pilot, new))
+    return _describe(write_as(request.auth, services.start_pilot, new))
 
 
 @router.get("/pilots")
@@ -39,7 +40,7 @@ def list_pilots(request: Request) -> Pilots:
 @router.post("/pilots/{pilot_id}/stop", response=errors(404, 409))
 def stop_pilot(request: Request, pilot_id: PilotId) -> PilotState:
     """End it early, which withholds its verdict. For operators."""
-    return _describe(write(request, services.stop_pilot, pilot_id))
+    return _describe(write_as(request.auth, services.stop_pilot, pilot_id))
 
 
 @router.get("/pilots/{pilot_id}/verdict", response=errors(404))

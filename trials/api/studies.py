@@ -6,6 +6,7 @@ from ninja import Query
 
 from agents.api import Id
 from agents.schemas import PageQuery, RunStarted
+from channels_core.log.transaction import write_as
 from channels_core.teams.roster import current_roster
 from channels_core.vocabulary import Role
 from trials.schemas import studies as schemas
@@ -15,7 +16,7 @@ from trials.selectors import study_estimates, study_reports
 from trials.services import studies as services
 from trials.studies.plan import build_plan
 from trials.studies.studyfile import read_study
-from web.api.base import Request, read, write
+from web.api.base import Request, read
 from web.api.router import Router, errors
 
 router = Router(tags=["Studies"])
@@ -34,7 +35,7 @@ def start_study(request: Request, body: schemas.NewStudy) -> RunStarted:
     """For operators. Each generation's goal is sent in the caller's name."""
     current_roster(request.auth.team_id).admit(request.auth, Role.OPERATOR)
     plan = build_plan(read_study(body.file))
-    return RunStarted(id=write(request, services.start_study, plan, body.key or "").seq)
+    return RunStarted(id=write_as(request.auth, services.start_study, plan, body.key or "").seq)
 
 
 @router.get("/studies")
@@ -65,4 +66,4 @@ def change_study(
     request: Request, study_id: Id, verb: Literal["pause", "resume", "stop"]
 ) -> schemas.StudySummary:
     """For operators. Failed turns stay in their generation when it is resumed."""
-    return selectors.summarize_study(write(request, services.STUDY_ACTIONS[verb], study_id))
+    return selectors.summarize_study(write_as(request.auth, services.STUDY_ACTIONS[verb], study_id))

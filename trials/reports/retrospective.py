@@ -1,13 +1,11 @@
 """The content of a pilot's retrospective, shared by its page and both of its files."""
 
-import io
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
-from ruamel.yaml import YAML
 
 from audit.schemas import Effect
 from channels_core import clock
@@ -17,6 +15,7 @@ from channels_core.sql import fetch_entries
 from channels_core.teams.graph import Graph, walk_agents
 from channels_core.teams.roster import Roster
 from channels_core.teams.spec import TeamSpec
+from channels_core.teams.team_file import write_yaml
 from channels_core.text import join_names
 from channels_core.validation import parse, write_duration
 from channels_core.vocabulary import DEFAULT_KINDS, Route
@@ -213,19 +212,11 @@ def _suggestion(suggestion: Suggestion) -> Context:
     changes = sorted(replayed.changes, key=lambda change: -change.messages)
     return suggestion._asdict() | {
         "costly": replayed.effects[Effect.REFUSED] > replayed.effects[Effect.LET_THROUGH] > 0,
-        "edit": _as_yaml(suggestion.edit),
+        "edit": write_yaml(suggestion.edit).rstrip(),
         "effects": [(_EFFECTS[Effect(key)], n) for key, n in replayed.effects.items() if n],
         "changes": [(change, _EFFECTS[change.effect]) for change in changes[:_SHOWN_CHANGES]],
         "more": replayed.more_changes + len(changes[_SHOWN_CHANGES:]),
     }
-
-
-def _as_yaml(edit: object) -> str:
-    text = io.StringIO()
-    writer = YAML(typ="safe", pure=True)
-    writer.default_flow_style = False
-    writer.dump(edit, text)
-    return text.getvalue().rstrip()
 
 
 def format_utc(at: int) -> str:

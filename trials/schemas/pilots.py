@@ -11,20 +11,11 @@ from channels_core.entry import Entry
 from channels_core.teams.spec import Name
 from channels_core.validation import AnyCase, Duration, Strict, unknown_key
 from channels_core.vocabulary import Mode
+from trials import verdicts
 from trials.pilots.measures import MEASURES
 from trials.pilots.team_edits import TeamEdit
-from trials.verdicts import (
-    CriterionResult,
-    Registration,
-    Round,
-    Threshold,
-    Translatable,
-    TrialOutcome,
-    TrialVerdict,
-)
 
-DAY = 24 * clock.HOUR
-MAX_PERIOD = 180 * DAY
+MAX_PERIOD = 180 * clock.DAY
 DEFAULT_NAME, DEFAULT_PERIOD = "channel-rules", "14d"
 # From Friday 08:00 UTC, when Asia stops work, until America starts on Monday.
 _WEEKEND = 84 * clock.HOUR
@@ -32,7 +23,7 @@ _WEEKEND = 84 * clock.HOUR
 
 class NewPilot(Strict):
     name: Name = DEFAULT_NAME
-    period: Duration = Field(14 * DAY, description="Such as 14d.")
+    period: Duration = Field(14 * clock.DAY, description="Such as 14d.")
     mode: Annotated[Mode, AnyCase] | None = Field(
         None, description="For the period only. Switching it takes an admin."
     )
@@ -62,7 +53,7 @@ class NewPilot(Strict):
     def planned_rounds(self) -> int:
         return self.rounds or default_rounds(self.period)
 
-    def thresholds(self) -> dict[str, Threshold]:
+    def thresholds(self) -> dict[str, verdicts.Threshold]:
         return {
             name: measure.threshold(self.criteria[name])
             for name, measure in MEASURES.items()
@@ -84,7 +75,7 @@ class PilotTerms(NamedTuple):
 
 
 class Pilot(NamedTuple):
-    registration: Registration
+    registration: verdicts.Registration
     terms: PilotTerms
     end: Entry | None
 
@@ -128,9 +119,9 @@ class Pilot(NamedTuple):
 
 class Measurement(NamedTuple):
     criterion: str
-    threshold: Threshold
+    threshold: verdicts.Threshold
     value: float | None
-    remark: Translatable
+    remark: verdicts.Translatable
     examples: list[int]
 
     @property
@@ -139,13 +130,13 @@ class Measurement(NamedTuple):
 
     @property
     def met(self) -> bool:
-        return CriterionResult(self.criterion, self.threshold, self.value).met
+        return verdicts.CriterionResult(self.criterion, self.threshold, self.value).met
 
 
 class RoundSpan(NamedTuple):
     since: int
     until: int
-    round: Round
+    round: verdicts.Round
 
 
 class PilotProgress(NamedTuple):
@@ -156,8 +147,8 @@ class PilotProgress(NamedTuple):
 
 
 class Suggestion(NamedTuple):
-    title: Translatable
-    why: Translatable
+    title: verdicts.Translatable
+    why: verdicts.Translatable
     edit: dict[str, Any]  # the part of the team file, as it would be
     replay: Replay
 
@@ -172,7 +163,7 @@ class CheckResult(NamedTuple):
     head_seq: int  # the last entry that was read
     head_hash: str
     pruned: bool  # whether the pilot's entries had been by then
-    verdict: TrialVerdict
+    verdict: verdicts.TrialVerdict
     measurements: list[Measurement]
     spans: list[RoundSpan]
     edits: list[TeamEdit]
@@ -226,7 +217,7 @@ class PilotFinding:
 @dataclass
 class PilotVerdict:
     pilot: PilotState
-    outcome: TrialOutcome
+    outcome: verdicts.TrialOutcome
     exit_status: int
     partial: bool
     judged: int

@@ -18,7 +18,7 @@ from channels_core.teams.roster import Actor, current_roster, server_actor
 from channels_core.validation import write_duration
 from channels_core.vocabulary import HARNESS, Role
 from trials.models import PilotCheck
-from trials.schemas.pilots import DAY, CheckResult, CheckStatus, NewPilot, Pilot, PilotTerms
+from trials.schemas.pilots import CheckResult, CheckStatus, NewPilot, Pilot, PilotTerms
 from trials.selectors.pilot_checks import compute_check
 from trials.selectors.pilot_results import PilotResult, evaluate_pilot
 from trials.selectors.pilots import ENDED, PILOT, STARTED, get_pilot, running_pilot
@@ -29,7 +29,7 @@ from trials.verdicts import TrialOutcome
 NEED, CHECK_JOB = "pilot", "pilot.check"
 _MIN_INTERVAL = 10 * clock.SECOND  # between two checks
 _INTERVAL_FACTOR = 100  # times as long as a check took, so readers cost 1% of a core at most
-_RECHECK_FOR = 7 * DAY
+_RECHECK_FOR = 7 * clock.DAY
 
 
 def start_pilot(log: Log, actor: Actor, new: NewPilot) -> Pilot:
@@ -44,7 +44,7 @@ def start_pilot(log: Log, actor: Actor, new: NewPilot) -> Pilot:
     mode = new.mode.value if new.mode else before
     if mode != before and role is not Role.ADMIN:
         raise Forbidden(f"mode: only an admin may switch the team from {before} to {mode}.")
-    if spec.retention and spec.retention < new.period + DAY:
+    if spec.retention and spec.retention < new.period + clock.DAY:
         raise Invalid(
             f"period: the team keeps entries for {write_duration(spec.retention)}, which must "
             "outlast the pilot by a day. Shorten the period or lengthen the retention."

@@ -1,16 +1,14 @@
 """A study as YAML. docs/studies.md explains each key."""
 
-from io import StringIO
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
-from ruamel.yaml import YAML
 
 from agents.providers.catalogue import DEFAULT_MODEL
 from agents.schemas import MAX_AGENTS
 from channels_core.errors import TooLarge
 from channels_core.teams.spec import Name, fold_name
-from channels_core.teams.team_file import read_yaml
+from channels_core.teams.team_file import read_yaml, write_yaml
 from channels_core.validation import AnyCase, Cleaned, FileSection, parse
 from trials.judge.society import DEFAULT_CRITERIA, Criteria, JudgeSettings
 
@@ -145,7 +143,4 @@ def read_study(source: bytes | str) -> StudyFile:
 
 
 def write_study(file: StudyFile) -> str:
-    yaml, text = YAML(), StringIO()
-    yaml.width = MAX_BYTES  # folding a long line can change its spaces
-    yaml.dump(file.model_dump(mode="json", exclude_unset=True, exclude_none=True), text)
-    return text.getvalue()
+    return write_yaml(file.model_dump(mode="json", exclude_unset=True, exclude_none=True))

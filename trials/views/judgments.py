@@ -6,9 +6,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.sessions import session_actor, session_teams
-from audit.views.base import audit_page
 from channels_core.errors import Forbidden, Rejected, TooLarge
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import write_as
 from channels_core.teams.roster import Actor
 from channels_core.text import quoted
 from channels_core.validation import parse
@@ -19,9 +18,10 @@ from trials.services import registrations
 from trials.views.judge_report import judge_report_context, wants_partial
 from web.auth import TeamRequest, team_view
 from web.live.regions import Context, Viewer
+from web.pages import page
 
 
-@audit_page("judging/page.html")
+@page("judging/page.html")
 def traditions_page(request: TeamRequest) -> Context:
     context = _form_context(request) | {"asked": request.GET.dict()}
     if not request.GET:
@@ -34,7 +34,7 @@ def traditions_page(request: TeamRequest) -> Context:
     return context | {"judged": judge_report_context(report)}
 
 
-@audit_page("judging/judgment.html")
+@page("judging/judgment.html")
 def judgment_page(request: TeamRequest, seq: int) -> Context:
     sealed = judgments.find_judgment(request.actor, seq)
     try:
@@ -51,8 +51,7 @@ def register_judgment(request: TeamRequest) -> HttpResponse:
     try:
         fields, against = _read_form(request, draft)
         new = parse(NewJudgment, fields)
-        with open_log(request.actor.team_id) as log:
-            sealed = registrations.register_judgment(log, request.actor, new, against)
+        sealed = write_as(request.actor, registrations.register_judgment, new, against)
     except Rejected as rejection:
         context = _form_context(request) | _error_context(rejection) | {"draft": draft}
         context["viewer"] = Viewer.of(request)

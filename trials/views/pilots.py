@@ -11,7 +11,7 @@ from pydantic import Field
 
 from channels_core import clock
 from channels_core.i18n import translated
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import write_as
 from channels_core.validation import Strict, parse, write_duration
 from channels_core.vocabulary import Mode, Role
 from screening import selectors as screening
@@ -24,11 +24,11 @@ from trials.selectors.pilot_results import pilot_progress
 from trials.selectors.pilots import find_pilot, list_pilots
 from trials.services import pilots as services
 from trials.views.judge_report import wants_partial
-from web.actions import action, commit
+from web.actions import service_action
 from web.auth import TeamRequest, team_view
-from web.errors import read_only_page, with_error_pages
 from web.forms.base import VERBATIM, Form, name_field, posted, require_form_methods
 from web.live.regions import Context, Viewer
+from web.pages import page, read_only_page, with_error_pages
 
 
 class PilotForm(Form):
@@ -99,9 +99,9 @@ class _PilotQuery(Strict):
     pilot: int | None = Field(None, ge=1, lt=2**62)
 
 
-@read_only_page
-def list_page(request: TeamRequest) -> HttpResponse:
-    return render(request, "pilots/list_page.html")
+@page("pilots/list_page.html")
+def list_page(request: TeamRequest) -> Context:
+    return {}
 
 
 @team_view(Role.OPERATOR)
@@ -112,8 +112,7 @@ def start_page(request: TeamRequest) -> HttpResponse:
     form = PilotForm(request, find_pilot(request.roster, request.actor, like) if like else None)
     if form.is_valid():
         with form.catch_rejections():
-            with open_log(request.actor.team_id) as log:
-                pilot = services.start_pilot(log, request.actor, form.new_pilot())
+            pilot = write_as(request.actor, services.start_pilot, form.new_pilot())
             return redirect("pilot", request.roster.name, pilot.id)
     return render(request, "pilots/start_page.html", {"form": form}, status=form.status)
 
@@ -136,9 +135,9 @@ def _report(request: TeamRequest, pilot_id: int) -> Context:
     return context | {"check": check}
 
 
-@read_only_page
-def retrospective_page(request: TeamRequest, pilot_id: int) -> HttpResponse:
-    return render(request, "pilots/retrospective_page.html", _report(request, pilot_id))
+@page("pilots/retrospective_page.html")
+def retrospective_page(request: TeamRequest, pilot_id: int) -> Context:
+    return _report(request, pilot_id)
 
 
 @read_only_page
@@ -154,9 +153,7 @@ def retrospective_file(request: TeamRequest, pilot_id: int, format: str) -> Http
     return HttpResponse(write(report), f"{media_type}; charset=utf-8", headers=saved_as)
 
 
-@action
-async def stop_action(request: TeamRequest, pilot_id: int) -> None:
-    await commit(request, services.stop_pilot, pilot_id)
+stop_action = service_action(services.stop_pilot)
 
 
 def _find(viewer: Viewer, argument: str) -> Pilot:

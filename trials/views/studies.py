@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from agents.views.regions import Cursor, Id
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import write_as
 from channels_core.validation import Strict, parse
 from channels_core.vocabulary import Role
 from trials.models import Study
@@ -23,9 +23,9 @@ from trials.studies.studyfile import read_study, write_study
 from trials.views.judge_report import judge_report_context, wants_partial
 from web.actions import action, commit
 from web.auth import TeamRequest, team_view
-from web.errors import read_only_page
 from web.forms.base import TeamFileForm, posted, require_form_methods
 from web.live.regions import Context, Viewer
+from web.pages import page
 
 _PAGE = 20
 
@@ -41,10 +41,10 @@ class StudyForm(TeamFileForm):
         self.fields["text"].widget.attrs["rows"] = 26
 
 
-@read_only_page
-def list_page(request: TeamRequest) -> HttpResponse:
+@page("studies/list_page.html")
+def list_page(request: TeamRequest) -> Context:
     before = parse(Cursor, request.GET.dict()).before or ""
-    return render(request, "studies/list_page.html", {"before": before})
+    return {"before": before}
 
 
 @team_view(Role.OPERATOR)
@@ -57,8 +57,9 @@ def start_page(request: TeamRequest) -> HttpResponse:
             source = form.source()
             plan = build_plan(read_study(source))
             if step == "start":
-                with open_log(request.actor.team_id) as log:
-                    study = services.start_study(log, request.actor, plan, form.cleaned_data["key"])
+                study = write_as(
+                    request.actor, services.start_study, plan, form.cleaned_data["key"]
+                )
                 return redirect("study", request.roster.name, study.seq)
             context: Context = {
                 "plan": plan,
@@ -70,21 +71,19 @@ def start_page(request: TeamRequest) -> HttpResponse:
     return render(request, "studies/start_page.html", {"form": form}, status=form.status)
 
 
-@read_only_page
-def study_page(request: TeamRequest, study_id: int) -> HttpResponse:
+@page("studies/study_page.html")
+def study_page(request: TeamRequest, study_id: int) -> Context:
     study = selectors.find_study(request.roster, request.actor, study_id)
     sealed = selectors.study_registration(study)
-    context = {"study": study, "plan": sealed_plan(sealed), "sealed": sealed}
-    return render(request, "studies/study_page.html", context)
+    return {"study": study, "plan": sealed_plan(sealed), "sealed": sealed}
 
 
-@read_only_page
-def report_fragment(request: TeamRequest, study_id: int) -> HttpResponse:
+@page("studies/report.html")
+def report_fragment(request: TeamRequest, study_id: int) -> Context:
     """Fetched separately from the study's page, because judging takes seconds."""
     study = selectors.find_study(request.roster, request.actor, study_id)
     report = judge_study(study, partial=wants_partial(request))
-    context = {"study": study, "report": report, "judged": judge_report_context(report)}
-    return render(request, "studies/report.html", context)
+    return {"study": study, "report": report, "judged": judge_report_context(report)}
 
 
 @action

@@ -12,7 +12,6 @@ from ninja.security import HttpBearer
 from pydantic import BaseModel, Field
 
 from channels_core.errors import TooLarge
-from channels_core.log.transaction import Log, open_log
 from channels_core.teams.roster import Actor, Roster, current_roster
 from channels_core.tokens import authenticate_token
 from channels_core.validation import read_json
@@ -87,14 +86,3 @@ def read(
     **kwargs: Given.kwargs,
 ) -> Result:
     return selector(current_roster(request.auth.team_id), request.auth, *args, **kwargs)
-
-
-def write(
-    request: Request,
-    service: Callable[Concatenate[Log, Actor, Given], Result],
-    *args: Given.args,
-    **kwargs: Given.kwargs,
-) -> Result:
-    """Run a service in a transaction of its own, as the token's holder."""
-    with open_log(request.auth.team_id) as log:
-        return service(log, request.auth, *args, **kwargs)

@@ -9,14 +9,12 @@ import re
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from io import StringIO
 from typing import Any, Literal
 
 from django.utils.translation import gettext as _
-from ruamel.yaml import YAML
 
 from channels_core.errors import Invalid
-from channels_core.teams.team_file import read_yaml
+from channels_core.teams.team_file import read_yaml, write_yaml
 from channels_core.text import clean
 from web.auth import TeamRequest
 from web.forms.base import choices
@@ -61,7 +59,7 @@ class Formset:
     def show(self, item: Data) -> Fields:
         rest = deepcopy(item)
         row = {column.key: _take(rest, column.key.split("."), column) for column in self.columns}
-        return row | {MORE: _as_yaml(rest) if rest else ""}
+        return row | {MORE: write_yaml(rest, one_line=True).strip() if rest else ""}
 
     def read(self, row: Fields) -> Data:
         item = read_yaml(row[MORE]) if row.get(MORE, "").strip() else {}
@@ -76,13 +74,6 @@ class Formset:
                     raise Invalid(twice % {"key": column.key})
                 place[last] = column.read(row[column.key])
         return item
-
-
-def _as_yaml(data: Data) -> str:
-    yaml, text = YAML(typ="safe", pure=True), StringIO()
-    yaml.default_flow_style, yaml.width = True, 1000
-    yaml.dump(data, text)
-    return text.getvalue().strip()
 
 
 def _take(data: Data, path: list[str], column: Column) -> str:

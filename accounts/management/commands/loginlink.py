@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from accounts.services.links import issue_link
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import write_as
 from channels_core.management.base import ServerCommand
 from channels_core.teams.roster import find_team, server_actor
 
@@ -17,6 +17,5 @@ class Command(ServerCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         team = find_team(options["team"])
-        with open_log(team.pk) as log:
-            url = issue_link(log, server_actor(team.pk), options["member"])
+        url = write_as(server_actor(team.pk), issue_link, options["member"])
         self.stdout.write(url)

@@ -1,5 +1,4 @@
 import json
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ from django.core.management import CommandError, CommandParser
 from alerts.formats.registry import MAX_BYTES
 from alerts.schemas import UploadQuery
 from alerts.selectors import dry_run
-from channels_core.management.base import ServerCommand
+from channels_core.management.base import ServerCommand, read_file
 from channels_core.teams.roster import current_roster, find_team, server_actor
 from channels_core.teams.team_file import read_team
 from channels_core.validation import parse
@@ -43,14 +42,14 @@ class Command(ServerCommand):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        team = find_team(options["team"])
+        team, rules = find_team(options["team"]), options["rules"]
         outcomes = dry_run(
             current_roster(team.pk),
             server_actor(team.pk),
             _body(options),
             parse(UploadQuery, {name: options[name] for name in UploadQuery.model_fields}),
             sender=options["sender"],
-            draft=(read_team(_read(options["rules"])).alerts or {}) if options["rules"] else None,
+            draft=(read_team(read_file(rules, MAX_BYTES)).alerts or {}) if rules else None,
         )
         lines = [
             f"{found.type} ({found.count:,}). {found.reason}"
@@ -70,17 +69,9 @@ def _body(options: dict[str, Any]) -> bytes:
     if options["report"]:
         if options["severity"] or options["label"]:
             raise CommandError("--severity and --label go with --type, not with --report.")
-        return _read(options["report"])
+        return read_file(options["report"], MAX_BYTES)
     if not all("=" in label for label in options["label"]):
         raise CommandError("Write each label as --label NAME=VALUE.")
     labels = dict(label.split("=", 1) for label in options["label"])
     alert = {name: options[name] for name in ("type", "title", "severity")}
     return json.dumps(alert | {"labels": labels}).encode()
-
-
-def _read(path: Path) -> bytes:
-    try:
-        with sys.stdin.buffer if str(path) == "-" else path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise CommandError(f"Cannot read {path}: {error.strerror}") from None

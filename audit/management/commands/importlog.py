@@ -2,13 +2,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-from django.core.management import CommandError, CommandParser
+from django.core.management import CommandParser
 
 from audit.services.imports import import_team
 from audit.transcripts.files import read_path
 from audit.transcripts.formats.detection import read_transcript
 from audit.transcripts.plan import TeamOverrides, plan_import
-from channels_core.management.base import ServerCommand
+from channels_core.management.base import ServerCommand, read_file
 from channels_core.teams.team_file import MAX_BYTES, read_team, write_team
 
 
@@ -29,7 +29,11 @@ class Command(ServerCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         path, team, admin = options["path"], options["team"], options["admin"]
         transcript = read_transcript(read_path(path))
-        plan = plan_import(transcript, team, admin, _read_overrides(options["team_file"]))
+        overrides = None
+        if options["team_file"]:
+            spec = read_team(read_file(options["team_file"], MAX_BYTES))
+            overrides = TeamOverrides.from_spec(spec)
+        plan = plan_import(transcript, team, admin, overrides)
         if options["preview"]:
             self.stdout.write(write_team(plan.spec))
             return
@@ -52,13 +56,3 @@ class Command(ServerCommand):
             f"{result['messages']} messages and {result['violations']} violations.\n"
             f"To open it: fivewire-server loginlink {team} {admin}"
         )
-
-
-def _read_overrides(path: Path | None) -> TeamOverrides | None:
-    if path is None:
-        return None
-    try:
-        with path.open("rb") as file:
-            return TeamOverrides.from_spec(read_team(file.read(MAX_BYTES + 1)))
-    except OSError as error:
-        raise CommandError(f"Cannot read {path}: {error.strerror}") from None

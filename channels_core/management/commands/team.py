@@ -1,9 +1,9 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management import CommandError, CommandParser
+from django.core.management import CommandParser
 
-from channels_core.management.base import ServerCommand
+from channels_core.management.base import ServerCommand, read_file
 from channels_core.team_changes import apply_team
 from channels_core.teams.roster import current_roster, find_team
 from channels_core.teams.team_file import MAX_BYTES, read_team, write_team
@@ -21,10 +21,5 @@ class Command(ServerCommand):
         if options["action"] == "export":
             self.stdout.write(write_team(current_roster(find_team(options["team"]).pk).spec))
             return
-        try:
-            with options["file"].open("rb") as file:
-                source = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise CommandError(f"Cannot read {options['file']}: {error.strerror}") from None
-        team, changes = apply_team(read_team(source))
+        team, changes = apply_team(read_team(read_file(options["file"], MAX_BYTES)))
         self.stdout.write(f"{team.name}: {', '.join(changes) or 'no change'}")

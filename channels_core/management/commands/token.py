@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import write_as
 from channels_core.management.base import ServerCommand
 from channels_core.teams.roster import find_team, server_actor
 from channels_core.tokens import issue_token
@@ -18,6 +18,5 @@ class Command(ServerCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         team = find_team(options["team"])
-        with open_log(team.pk) as log:
-            secret = issue_token(log, server_actor(team.pk), options["member"], options["label"])
+        secret = write_as(server_actor(team.pk), issue_token, options["member"], options["label"])
         self.stdout.write(secret)

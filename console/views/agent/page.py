@@ -1,7 +1,6 @@
 """The agent page: a header and five panes."""
 
-from django.http import Http404, HttpResponse
-from django.shortcuts import render
+from django.http import Http404
 from django.utils.translation import gettext_lazy as _
 
 from channels_core.log.channel_pages import Filter, Pane
@@ -13,9 +12,9 @@ from console.views.agent import panes
 from control.selectors import presence_of
 from screening.selectors import screened_to
 from web.auth import TeamRequest
-from web.errors import read_only_page
 from web.live.regions import Context, Viewer
 from web.messages.rows import message_rows
+from web.pages import filled_query, page
 
 # Each channel's authority over the agent, and what its pane says while it is empty.
 _WORDS = {
@@ -36,20 +35,20 @@ _WORDS = {
 }
 
 
-@read_only_page
-def agent_page(request: TeamRequest, name: str, channel: str = "") -> HttpResponse:
+@page("agent/page.html")
+def agent_page(request: TeamRequest, name: str, channel: str = "") -> Context:
     viewer = Viewer.of(request)
     if channel and channel not in _WORDS:
         raise Http404
     find_agent(viewer.roster, name)
-    chosen = parse(Filter, {key: value for key, value in request.GET.items() if value})
+    chosen = parse(Filter, filled_query(request))
     head, screened = head_seq(viewer.team_id), screened_to(viewer.team_id)
     who, sendable = panes.counterparts(viewer, name), panes.sendable_kinds(viewer, name)
     shown = []
     for each, (authority, when_empty) in _WORDS.items():
         applies = channel in ("", each)
         pane = Pane(viewer.team_id, name, each, chosen if applies else Filter())
-        page = pane.before(head + 1)
+        newest = pane.before(head + 1)
         shown.append(
             {
                 "channel": each.value,
@@ -58,13 +57,12 @@ def agent_page(request: TeamRequest, name: str, channel: str = "") -> HttpRespon
                 "who": who[each],
                 "filter": pane.filter,
                 "filter_kinds": list(Kind) if pane.filter.kind else panes.usual_kinds(viewer, each),
-                "rows": message_rows(viewer, page.entries),
-                "older": page.edge,
+                "rows": message_rows(viewer, newest.entries),
+                "older": newest.edge,
                 "sendable": sendable.get(each, []),
             }
         )
-    context = {
-        "viewer": viewer,
+    return {
         "agent": name,
         "panes": shown,
         "expanded": channel,
@@ -72,7 +70,6 @@ def agent_page(request: TeamRequest, name: str, channel: str = "") -> HttpRespon
         "screened": screened,
         "rights": panes.rights(viewer, name),
     }
-    return render(request, "agent/page.html", context)
 
 
 def agent_header(viewer: Viewer, name: str) -> Context:

@@ -1,11 +1,10 @@
-import sys
 from pathlib import Path
 from typing import Any
 
 import orjson
 from django.core.management import CommandError, CommandParser
 
-from channels_core.management.base import ServerCommand
+from channels_core.management.base import ServerCommand, read_file
 from screening.blas import use_one_thread
 from screening.jsonl import read_texts, result_line
 
@@ -16,10 +15,10 @@ class Command(ServerCommand):
     help = "Screen JSON Lines of {route, text}, and print one {label} line for each."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", help="- reads standard input")
+        parser.add_argument("file", type=Path, help="- reads standard input")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        texts = read_texts(_read(options["file"]))
+        texts = read_texts(read_file(options["file"]))
         if not texts:
             return
         use_one_thread()
@@ -33,10 +32,3 @@ class Command(ServerCommand):
                 self.stdout.write(orjson.dumps(result_line(text, result)).decode())
         if labeller.error:
             raise CommandError(labeller.error)
-
-
-def _read(name: str) -> bytes:
-    try:
-        return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
-    except OSError as error:
-        raise CommandError(f"Cannot read {name}: {error.strerror}.") from None

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from alerts.formats.limits import MAX_BODY, MAX_TITLE, MAX_VALUE
 from alerts.formats.registry import parse_report
-from alerts.formats.report import MAX_BODY, MAX_TITLE, MAX_VALUE, InvalidReport
+from alerts.formats.report import InvalidReport
 from tests.alerts.formats.bodies import FAILING, junit, read_json
 
 BODIES = [json.dumps(body).encode() for body in FAILING] + [junit()]

@@ -27,7 +27,7 @@ def test_two_people_of_one_role_get_the_same_html(db, clock, name, role):
     desk.do("owner", pauses.pause, None)
     desk.wait(minutes=30)
 
-    about = "24h" if name == "recap" else "solo"
+    about = "24h" if name == "summary" else "solo"
     ann, bob = (
         render_region(Viewer(desk.actor(who), desk.roster), name, about) for who in ("ann", "bob")
     )

@@ -77,7 +77,7 @@ def test_past_its_bound_it_says_at_least_and_keeps_reports_made_to_a_person(desk
 
 
 def test_spend_that_nobody_reported_is_unknown(desk):
-    assert "No agent reported its usage" in render_region(viewer(desk), "recap", "12h")
+    assert "No agent reported its usage" in render_region(viewer(desk), "summary", "12h")
     desk.do("backend", report_usage, Usage(tokens=40))
     spent = read(desk, "spent")
     assert (spent["tokens"], spent["money"], spent["unreported"]) == (40, None, 3)

@@ -1,9 +1,10 @@
 import pytest
 
+from channels_core.clock import DAY
 from channels_core.errors import Conflict, Forbidden, Invalid
 from channels_core.needs import open_needs
 from tests.support.jobs import run_due
-from trials.schemas.pilots import DAY, default_rounds
+from trials.schemas.pilots import default_rounds
 from trials.selectors.pilots import team_pilots
 from trials.services.pilots import stop_pilot
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from channels_core.errors import Invalid
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import write_as
 from channels_core.teams.roster import Actor, find_team, server_actor
 from channels_core.validation import parse
 from trials.judge.results import JudgeReport
@@ -51,8 +51,7 @@ class Command(VerdictCommand):
         given = {key: options[key] for key in keys if options[key] is not None}
         if options["register"] is not None:
             new = parse(NewJudgment, given | {"name": options["register"]})
-            with open_log(actor.team_id) as log:
-                sealed = registrations.register_judgment(log, actor, new, against)
+            sealed = write_as(actor, registrations.register_judgment, new, against)
             judgment = judgments.describe_judgment(sealed)
             self.stdout.write(to_json(judgment if options["json"] else judgment.id))
             return

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from channels_core.errors import Invalid
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import open_log, write_as
 from channels_core.teams.roster import Roster, current_roster, find_team, server_actor
 from channels_core.text import quoted
 from channels_core.validation import parse
@@ -69,8 +69,7 @@ class Command(VerdictCommand):
         if options["criterion"]:
             given["criteria"] = _limits(options["criterion"])
         new = parse(NewPilot, given | {"wording": not options["no_wording"]})
-        with open_log(roster.team_id) as log:
-            pilot = start_pilot(log, server_actor(roster.team_id), new)
+        pilot = write_as(server_actor(roster.team_id), start_pilot, new)
         terms, until = pilot.terms, format_utc(pilot.until)
         self.stdout.write(f"Pilot {pilot.id}, {pilot.name}, runs in {terms.mode} mode to {until}.")
         self.stdout.write(f"Afterwards the team will be in {terms.mode_before} mode.")

@@ -4,7 +4,8 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from channels_core.log.transaction import open_log
+from channels_core.log.transaction import write_as
+from channels_core.management.base import read_file
 from channels_core.teams.roster import Actor, Roster, current_roster, find_team, server_actor
 from channels_core.vocabulary import Role
 from trials.management.base import VerdictCommand, to_json
@@ -14,7 +15,7 @@ from trials.selectors.studies import find_study
 from trials.selectors.study_estimates import estimate_study
 from trials.selectors.study_reports import judge_study
 from trials.services.studies import start_study
-from trials.studies.plan import StudyPlan, build_plan
+from trials.studies.plan import build_plan
 from trials.studies.studyfile import MAX_BYTES, read_study
 
 _MAX_REASONS = 3
@@ -46,7 +47,7 @@ class Command(VerdictCommand):
             report = judge_study(study, partial=options["partial"])
             self.stdout.write(to_json(report) if options["json"] else _format_report(study, report))
             sys.exit(report.outcome.exit_status)
-        plan = _read_plan(options["file"])
+        plan = build_plan(read_study(read_file(options["file"], MAX_BYTES)))
         cost = estimate_study(roster, plan)
         if options["action"] == "estimate":
             self.stdout.write(to_json(cost) if options["json"] else _format_estimate(cost))
@@ -58,17 +59,8 @@ class Command(VerdictCommand):
             self.stderr.flush()
             if sys.stdin.readline().strip().lower() not in ("y", "yes"):
                 raise CommandError("Nothing was started. Answer y, or give --yes.")
-        with open_log(roster.team_id) as log:
-            study = start_study(log, actor, plan)
+        study = write_as(actor, start_study, plan)
         self.stdout.write(str(study.seq))
-
-
-def _read_plan(path: Path) -> StudyPlan:
-    try:
-        with path.open("rb") as file:
-            return build_plan(read_study(file.read(MAX_BYTES + 1)))
-    except OSError as error:
-        raise CommandError(f"Cannot read {path}: {error.strerror}") from None
 
 
 def _starter(roster: Roster, name: str) -> Actor:
