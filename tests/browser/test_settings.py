@@ -50,7 +50,7 @@ def test_200_members_can_be_filtered_and_no_tab_overflows_a_phone(server, visit)
     expect(page.locator("#members tbody tr:visible")).to_have_count(1)
 
     page.locator("#members").get_by_role("link", name="worker137").click()
-    page.get_by_label("Filter further peers").fill("test")
+    page.get_by_label("Filter additional peers").fill("test")
     page.get_by_label("tester").check()
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("Additional peers: tester")).to_be_visible()
