@@ -3,7 +3,7 @@ BIN := .venv/bin
 # One worker runs a whole file, and takes files in order, so that they share their folder's fixtures.
 PYTEST := $(BIN)/pytest --numprocesses $(or $(WORKERS),logical --maxprocesses 4) --dist loadfile --no-loadscope-reorder
 
-.PHONY: fuzz cluster drills soak adapters clis run setup test test-full test-slow lint bench requirements translations
+.PHONY: fuzz cluster drills soak adapters clis run setup test test-full test-slow lint format bench requirements translations
 
 run: setup
 	$(BIN)/python manage.py serve --demo $(if $(PORT),--port $(PORT))
@@ -34,6 +34,10 @@ lint: .venv/.tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+format: .venv/.tools
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
 
 # The real coding CLIs against a stand-in model. It needs Node 20 and about 1 GB, so CI leaves it out.
 clis: .venv/.tools

@@ -30,10 +30,10 @@ REGIONS = {
     "alert-list": Region("alerts/list.html", pages.alert_list),
     "notification-list": Region("alerts/notification_list.html", pages.notification_list),
     "alert-banner": Region(
-        "alerts/banner.html", pages.banner, page_wide=True, alike=True, topic=ALERTING
+        "alerts/banner.html", pages.banner, page_wide=True, per_role=True, topic=ALERTING
     ),
     "incidents": Region("alerts/incidents.html", pages.open_incidents),
-    "quiet-hours": Region("alerts/quiet_status.html", rules.quiet_hours_status, alike=True),
+    "quiet-hours": Region("alerts/quiet_status.html", rules.quiet_hours_status, per_role=True),
     "webhooks": Region("settings/webhook_list.html", integrations.webhook_list),
     "receivers": Region("settings/receiver_list.html", integrations.receiver_list),
 }

@@ -27,7 +27,7 @@ urlpatterns = [
 ]
 
 REGIONS = {
-    "activity": Region("control/activity.html", activity.recent_calls, alike=True),
+    "activity": Region("control/activity.html", activity.recent_calls, per_role=True),
     "work": Region("control/work_and_leases.html", work_and_leases.work_list),
     "spend": Region("control/spend.html", work_and_leases.spend),
 }

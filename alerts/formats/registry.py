@@ -30,6 +30,7 @@ class Format(NamedTuple):
 
 
 # The first match wins, so add a format above the last three rows, which are fallbacks.
+# `matches` must accept a clean report too, or nothing would ever resolve its alerts.
 FORMATS = (
     Format("Fivewire alert", dict, native.matches, native.read),
     Format("SARIF", dict, sarif.matches, sarif.read),
@@ -46,8 +47,8 @@ FORMATS = (
 )
 
 _UNKNOWN = Sentence(
-    "Unknown format. Send a GitHub, GitLab, Alertmanager or Grafana webhook, JUnit XML, SARIF, "
-    'ruff or ESLint JSON, or {"type": ..., "title": ...}.'
+    'Unknown format. Send {"type": ..., "title": ...} or one of these: %(formats)s.',
+    formats=", ".join(sorted({each.name for each in FORMATS if "Fivewire" not in each.name})),
 )
 _LEGACY_XML_ENCODING = re.compile(
     rb"""<\?xml[^>]{1,40}encoding=["'](iso-8859-\d{1,2}|windows-125\d|shift_jis|gbk)["']""",

@@ -37,9 +37,9 @@ REGIONS = {
     "agent-header": Region("agent/header.html", agent.agent_header),
     "connection": Region("connect/status.html", connect.connection_status),
     "needs": Region("needs/list.html", needs.needs_list),
-    "summary": Region("overview/summary.html", summary.summary, alike=True),
+    "summary": Region("overview/summary.html", summary.summary, per_role=True),
     "team-header": Region("overview/header.html", overview.team_header),
     "team-graph": Region("overview/graph.html", overview.team_graph),
-    "sidebar": Region("shell/sidebar.html", shell.sidebar, alike=True),
-    "banners": Region("shell/banners.html", shell.banners, page_wide=True, alike=True),
+    "sidebar": Region("shell/sidebar.html", shell.sidebar, per_role=True),
+    "banners": Region("shell/banners.html", shell.banners, page_wide=True, per_role=True),
 }

@@ -5,6 +5,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from django.template import TemplateSyntaxError
 from django.template.loader import get_template
 
 ROOT = Path(__file__).parents[2]
@@ -38,5 +39,11 @@ def test_queries_stay_in_their_part_of_an_app(pattern, forbidden):
 
 
 def test_every_template_compiles():
-    names = [path.relative_to(ROOT / "templates") for path in (ROOT / "templates").rglob("*.html")]
-    assert [get_template(name.as_posix()) for name in names]
+    paths, broken = list((ROOT / "templates").rglob("*.html")), {}
+    for name in (path.relative_to(ROOT / "templates").as_posix() for path in paths):
+        try:
+            get_template(name)
+        except TemplateSyntaxError as error:
+            broken[name] = str(error)
+    assert paths
+    assert broken == {}

@@ -46,7 +46,7 @@ async def follow_region(
 def _audience(viewer: Viewer, name: str) -> Hashable:
     role = viewer.roster.admit(viewer.actor, Role.VIEWER).role
     region = pages().regions.get(name)
-    return (role,) if region and region.alike else viewer.name
+    return (role,) if region and region.per_role else viewer.name
 
 
 def _began_after(moment: float, rendering: _Rendering) -> bool:

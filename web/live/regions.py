@@ -80,7 +80,7 @@ class Region(NamedTuple):
     provide: Provider
     role: Role = Role.VIEWER
     page_wide: bool = False  # it stands under the header of every page of a team
-    alike: bool = False  # the same for all people of a role, so it is rendered once for them
+    per_role: bool = False  # the same for all people of a role, so it is rendered once for them
     topic: str = WATCHERS  # any other is urgent: only that and the tick wake it, and it goes first
 
 

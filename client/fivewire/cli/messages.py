@@ -85,7 +85,7 @@ def ack(run: Invocation) -> None:
 @command
 def alert(run: Invocation) -> None:
     """Upload a test or lint report, or an alert, with a system's token."""
-    run.add_argument("file", help="JUnit, SARIF, ruff, ESLint or an alert; - is standard input")
+    run.add_argument("file", help="a report such as JUnit, or an alert; - is standard input")
     run.add_argument("--to", metavar="MEMBER", help="whose alert channel it is for")
     run.add_argument("--source", help="the repository or system that it is about")
     run.add_argument("--branch")

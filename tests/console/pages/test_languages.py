@@ -33,7 +33,8 @@ def test_every_marked_sentence_is_in_the_catalogue(domain, tmp_path):
 @pytest.mark.parametrize("domain", DOMAINS)
 def test_every_sentence_is_translated_and_compiled(domain):
     catalogue = polib.pofile(ROOT / KOREAN / f"{domain}.po")
-    assert [entry.msgid for entry in catalogue if not entry.translated()] == []
+    untranslated = [entry.msgid for entry in catalogue if not entry.translated()]
+    assert not untranslated, f"translate these in {KOREAN}/{domain}.po, and delete `#, fuzzy`"
     compiled = gettext.translation(domain, ROOT / "console/locale", ["ko"])
     for entry in catalogue:
         key = f"{entry.msgctxt}\x04{entry.msgid}" if entry.msgctxt else entry.msgid

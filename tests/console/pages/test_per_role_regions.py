@@ -1,4 +1,4 @@
-"""A region marked `alike` is rendered for one person and sent to all of that role."""
+"""A region marked `per_role` is rendered for one person and sent to all of that role."""
 
 import pytest
 from django.urls import get_resolver
@@ -11,11 +11,11 @@ from web.live.regions import Viewer, render_region
 from web.registry import pages
 
 get_resolver().url_patterns  # noqa: B018 (importing the pages registers their regions)
-ALIKE = sorted(name for name, region in pages().regions.items() if region.alike)
+PER_ROLE = sorted(name for name, region in pages().regions.items() if region.per_role)
 
 
 @pytest.mark.parametrize("role", Role)
-@pytest.mark.parametrize("name", ALIKE)
+@pytest.mark.parametrize("name", PER_ROLE)
 def test_two_people_of_one_role_get_the_same_html(db, clock, name, role):
     """Only Ann supervises the agent, may steer it, and has a question waiting."""
     desk, person = Desk(clock), {"type": "human", "role": role.value}
