@@ -167,7 +167,7 @@ def _bar_chart(
     ticks = []
     for column in range(anchor % every or every, bars, every):
         start = starts[column]
-        format = pgettext("date format", "j M") if f"{start:%H%M}" == "0000" else "H:i"
+        format = pgettext("date format", "M j") if f"{start:%H%M}" == "0000" else "H:i"
         if step > 7 * clock.DAY:
             format = pgettext("date format", "M Y")
         ticks.append((f"{column * 100 / bars:.2f}%", dateformat.format(start, format)))

@@ -42,7 +42,7 @@ def type_label(type: str) -> str:
 def range_label(since: int, until: int, zone: tzinfo) -> str:
     start, end = local_time(since, zone), local_time(until, zone)
     this_year = {start.year, end.year} == {local_time(clock.now(), zone).year}
-    day = pgettext("date format", "j M") if this_year else pgettext("date format", "j M Y")
+    day = pgettext("date format", "M j") if this_year else pgettext("date format", "M j, Y")
     began = f"{dateformat.format(start, day)} {start:%H:%M}"
     if until - since < clock.DAY and start.date() == local_time(until - 1, zone).date():
         return f"{began} – {end:%H:%M}"

@@ -56,9 +56,9 @@ class RunState:
             return f"All {wanted} speeches were made." if run.speeches >= wanted else None
         if run.pattern == Pattern.ROUNDTABLE:
             agreed = all(seat.decision == Seat.END for seat in self.seats.values())
-            return "Every agent said end." if agreed else None
+            return "Every agent chose to end the run." if agreed else None
         decider = self.seats[run.floor] if run.pattern == Pattern.HANDOFF else self.lead
-        return f"{decider.name} said end." if decider.decision == Seat.END else None
+        return f"{decider.name} chose to end the run." if decider.decision == Seat.END else None
 
     def advance_speaker(self) -> None:
         """In a handoff only `hand_off` changes the speaker."""

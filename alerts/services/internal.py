@@ -186,6 +186,6 @@ def apply_timeouts(log: Log) -> None:
     presence = team_presence(log.roster) if newly_lost else {}
     for name in newly_lost:
         duration = write_duration(log.roster.spec.limits.lost_after)
-        title = f"{name} is lost: no sign of it for {duration}"
+        title = f"{name} is lost: no activity for {duration}"
         raise_internal_alert(log, _LOST, "error", title, name, name)
         sql.set_memo(log, f"lost {name}", presence[name].seen_at, Memo.FOREVER)

@@ -163,4 +163,5 @@ def _spent(viewer: Viewer, since: int, now: int) -> Context:
         "most": most,
         "share": most and known[most] and round(100 * known[most] / getattr(team, figure)),
         "unreported": len({*viewer.roster.graph.agents, *spent} - known.keys()),
+        "deactivated": len(spent.keys() - known.keys() - set(viewer.roster.graph.agents)),
     }

@@ -20,7 +20,7 @@ from control.services.loop_detection import CHAIN, REPEATS, reset_counts
 
 NEED = "loop"
 _FINDINGS = {
-    REPEATS: "near-identical messages are going round",
+    REPEATS: "they keep repeating near-identical messages",
     CHAIN: "a long exchange among peers has had no word from a supervisor or a human",
 }
 

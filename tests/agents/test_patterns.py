@@ -121,7 +121,7 @@ def test_a_supervised_run_ends_when_the_lead_says_so(host, model):
         return ends() if "backend done" in asked.everything else continues()
 
     run = host.run(script, pattern="supervised", agents=["tester", "lead", "backend", "frontend"])
-    assert (run.status, run.reason) == ("ended", "lead said end.")
+    assert (run.status, run.reason) == ("ended", "lead chose to end the run.")
     assert "just given out work" in model.asked[1].results[1]["detail"]
     assert ("tester", "backend", "done", "tester done") in host.messages(run)
     assert not any("Plan the launch" in a.everything for a in model.asked if a.agent != "lead")

@@ -34,6 +34,17 @@ def test_a_message_lands_in_the_right_pane_only(team, visit):
     expect(page.locator("#brief")).to_contain_text("Ship refunds")
 
 
+@pytest.mark.smoke
+def test_a_deactivated_agent_has_a_live_page_with_its_history(team, visit):
+    team.send("backend", "tester", "goal", "Cover refunds")
+    page = visit(team, path="settings/members/tester/deactivate/")
+    page.get_by_role("button", name="Deactivate").click()
+    expect(page).not_to_have_url(re.compile("deactivate"))
+    page = open_agent_page(visit, team, "tester")
+    expect(page.get_by_text("Deactivated")).to_be_visible()
+    expect(pane(page, "upstream")).to_contain_text("Cover refunds")
+
+
 def test_a_violation_shows_where_it_was_tried(server, visit):
     team = server.new_team(mode="observe")
     page = open_agent_page(visit, team)

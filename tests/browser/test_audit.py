@@ -20,7 +20,7 @@ def test_one_click_on_a_row_shows_verified_and_inferred_links(team, visit):
     stray = seq_of(team.send("frontend", "backend", "request", "Rename it"))
     page = visit(team, "viewer", "agents/backend/")
     page.locator(f"#m{seq}").get_by_role("link", name="On whose authority?").click()
-    expect(page.locator("#trace h3")).to_have_text("A human's (inferred)")
+    expect(page.locator("#trace h3")).to_have_text("Leads to a human's order (inferred)")
     expect(page.locator(".tie b")).to_have_text(["Inferred:", "Verified:"])
     expect(page.locator("#context [aria-current]")).to_contain_text("Test it")
     page.go_back()

@@ -87,7 +87,9 @@ def test_a_budget_is_set_and_unreported_spend_stays_unknown(team, visit):
     team.post("backend", "/usage", {"tokens": 850})
     for words in ("Running low", "85%", "850 of 1,000 tokens", "unknown USD"):
         expect(backend).to_contain_text(words)
-    expect(page.locator("#spend-of-team")).to_contain_text("Lower bound: 3 reported no token usage")
+    expect(page.locator("#spend-of-team")).to_contain_text(
+        "Excludes 3 that reported no token usage"
+    )
 
 
 def test_tool_calls_show_live_apart_from_the_channels(team, visit):

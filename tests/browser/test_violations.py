@@ -45,7 +45,7 @@ def test_the_charts_are_live_and_a_mark_opens_its_messages(team, visit):
     page.get_by_label("To", exact=True).fill("2020-01-02T09:00")
     page.get_by_role("button", name="Show").click()
     expect(page).to_have_url(re.compile("since=1577836800000&until=1577923200000"))
-    expect(page.locator("#nothing")).to_contain_text("1 Jan 2020 09:00 – 2 Jan 2020 09:00")
+    expect(page.locator("#nothing")).to_contain_text("Jan 1, 2020 09:00 – Jan 2, 2020 09:00")
     page.get_by_role("link", name="Show a range with results").click()
     expect(page.locator("#total .figure")).to_have_text("5")
 

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.any_database
 # An example is known by its page, and by words that no other example there has.
 EXCUSED = {
     ("README.md", "make run"): "installs every dependency, and runs these tests",
-    ("CONTRIBUTING.md", "make lint"): "the same",
+    ("CONTRIBUTING.md", "make format lint"): "the same",
     ("docs/running.md", "python3 -m venv"): "downloads every dependency",
     ("docs/running.md", "celery -A"): "never ends; tests/deploy runs servers and workers so",
     ("docs/deploying.md", "POSTGRES_PASSWORD"): "needs Docker",

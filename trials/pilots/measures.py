@@ -60,7 +60,7 @@ MEASURES = {
         120,
     ),
     DEAD_LETTERS: Measure(
-        Sentence("Dead deliveries"), Sentence("Messages that an agent never took."), 0
+        Sentence("Dead letters"), Sentence("Messages that an agent never took."), 0
     ),
     LOOPS: Measure(Sentence("Loops held"), Sentence("Exchanges stopped for going in circles."), 2),
     MESSAGES: Measure(

@@ -31,7 +31,7 @@ class WindowedSender:
 
     async def write(self, update: Mapping[str, object]) -> None:
         """Send JSON in as many frames as it takes. The page applies it whole or not at all."""
-        data = orjson.dumps(update)
+        data = orjson.dumps(update, option=orjson.OPT_NON_STR_KEYS)  # such as a `Channel`
         async with self._writing:
             for start in range(0, len(data), FRAME_BYTES):
                 end = start + FRAME_BYTES

@@ -1,5 +1,6 @@
 """The console's template tags: `{% load fivewire %}`."""
 
+import re
 from decimal import Decimal
 from functools import cache, lru_cache
 
@@ -20,6 +21,7 @@ from web.navigation import MAX_COUNTED, SECTIONS
 from web.registry import pages
 
 register = template.Library()
+_BOLD = re.compile(r"(?<!\S)\*\*(\w[^*]*)\*\*(?![\w/])")  # not the stars of `src/**/*.py`
 
 _STATES = {
     AgentState.NEW: (_("Never connected"), _("It has not called the harness yet.")),
@@ -110,7 +112,7 @@ def capped(count: int) -> str:
 
 @register.filter
 def excerpt(body: str, length: int = 160) -> str:
-    plain = body[:length].replace("`", "").replace("**", "")
+    plain = _BOLD.sub(r"\1", body[:length]).replace("`", "")
     return " ".join(plain.split()) + ("…" if len(body) > length else "")
 
 

@@ -22,8 +22,8 @@ def counterparts(viewer: Viewer, agent: str) -> dict[str, str]:
         Channel.DOWNSTREAM: graph.subordinates(agent),
         Channel.PEER: graph.peers(agent),
     }
-    listed = {str(channel): _listed(viewer, found) for channel, found in names.items()}
-    return {Channel.ALERT.value: _("systems"), **listed}
+    listed = {channel: _listed(viewer, found) for channel, found in names.items()}
+    return {Channel.ALERT: _("systems"), **listed}
 
 
 def _listed(viewer: Viewer, names: list[str]) -> str:

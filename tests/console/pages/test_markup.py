@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from web.messages.markup import preview, render, render_body
+from web.templatetags.fivewire import excerpt
 
 TAGS = {"p", "b", "br", "em", "strong", "s", "a", "code", "pre", "span", "blockquote"}
 TAGS |= {"ul", "ol", "li", "table", "thead", "tbody", "tr", "th", "td"}
@@ -71,3 +72,8 @@ def test_a_preview_is_a_short_start_of_the_body(piece, times):
     assert (piece * times).startswith(shown)
     assert len(shown) <= 3000
     assert shown.count("\n") < 80
+
+
+@pytest.mark.parametrize("text", ["shop/**", "src/**/*.py and docs/**/a", "**/a/**", "2**8 + 2**4"])
+def test_an_excerpt_drops_bold_marks_and_no_other_stars(text):
+    assert excerpt(f"**Do not** touch {text}") == f"Do not touch {text}"

@@ -15,7 +15,7 @@ from control.services import work
 from control.services.usage import report_usage
 from control.spend import TEAM, Used
 from tests.alerts.desk import Desk, failure, lint
-from tests.support.teams import LocalTeam
+from tests.support.teams import MEMBERS, LocalTeam
 from web.live.regions import Viewer, render_region
 
 HOUR = 3600
@@ -81,6 +81,13 @@ def test_spend_that_nobody_reported_is_unknown(desk):
     desk.do("backend", report_usage, Usage(tokens=40))
     spent = read(desk, "spent")
     assert (spent["tokens"], spent["money"], spent["unreported"]) == (40, None, 3)
+
+
+def test_spend_says_how_many_without_a_cost_have_left(desk):
+    desk.do("backend", report_usage, Usage(tokens=40, money="0.01"))
+    desk.do("tester", report_usage, Usage(tokens=40))
+    desk.apply(members={name: each for name, each in MEMBERS.items() if name != "tester"})
+    assert "Unknown for 3 agents (1 deactivated)" in render_region(viewer(desk), "summary", "12h")
 
 
 @given(st.lists(st.integers(0, 40 * HOUR), max_size=5), st.sampled_from([0, 1, 12, 24, 168]))
