@@ -109,7 +109,7 @@ def send_resolutions(log: Log, released: bool = False) -> None:
         data = {"type": first.type, "count": count, "status": "resolved"}
         seqs = sorted({group.message_seq or 0 for group in groups})
         about = join_names(f"#{seq}" for seq in seqs)
-        lines.append(f"This resolves {about}, and no later message.")
+        lines.append(f"This refers to {about}, and no later message.")
         _send(log, first, "\n".join(lines), data, quiet=not _is_any_open(log, seqs))
     sql.update_groups(resolved, untold_resolved=0)
     if len(resolved) == _MAX_RESOLVED_GROUPS:

@@ -191,7 +191,7 @@ def test_a_resolution_is_not_read_before_the_failure_that_it_ends(desk):
         desk.post(body)
     _, failed, resolved = desk.inbox("lead")
     assert resolved["body"].startswith("Resolved: b")
-    assert f"resolves #{failed['seq']}, and no later" in resolved["body"]
+    assert f"refers to #{failed['seq']}, and no later" in resolved["body"]
 
 
 def test_a_failing_test_is_notified_again_only_on_a_new_commit(desk):
