@@ -5,24 +5,29 @@ import { toast } from "./toasts.js";
 const sidebar = document.getElementById("sidebar");
 const onMac = /Mac|iPhone|iPad/.test(navigator.platform);
 
+let loading, palette;
+
 function dialogNamed(id) {
   const waiting = document.getElementById(`${id}-template`);
   waiting?.replaceWith(waiting.content);
   return document.getElementById(id);
 }
 
+// A newer load cancels the one before, whose response could arrive last and be out of date.
 async function load(dialog, read) {
+  loading?.abort();
+  const { signal } = (loading = new AbortController());
   dialog.ariaBusy = true;
   try {
-    const response = await fetch(dialog.dataset.source);
+    const response = await fetch(dialog.dataset.source, { signal });
     if (!response.ok) throw new Error(response.statusText);
-    await read(response);
+    await read(response, signal);
   } catch {
+    if (signal.aborted) return;
     dialog.close();
     toast(gettext("It could not be loaded. Check the connection, or reload the page."));
-  } finally {
-    dialog.ariaBusy = false;
   }
+  dialog.ariaBusy = false;
 }
 
 // The field opens at once, so that nothing typed is lost or taken for a shortcut.
@@ -41,11 +46,13 @@ function openPalette() {
     form.dataset.entered = "";
   };
   dialog.showModal();
-  const palette = import("./palette/palette.js");
-  palette.then(({ offer }) => offer(null));
-  load(dialog, async (response) => {
-    const [{ offer }, commands] = await Promise.all([palette, response.json()]);
-    if (dialog.open) offer(commands);
+  palette?.offer(null); // before any key can reach the commands of the last opening
+  const module = import("./palette/palette.js");
+  load(dialog, async (response, signal) => {
+    const commands = await response.json();
+    palette = await module;
+    signal.throwIfAborted();
+    if (dialog.open) palette.offer(commands);
   });
 }
 

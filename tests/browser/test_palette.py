@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from tests.browser.axe import accessibility_violations
 from tests.browser.panes import open_agent_page, pane
+from tests.support.services import eventually
 from tests.support.teams import MEMBERS
 
 
@@ -70,6 +71,50 @@ def test_it_pauses_only_after_a_deliberate_second_step(team, visit):
             page.keyboard.press(key)
         expect(page.locator("#presence")).to_have_text(state)
         expect(page.locator("#palette")).to_be_hidden()
+
+
+def hold_next(page, pattern):
+    held = []
+    page.route(pattern, lambda route: held.append(route), times=1)
+    return lambda: eventually(lambda: page.evaluate("true") and held) and held[0]
+
+
+def test_a_fast_typist_never_gets_the_commands_of_an_earlier_opening(team, visit):
+    page = open_agent_page(visit, team)
+    assert first_for(page, "pause backend") == "Pause backend"
+    page.get_by_role("button", name="Pause", exact=True).click()
+    expect(page.locator("#presence")).to_have_text("Pause requested")
+    page.evaluate("""() => {
+      document.querySelector("[data-palette]").click();
+      document.execCommand("insertText", false, "resume back");
+      document.querySelector("#palette form").requestSubmit();
+    }""")
+    expect(page.get_by_role("alertdialog", name="Resume backend")).to_be_visible()
+
+
+def test_opening_it_again_cancels_the_earlier_request_for_commands(team, visit):
+    page = open_agent_page(visit, team)
+    held = hold_next(page, "**/commands*")
+    page.keyboard.press("Control+k")
+    request = held().request
+    with page.expect_event("requestfailed", lambda failed: failed == request):
+        page.keyboard.press("Escape")
+        look_for(page, "pause backend")
+    expect(options(page).first).to_contain_text("Pause backend")
+    expect(page.locator(".toast")).to_have_count(0)
+
+
+def test_a_late_response_reports_its_own_action_and_leaves_the_next_open(team, visit):
+    page = open_agent_page(visit, team)
+    held = hold_next(page, "**/pause")
+    look_for(page, "pause backend")
+    for key in ("Enter", "Tab", "Enter", "Escape"):
+        page.keyboard.press(key)
+    look_for(page, "pause tester")
+    page.keyboard.press("Enter")
+    held().continue_()
+    expect(page.locator(".toast")).to_have_text(["Pause requested for backend."])
+    expect(page.get_by_role("alertdialog", name="Pause tester")).to_be_visible()
 
 
 def test_a_pause_that_fails_is_not_reported_as_done(team, visit, expected_errors):

@@ -8,7 +8,7 @@ const [form, input, list, status, question, optionTemplate] = ["form", "input", 
 );
 const proceed = question.querySelector(".primary");
 
-let catalogue, asked;
+let catalogue, asked, sent;
 let found = [];
 let active = 0;
 
@@ -79,7 +79,8 @@ list.addEventListener("mousemove", (event) => positionOf(event) >= 0 && activate
 list.addEventListener("click", (event) => positionOf(event) >= 0 && run(found[positionOf(event)]));
 
 proceed.addEventListener("click", () => htmx.ajax("POST", asked.post, { source: proceed, swap: "none" }).catch(() => {}));
+proceed.addEventListener("htmx:beforeRequest", () => (sent = asked));
 proceed.addEventListener("htmx:afterRequest", ({ detail }) => {
-  dialog.close();
-  if (detail.successful) toast(asked.done, "ok"); // page.js shows a failure
+  if (sent === asked && !question.hidden) dialog.close(); // it may have been opened again meanwhile
+  if (detail.successful) toast(sent.done, "ok"); // page.js shows a failure
 });
