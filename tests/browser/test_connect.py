@@ -14,12 +14,15 @@ def test_the_panels_command_connects_a_cli_and_the_panel_turns_green(visit, team
     page.get_by_text("Gemini CLI", exact=True).click()
     page.get_by_role("button", name="Issue a token").click()
     expect(page.get_by_text("cannot be shown again")).to_be_visible()
+    command = page.locator("pre:visible")
+    expect(command).to_have_count(1)  # the stylesheet hides the other tabs
+    expect(command).to_contain_text("connect gemini")
 
     project = tmp_path / "project"
     project.mkdir()
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"
     shell = {"shell": True, "check": True, "cwd": project, "env": {"HOME": tmp_path, "PATH": path}}
-    subprocess.run(page.locator("pre:visible").inner_text(), **shell)
+    subprocess.run(command.inner_text(), **shell)
     expect(page.locator("#contact")).to_contain_text("Waiting for first connection")
 
     hooks = json.loads((project / ".gemini/settings.json").read_text())["hooks"]
